@@ -1,0 +1,1 @@
+"""Formulas, their domains and evaluators, safe parsing, and exact decisions. No random matrices."""

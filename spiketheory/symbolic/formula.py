@@ -1,0 +1,283 @@
+"""One expression, four evaluators."""
+
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import sympy as sp
+
+from spiketheory.errors import DomainError, InputError, UnknownNameError
+from spiketheory.symbolic import digits as precise
+from spiketheory.symbolic.balls import Ball, Point
+from spiketheory.symbolic.domain import Domain
+from spiketheory.symbolic.exact import exact_value, simplest
+from spiketheory.symbolic.floats import FloatEvaluator
+from spiketheory.symbolic.notation import latex
+from spiketheory.symbolic.parsing import number
+from spiketheory.symbolic.program import ordered_symbols
+
+
+class Formula:
+    """A SymPy expression with the domain where it holds, and evaluators generated from it.
+
+    Every evaluator takes the parameters by name. Text such as ``"1/3"`` or ``"0.1"`` is exact, and a float
+    is the binary number that it is. A value outside the domain raises `DomainError`.
+
+    Parameters
+    ----------
+    expr
+        The expression. Its symbols' assumptions (real, integer, positive) are part of the domain.
+    where
+        Further conditions on the symbols.
+    parameters
+        The symbols in their positional order. One that `expr` lacks may be given, but need not be.
+    name, summary, source
+        What the quantity is, and where it is published.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x", positive=True)
+    >>> f = Formula(sp.sqrt(1 + x) - 1, where=[x < 4])
+    >>> f(x=1e-20), f.exact(x="5/4"), f.evalf(x=1, digits=30)
+    (5e-21, 1/2, 0.414213562373095048801688724210)
+    """
+
+    options: ClassVar[tuple[str, ...]] = ()
+    """Keywords that are not symbols. A subclass gives them their meaning in `_with_defaults`."""
+
+    def __init__(
+        self,
+        expr: sp.Expr,
+        where: Iterable[sp.Basic] = (),
+        *,
+        parameters: Iterable[sp.Symbol] = (),
+        name: str = "",
+        summary: str = "",
+        source: str = "",
+    ):
+        self._expr = sp.sympify(expr, strict=True)
+        self._domain = Domain.of([*parameters, *ordered_symbols(self._expr)], where)
+        self._fixed: dict[sp.Symbol, sp.Expr] = {}
+        self._plans: dict[object, _FloatPlan] = {}
+        self.name, self.summary, self.source = name, summary, source
+
+    @cached_property
+    def expr(self) -> sp.Expr:
+        """The expression, with the bound parameters in place."""
+        return exact_value(self._expr, self._fixed) if self._fixed else self._expr
+
+    @cached_property
+    def domain(self) -> Domain:
+        """Where the formula holds, in the parameters that are not bound."""
+        return self._domain.at(self._fixed) if self._fixed else self._domain
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of the parameters that are not bound."""
+        return tuple(symbol.name for symbol in self._domain.symbols if symbol not in self._fixed)
+
+    def bind(self, **values: object) -> Self:
+        """The formula with some parameters fixed, at numbers or at expressions in new symbols."""
+        point = {self._symbol(name): _named_number(name, value) for name, value in values.items()}
+        symbolic = {symbol: value for symbol, value in point.items() if value.free_symbols}
+        bound = copy(self)
+        vars(bound).pop("expr", None)
+        vars(bound).pop("domain", None)
+        bound._plans = {}
+        bound._fixed = self._fixed | {symbol: point[symbol] for symbol in point if symbol not in symbolic}
+        if symbolic:
+            bound._expr, bound._domain = exact_value(self._expr, symbolic), self._domain.at(symbolic)
+        bound._domain.check(bound._fixed)
+        return bound
+
+    def __call__(self, *positional: Any, **values: Any) -> Any:
+        """The value in float64, right to 1e-13 relative. Arrays broadcast, and one point gives one number."""
+        if positional:
+            values = self._named(positional, values)
+        key = (*values, *[values.pop(name, None) for name in self.options])
+        try:
+            plan = self._plans[key]
+        except (KeyError, TypeError):
+            options = dict(zip(self.options, key[len(key) - len(self.options) :], strict=True))
+            plan = _FloatPlan(self._completed(values, options), tuple(values))
+            if len(self._plans) > 64:
+                self._plans.clear()
+            self._plans[key] = plan
+        return plan(values)
+
+    def exact(self, *positional: object, **values: object) -> sp.Expr:
+        """The value as a SymPy number, or as an expression if some values are symbols."""
+        return simplest(self.at(*positional, **values).expr)
+
+    def evalf(self, *positional: object, digits: int = 15, **values: object) -> Any:
+        """The value as an mpmath number. All the `digits` are right, or it raises `PrecisionError`."""
+        return precise.evalf(*self._constant(positional, values), digits)
+
+    def ball(self, *positional: object, digits: int = 15, **values: object) -> Ball:
+        """An Arb ball that is proved to contain the value, and is accurate to `digits`."""
+        return precise.ball(*self._constant(positional, values), digits)
+
+    def at(self, *positional: object, **values: object) -> Self:
+        """The formula with these values bound, and every default applied."""
+        values = self._named(positional, values)
+        options = {name: values.pop(name, None) for name in self.options}
+        return self._completed(values, options).bind(**values)
+
+    def exact_evaluator(
+        self, names: Iterable[str], **options: object
+    ) -> Callable[..., tuple[sp.Expr, Point]]:
+        """For many points: maps exact values of `names` to the expression and the whole, checked point."""
+        names = tuple(names)
+        formula = self._completed(names, options)
+        symbols = [formula._symbol(name) for name in names]
+
+        def locate(*numbers: sp.Expr) -> tuple[sp.Expr, Point]:
+            point = formula._fixed | dict(zip(symbols, numbers, strict=True))
+            formula._domain.check(point)
+            return formula._expr, point
+
+        return locate
+
+    def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
+        """The formula with `options` applied, and a default bound for whatever is not `given`."""
+        return self
+
+    def _completed(self, given: Iterable[str], options: Mapping[str, Any]) -> Self:
+        """The formula that needs only the `given` parameters."""
+        names = frozenset(given)
+        formula = self._with_defaults(names, {k: v for k, v in options.items() if v is not None})
+        for name in sorted(names):
+            formula._symbol(name)
+        needed = {symbol.name for symbol in formula._expr.free_symbols}
+        if missing := [name for name in formula.parameters if name in needed - names]:
+            raise InputError(f"{self.name or 'the formula'} needs a value for {', '.join(missing)}")
+        return formula
+
+    def _constant(self, positional: tuple[object, ...], values: dict[str, object]) -> tuple[sp.Expr, Point]:
+        formula = self.at(*positional, **values)
+        if free := formula._expr.free_symbols - set(formula._fixed):
+            raise InputError(f"digits need a number for {', '.join(sorted(map(str, free)))}")
+        return formula._expr, formula._fixed
+
+    def _named(self, positional: tuple[object, ...], values: dict[str, Any]) -> dict[str, Any]:
+        names = self.parameters[: len(positional)]
+        if len(names) < len(positional) or values.keys() & set(names):
+            raise InputError(f"too many values: the parameters are {', '.join(self.parameters) or 'none'}")
+        return dict(zip(names, positional, strict=True)) | values
+
+    def _symbol(self, name: str) -> sp.Symbol:
+        for symbol in self._domain.symbols:
+            if symbol.name == name:
+                if symbol in self._fixed:
+                    raise InputError(f"{name} is already fixed at {self._fixed[symbol]}")
+                return symbol
+        raise UnknownNameError.among("parameter", name, [*self.parameters, *self.options])
+
+    def _sympy_(self) -> sp.Expr:
+        return self.expr
+
+    def __repr__(self) -> str:
+        return f"{self.name} = {self.expr}" if self.name else f"Formula({self.expr})"
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {latex(self.expr)}$"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_plans": {}}
+
+
+class _FloatPlan:
+    """A formula's float evaluator, with its bound values in place, for one set of named arguments."""
+
+    def __init__(self, formula: Formula, names: tuple[str, ...]):
+        self._names = names
+        self._symbols = tuple(map(formula._symbol, names))
+        self._expr, self._domain, self._fixed = formula._expr, formula._domain, formula._fixed
+        self._integers = [
+            name for name, symbol in zip(names, self._symbols, strict=True) if symbol.is_integer
+        ]
+        self._evaluator = _evaluator(self._expr, self._domain, self._symbols, frozenset(self._fixed.items()))
+
+    def __call__(self, values: dict[str, Any]) -> Any:
+        arguments = list(values.values())
+        for argument in arguments:
+            if type(argument) is not float or self._integers:
+                break
+        else:
+            return self._evaluator.scalar(arguments)
+        typed = {name: value for name, value in values.items() if _is_exact(value)}
+        if typed:  # they are constants of a new evaluator, so that no rounding moves them across a threshold
+            point = self._fixed | {
+                s: _named_number(s.name, typed[s.name]) for s in self._symbols if s.name in typed
+            }
+            if any(value.free_symbols for value in point.values()):
+                raise InputError("a float evaluation needs numbers: use exact() for symbols")
+            self._domain.check(point)
+            symbols = tuple(symbol for symbol in self._symbols if symbol not in point)
+            evaluator = _evaluator(self._expr, self._domain, symbols, frozenset(point.items()))
+        else:
+            symbols, evaluator = self._symbols, self._evaluator
+        arrays = [_array(symbol, values[symbol.name]) for symbol in symbols]
+        if all(array.ndim == 0 for array in arrays):
+            return evaluator.scalar([array.item() for array in arrays])
+        try:
+            np.broadcast_shapes(*(array.shape for array in arrays))
+        except ValueError:
+            shapes = ", ".join(f"{s} {array.shape}" for s, array in zip(symbols, arrays, strict=True))
+            raise InputError(f"the shapes do not broadcast: {shapes}") from None
+        return evaluator.array(arrays)
+
+
+@lru_cache(maxsize=1024)
+def _evaluator(
+    expr: sp.Expr, domain: Domain, symbols: tuple[sp.Symbol, ...], fixed: frozenset[tuple[sp.Symbol, sp.Expr]]
+) -> FloatEvaluator:
+    constants = dict(fixed)
+
+    def exactly(*arguments: float | complex) -> float | complex:
+        point = constants | dict(zip(symbols, map(number, arguments), strict=True))
+        domain.check(point)
+        return precise.nearest_float(expr, point)
+
+    conditions = [c for c in domain.among([*symbols, *constants]) if not c.free_symbols <= constants.keys()]
+    bound = [c.func(*(exact_value(part, constants) for part in c.args), evaluate=False) for c in conditions]
+    return FloatEvaluator(exact_value(expr, constants), bound, symbols, exactly)
+
+
+def _is_exact(value: object) -> bool:
+    """Whether a value is typed text, a fraction or the like, and not a float, an int or an array."""
+    return not isinstance(
+        value, int | float | complex | np.ndarray | np.generic | list | tuple | range
+    ) and not hasattr(value, "__array__")
+
+
+def _named_number(name: str, value: object) -> sp.Expr:
+    try:
+        return number(value)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
+def _array(symbol: sp.Symbol, value: Any) -> Any:
+    """The value as a float64 or complex128 array, whose entries are of the symbol's kind."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{symbol}: the rows of the array differ in length") from None
+    if array.dtype.kind not in "iufc":
+        numbers = [
+            precise.nearest_float(_named_number(symbol.name, item), {}) for item in array.ravel().tolist()
+        ]
+        array = np.reshape(numbers, array.shape)
+    array = array.astype(complex if array.dtype.kind == "c" else float, copy=False)
+    wrong = ~np.isfinite(array)
+    if symbol.is_real and np.iscomplexobj(array):
+        wrong |= array.imag != 0
+    if symbol.is_integer:
+        wrong |= array != np.round(array)
+    if wrong.any():
+        Domain().check({symbol: number(array[wrong].flat[0].item())})
+        raise DomainError(f"{symbol} must be finite")
+    return array.real if symbol.is_real else array

@@ -1,0 +1,19 @@
+"""How the package's symbols are typeset: with the papers' letters."""
+
+import sympy as sp
+
+LETTERS = {
+    "snr": r"\lambda",
+    "ratio": "d",
+    "fisher": "F_{g}",
+    "fisher_diagonal": "F_{g,d}",
+    "g_h": "G^{H}",
+    "w4_tilde": r"\tilde{w}_{4}",
+    "ell": r"\ell",
+}
+
+
+def latex(expr: sp.Basic) -> str:
+    """LaTeX for an expression or a condition."""
+    names = {symbol: LETTERS[symbol.name] for symbol in expr.atoms(sp.Symbol) if symbol.name in LETTERS}
+    return str(sp.latex(expr, symbol_names={symbol: f"{{{name}}}" for symbol, name in names.items()}))

@@ -1,0 +1,289 @@
+"""Typed formulas, built from a whitelist over Python's syntax tree. Nothing that is typed runs as code."""
+
+import ast
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+from numbers import Complex, Integral, Real
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from spiketheory.errors import InputError, ParseError, UnknownNameError
+
+LONGEST_TEXT = 5000
+DEEPEST_NESTING = 100
+MOST_NUMBER_DIGITS = 4000
+LARGEST_EXPONENT = 10_000
+
+CONSTANTS = {"pi": sp.pi, "E": sp.E, "I": sp.I, "oo": sp.oo, "inf": sp.oo}
+_PLAIN = (
+    "sqrt cbrt exp log sin cos tan cot sec csc asin acos atan atan2 sinh cosh tanh coth sech csch asinh "
+    "acosh atanh erf erfc gamma zeta factorial binomial besseli besselj besselk Abs sign floor ceiling re "
+    "im arg conjugate Max Min"
+)
+FUNCTIONS: dict[str, Callable[..., sp.Basic]] = {
+    **{name: getattr(sp, name) for name in _PLAIN.split()},
+    "ln": sp.log,
+    "abs": sp.Abs,
+    "max": sp.Max,
+    "min": sp.Min,
+    "ceil": sp.ceiling,
+    "arcsin": sp.asin,
+    "arccos": sp.acos,
+    "arctan": sp.atan,
+}
+_GROWING = ("gamma", "zeta", "factorial", "binomial")
+_COMPARISONS = {ast.Eq: sp.Eq, ast.NotEq: sp.Ne, ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge}
+_SIGNS = str.maketrans(
+    {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">=", "≠": "!=", "∞": " oo "}
+)
+_TOKEN = re.compile(
+    r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r"|(?P<name>[A-Za-z]\w*(?:\.[A-Za-z]\w*)*)|(?P<sign>\*\*|[<>=!]=|[-+*/^<>=(),\[\]])|(?P<other>\S))",
+    re.ASCII,
+)
+
+
+def parse(
+    text: str,
+    symbols: Mapping[str, sp.Expr] | None = None,
+    *,
+    functions: Mapping[str, Callable[..., Any]] | None = None,
+    closed: bool = False,
+) -> Any:
+    """The expression or condition that `text` spells. Decimals are exact, and ``^`` is a power.
+
+    `symbols` and `functions` add to the built-in names. Any other name is a new real symbol, or an error if
+    `closed`. Relations are left unevaluated.
+
+    >>> parse("2x^2 + 0.1 ω(1 + ω)")
+    omega*(omega + 1)/10 + 2*x**2
+    """
+    return Reader(symbols or {}, functions or {}, closed).read(text)
+
+
+def number(value: object) -> sp.Expr:
+    """A user's value, exactly: text as typed, and a float as the binary number that it is."""
+    value = getattr(value, "_sympy_", lambda: value)() if not isinstance(value, _MPMATH) else value
+    if isinstance(value, sp.Expr):
+        return (
+            value.xreplace({f: sp.Rational(f) for f in value.atoms(sp.Float)})
+            if value.args or value.is_Float
+            else value
+        )
+    if isinstance(value, str):
+        return _typed_number(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return sp.Integer(int(value))
+    if isinstance(value, Fraction | Decimal):
+        return _typed_number(str(value))
+    if isinstance(value, mpmath.mpf) and mpmath.isfinite(value):
+        return sp.Rational(*mpmath.libmp.to_rational(value._mpf_))
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return sp.Rational(float(value)) if math.isfinite(value) else sp.sympify(float(value))
+    if isinstance(value, Complex) and not isinstance(value, bool):
+        return number(value.real) + sp.I * number(value.imag)
+    raise InputError(f"expected one number, and got {type(value).__name__}")
+
+
+_MPMATH = (mpmath.mpf, mpmath.mpc)
+
+
+@lru_cache(maxsize=4096)
+def _typed_number(text: str) -> sp.Expr:
+    value = parse(text, {"nan": sp.nan, "j": sp.I})
+    if not isinstance(value, sp.Expr) or value.free_symbols:
+        raise ParseError(f"{text!r} is not a number")
+    return value
+
+
+class Reader:
+    """Builds SymPy objects from text. `divisors` keeps what it divided by, which SymPy may cancel."""
+
+    def __init__(
+        self, symbols: Mapping[str, sp.Expr], functions: Mapping[str, Callable[..., Any]], closed: bool
+    ):
+        self._names, self._functions = {**CONSTANTS, **symbols}, {**FUNCTIONS, **functions}
+        self._closed = closed
+        self._words: list[str] = []
+        self.divisors: list[sp.Expr] = []
+
+    def read(self, text: str) -> Any:
+        """The expression or condition that `text` spells."""
+        if len(text) > LONGEST_TEXT:
+            raise ParseError(f"the formula has {len(text)} characters, and the limit is {LONGEST_TEXT}")
+        try:
+            tree = ast.parse(self._python(text), mode="eval").body
+        except SyntaxError as error:
+            raise ParseError(f"cannot read {text!r}: {error.msg.split('.')[0]}") from None
+        except (RecursionError, MemoryError):
+            raise ParseError(f"the formula is nested more than {DEEPEST_NESTING} deep") from None
+        value = self._build(tree, 0)
+        if not isinstance(value, sp.Basic) and not isinstance(tree, ast.Call):
+            raise ParseError(f"{text!r} is a list, not one formula")
+        return value
+
+    def _python(self, text: str) -> str:
+        """The text in Python's syntax, with products spelled out and each word replaced by its index."""
+        pieces: list[str] = []
+        last, depth = None, 0
+        for token in _TOKEN.finditer(_in_ascii(text)):
+            kind, word = token.lastgroup, token.group().strip()
+            if kind == "other":
+                hint = ": LaTeX is not read" if word in "\\{}$" else ""
+                raise ParseError(f"cannot read {text!r}: unexpected {word!r}{hint}")
+            if word in ("and", "or"):
+                kind = "sign"
+            ends_value = (
+                last and (last.lastgroup != "sign" or pieces[-1] == ")") and pieces[-1] not in ("and", "or")
+            )
+            if last and ends_value and (kind != "sign" or word == "("):
+                before = last.group().strip()
+                if kind == "number" and last.lastgroup == "number":
+                    raise ParseError(f"cannot read {text!r}: an operator is missing after {before}")
+                if before in self._functions and before not in _GROWING and word != "(":
+                    raise ParseError(f"cannot read {text!r}: write {before}(...) with brackets")
+                is_call = word == "(" and last.lastgroup == "name" and self._is_function(before)
+                if not is_call and len(pieces) > 1 and pieces[-2] == "/":
+                    raise ParseError(f"{text!r} is ambiguous after '/{before}': add brackets or '*'")
+                pieces += [] if is_call else ["*"]
+            depth += (word in "([") - (word in ")]")
+            if kind == "sign":
+                pieces.append({"^": "**", "=": "=" if depth else "=="}.get(word, word))
+            else:
+                pieces.append(f"n{len(self._words)}")
+                self._words.append(word)
+            last = token
+        return " ".join(pieces)
+
+    def _is_function(self, name: str) -> bool:
+        """Whether ``name(...)`` is a call. After a symbol such as w or omega, it is a product."""
+        if name in self._functions or name in self._names:
+            return name in self._functions
+        stem = re.split(r"[_\d]", name)[0]
+        return (len(stem) > 1 and stem.lower() not in _GREEK) or name in ("f", "g", "h")
+
+    def _build(self, node: ast.expr, depth: int) -> Any:
+        if depth > DEEPEST_NESTING:
+            raise ParseError(f"the formula is nested more than {DEEPEST_NESTING} deep")
+
+        def value(child: ast.expr) -> sp.Expr:
+            built = self._build(child, depth + 1)
+            if not isinstance(built, sp.Expr):
+                raise ParseError("a condition or a list stands where a number is needed")
+            return built
+
+        match node:
+            case ast.Name():
+                return self._atom(self._word(node.id))
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
+                return -value(node.operand) if isinstance(node.op, ast.USub) else value(node.operand)
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                terms = []
+                while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+                    terms.append(value(node.right) if isinstance(node.op, ast.Add) else -value(node.right))
+                    node = node.left
+                return _bounded(sp.Add(value(node), *terms))
+            case ast.BinOp(op=ast.Mult()):
+                return _bounded(value(node.left) * value(node.right))
+            case ast.BinOp(op=ast.Div()):
+                return _bounded(value(node.left) * self._power(value(node.right), sp.S.NegativeOne))
+            case ast.BinOp(op=ast.Pow()):
+                return self._power(value(node.left), value(node.right))
+            case ast.Compare():
+                sides = pairwise(map(value, [node.left, *node.comparators]))
+                links = (
+                    _COMPARISONS[type(op)](*pair, evaluate=False)
+                    for op, pair in zip(node.ops, sides, strict=True)
+                )
+                return sp.And(*links)
+            case ast.BoolOp():
+                parts = [self._build(child, depth + 1) for child in node.values]
+                if not all(isinstance(part, sp.And | sp.Or | sp.Rel) for part in parts):
+                    raise ParseError("'and' and 'or' join conditions, such as x > 0")
+                return (sp.And if isinstance(node.op, ast.And) else sp.Or)(*parts)
+            case ast.List() | ast.Tuple():
+                return tuple(value(child) for child in node.elts)
+            case ast.Call(func=ast.Name(id=name)):
+                arguments = [self._build(child, depth + 1) for child in node.args]
+                named = {self._word(k.arg or ""): self._build(k.value, depth + 1) for k in node.keywords}
+                return self._call(self._word(name), arguments, named)
+        raise ParseError("only arithmetic, comparisons and known functions can be used in a formula")
+
+    def _word(self, placeholder: str) -> str:
+        if not placeholder:
+            raise ParseError("'**' needs a base")
+        return self._words[int(placeholder[1:])]
+
+    def _atom(self, word: str) -> sp.Expr:
+        if not word[0].isalpha():
+            digits, _, exponent = word.lower().partition("e")
+            if len(exponent) > 6 or len(digits) + abs(int(exponent or 0)) > MOST_NUMBER_DIGITS:
+                raise ParseError(f"the number {word[:20]} has more than {MOST_NUMBER_DIGITS} digits")
+            return sp.Rational(Fraction(word))
+        if word in self._names:
+            return self._names[word]
+        if word in self._functions and word not in _GROWING:
+            raise ParseError(f"{word} is a function: write {word}(...)")
+        if self._closed or "." in word:
+            raise UnknownNameError.among("name", word, self._names)
+        return sp.Symbol(word, real=True)
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        if exponent.is_negative:
+            self.divisors.append(base)
+        size = abs(exponent.as_coeff_Add()[0])
+        if size.is_Rational and (size > LARGEST_EXPONENT or size * _digits(base) > 2 * MOST_NUMBER_DIGITS):
+            raise ParseError(f"a power is too large: numbers are limited to {MOST_NUMBER_DIGITS} digits")
+        return _bounded(base**exponent)
+
+    def _call(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
+        if name not in self._functions:
+            raise UnknownNameError.among("function", name, self._functions)
+        if name in _PLAIN.split() or self._functions[name] is FUNCTIONS.get(name):
+            if named or not all(isinstance(argument, sp.Expr) for argument in arguments):
+                raise ParseError(f"{name} takes plain numbers as its arguments")
+            if name in _GROWING and any(a.is_Rational and abs(a) > 1000 for a in arguments):
+                raise ParseError(f"the arguments of {name} are limited to 1000")
+            if name in ("sqrt", "cbrt") and len(arguments) != 1:
+                raise ParseError(f"{name} takes one argument")
+        try:
+            return self._functions[name](*arguments, **named)
+        except InputError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise ParseError(f"cannot apply {name}: {error}") from None
+
+
+_GREEK = {unicodedata.name(chr(code)).split()[-1].lower() for code in range(0x3B1, 0x3CA)} | {"lambda", "lam"}
+
+
+def _in_ascii(text: str) -> str:
+    """Superscripts as powers, Greek letters by name, and typographic signs as plain ones."""
+    text = re.sub("[⁰¹²³⁴-⁹⁻]+", lambda power: f"^({power.group()})", text)
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    text = re.sub(r"√\s*([\w.]+)", r" sqrt(\1)", text).replace("√", " sqrt")
+
+    def spell(letter: re.Match[str]) -> str:
+        name = unicodedata.name(letter[1]).split()[-1].lower().replace("lamda", "lambda")
+        return f" {name if letter[1].islower() else name.title()}{letter[2] or ''} "
+
+    return re.sub(r"([Α-ΡΣ-Ωα-ω])(_\w+|\d+)?", spell, text)
+
+
+def _digits(expr: sp.Expr) -> float:
+    """The length of the longest number in an expression."""
+    return max((math.log10(max(abs(r.p), r.q)) for r in expr.atoms(sp.Rational)), default=0)
+
+
+def _bounded(expr: sp.Expr) -> sp.Expr:
+    if _digits(expr) > MOST_NUMBER_DIGITS:
+        raise ParseError(f"a number has more than {MOST_NUMBER_DIGITS} digits")
+    return expr

@@ -1,0 +1,35 @@
+"""The command line. Each module here is one command, which imports the mathematics only when it runs.
+
+Exit status: 0 success, 1 refuted, 2 bad input, 3 undecided. Results go to standard output, and everything
+else to standard error.
+"""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from spiketheory.errors import SpikeTheoryError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Derive, evaluate and verify the theory of spiked random matrices.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in pkgutil.iter_modules(__path__):
+    if not module.name.startswith("_"):
+        app.command(module.name)(import_module(f"{__name__}.{module.name}").command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    try:
+        app(arguments, prog_name="spiketheory")
+    except (SpikeTheoryError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

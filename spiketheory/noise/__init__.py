@@ -1,0 +1,1 @@
+"""Noise densities: the catalogue, their constants, scores and samplers."""

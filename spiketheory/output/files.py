@@ -1,0 +1,26 @@
+"""Writing a file so that it is never left half written."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from spiketheory.errors import InputError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A path to write to, with the same name. It takes the place of `path` once the block has finished."""
+    target = Path(path).resolve()
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError(
+            f"cannot write {path}: {'it is a folder' if target.is_dir() else 'its folder does not exist'}"
+        )
+    with TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+        draft = Path(folder) / target.name
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

@@ -1,0 +1,1 @@
+"""The simulation witness: random matrices and their statistics. It imports no derived formula."""

@@ -1,0 +1,1 @@
+"""Numeric kernels for what has no closed form."""

@@ -1,0 +1,1 @@
+"""The axioms, and every quantity derived from them. It imports neither witness."""

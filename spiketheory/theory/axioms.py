@@ -1,0 +1,141 @@
+"""What is taken as given. Every other formula in the package is derived from this file.
+
+The sources are Benaych-Georges and Nadakuditi (BGN; Adv. Math. 227, 2011, and J. Multivar. Anal. 111, 2012),
+Jung, Chung and Lee (JCL), and Swain, Ridout and Nemenman (SRN). No proof of these is checked here: the ledger
+tests them by simulation.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from spiketheory.theory.symbols import (
+    fisher,
+    fisher_diagonal,
+    g_h,
+    q_x,
+    q_y,
+    ratio,
+    snr,
+    u,
+    w2,
+    w4,
+    w4_tilde,
+)  # fmt: skip
+
+# 1. Spectral curves.
+
+
+@dataclass(frozen=True)
+class Parametrisation:
+    """A law's Cauchy transform g, as z and t = z g − 1 in a parameter u that vanishes at z = ∞.
+
+    `aspect` is rows / columns, for the law of B Bᵀ with a rectangular B.
+    """
+
+    z: sp.Expr
+    t: sp.Expr
+    aspect: sp.Expr | None = None
+
+
+SEMICIRCLE = Parametrisation(z=u + 1 / u, t=u**2)
+MARCHENKO_PASTUR = Parametrisation(z=(1 + u) * (u + ratio) / u, t=u / ratio, aspect=ratio)
+CROSS_COVARIANCE = Parametrisation(z=(1 + u) * (u + q_x) * (u + q_y) / u, t=u / q_x, aspect=q_x / q_y)
+
+# 2. Spikes (BGN). A spike of strength θ makes an outlier where its transform K equals 1/θ, and the squared
+# overlap is the residue there, −weight/(θ² dK/dz).
+
+
+@dataclass(frozen=True)
+class SpikeEquation:
+    """The transform K and the weight of each overlap, as functions on the curve."""
+
+    transform: sp.Expr
+    weights: tuple[sp.Expr, ...]
+
+
+def additive(law: Parametrisation) -> SpikeEquation:
+    """A + θ v vᵀ, with K the Cauchy transform."""
+    return SpikeEquation((1 + law.t) / law.z, (sp.S.One,))
+
+
+def multiplicative(law: Parametrisation) -> SpikeEquation:
+    """Σ^½ A Σ^½ for Σ = 1 + θ v vᵀ, with K = t."""
+    return SpikeEquation(law.t, ((1 + 1 / law.t) / law.z,))
+
+
+def rectangular(law: Parametrisation) -> SpikeEquation:
+    """B + √θ v wᵀ, with K the D-transform. B Bᵀ and Bᵀ B share their nonzero eigenvalues."""
+    left, right = (1 + law.t) / law.z, (1 + law.aspect * law.t) / law.z
+    transform = law.z * left * right
+    return SpikeEquation(transform, (left / transform, right / transform))
+
+
+# 3. Entrywise transforms (JCL B.3, B.4). The transformed matrix is a spiked one with another SNR.
+
+
+def additive_snr(slope: sp.Expr, variance: sp.Expr) -> sp.Expr:
+    """After a transform q with slope E[q′] and variance E[q²]."""
+    return snr * slope**2 / variance
+
+
+def multiplicative_snr(gamma: sp.Expr, slope: sp.Expr, variance: sp.Expr, covariance: sp.Expr) -> sp.Expr:
+    """The same for (1 + γ v vᵀ) X, where the covariance E[x q] also enters."""
+    return (2 * gamma * slope * covariance + gamma**2 * slope**2) / variance
+
+
+# 4. Two views.
+
+
+def block_overlap(overlap: sp.Expr, signal_share: sp.Expr, dimension_share: sp.Expr) -> sp.Expr:
+    """One view's overlap from the joint one: the eigenvector's error is isotropic (SRN Appendix A)."""
+    return overlap * signal_share / (overlap * signal_share + (1 - overlap) * dimension_share)
+
+
+def latent_as_additive(amplitude: sp.Expr, q: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """A latent view as an additive one: its squared amplitude, and the factor on its overlap.
+
+    The noise along the latent variable joins the spike, and tilts it away from the planted direction.
+    """
+    return amplitude**2 + q, amplitude**2 / (amplitude**2 + q)
+
+
+# 5. Linear spectral statistics (JCL Theorems 5.2, 5.3, 5.5 and 5.6), for a spectrum scaled to [−2, 2].
+
+
+@dataclass(frozen=True)
+class CentralLimit:
+    """The Gaussian limit of a centred statistic, in the Chebyshev coefficients τ_ℓ of its function.
+
+    Each is a sum over ℓ ≥ 1, in which the mappings give the corrections at low ℓ::
+
+        null mean        Σ ([ℓ is even] + mean[ℓ]) τ_ℓ
+        variance         Σ (2ℓ + variance[ℓ]) τ_ℓ²
+        shift per spike  Σ (decay**ℓ + shift[ℓ]) τ_ℓ      for decay < 1
+    """
+
+    decay: sp.Expr
+    mean: Mapping[int, sp.Expr]
+    variance: Mapping[int, sp.Expr]
+    shift: Mapping[int, sp.Expr] = field(default_factory=dict)
+
+
+def wigner_limit(snr: sp.Expr, w4: sp.Expr, shift: Mapping[int, sp.Expr]) -> CentralLimit:
+    """Of a spiked Wigner matrix."""
+    return CentralLimit(sp.sqrt(snr), {2: w2 - 2, 4: w4 - 3}, {1: w2 - 2, 2: 2 * (w4 - 3)}, shift)
+
+
+def gram_limit(snr: sp.Expr, w4: sp.Expr, shift: Mapping[int, sp.Expr]) -> CentralLimit:
+    """Of Y Yᵀ, for a spiked mean or a spiked covariance."""
+    return CentralLimit(snr / sp.sqrt(ratio), {2: w4 - 3}, {1: w4 - 3}, shift)
+
+
+WIGNER = wigner_limit(snr, w4, {})
+GRAM = gram_limit(snr, w4, {})
+TRANSFORMED_WIGNER = wigner_limit(
+    snr * fisher,
+    w4_tilde,
+    {1: sp.sqrt(snr * fisher_diagonal) - sp.sqrt(snr * fisher), 2: snr * (g_h - fisher)},
+)
+TRANSFORMED_GRAM = gram_limit(snr * fisher, w4_tilde, {1: snr * (g_h - fisher) / sp.sqrt(ratio)})

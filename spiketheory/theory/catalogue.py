@@ -1,0 +1,55 @@
+"""Every formula, by name. A name is its attribute path, with the class in snake case."""
+
+from functools import cache, reduce
+
+from spiketheory.errors import UnknownNameError
+from spiketheory.symbolic.formula import Formula
+from spiketheory.theory.family import Family
+from spiketheory.theory.laws import CrossCovariance, MarchenkoPastur, Semicircle
+from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
+from spiketheory.theory.two_views import Additive, Latent
+
+FAMILIES: tuple[type[Family], ...] = (
+    Semicircle,
+    MarchenkoPastur,
+    CrossCovariance,
+    SpikedWigner,
+    SpikedMean,
+    SpikedCovariance,
+    Additive,
+    Latent,
+)
+
+
+@cache
+def _family(name: str) -> Family | None:
+    return next((family() for family in FAMILIES if family.name == name), None)
+
+
+def names() -> list[str]:
+    """The name of every formula in the catalogue.
+
+    Examples
+    --------
+    >>> "additive.cross.threshold" in names()
+    True
+    """
+    return [name for family in FAMILIES for name in family().names()]
+
+
+@cache
+def formula(name: str) -> Formula:
+    """The formula with this name, with no parameter bound.
+
+    Examples
+    --------
+    >>> formula("spiked_mean.outlier")(snr=[0.25, 1], ratio=0.25)
+    array([2.25, 2.5 ])
+    """
+    root, *path = name.split(".")
+    found = reduce(
+        lambda owner, step: None if step[:1] in "_" else getattr(owner, step, None), path, _family(root)
+    )
+    if not isinstance(found, Formula):
+        raise UnknownNameError.among("formula", name, names())
+    return found

@@ -1,0 +1,175 @@
+"""Everything about a law, from the parametrisation of its spectral curve.
+
+The physical branch runs from u = 0, where z = ∞, to the first critical point of z(u): the upper edge.
+It has Im u < 0 where Im z > 0, and is the root of least modulus.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from spiketheory.special.cubic import LeastRoot
+from spiketheory.special.series import PowerCoefficient
+from spiketheory.theory import axioms
+from spiketheory.theory.algebra import factor_roots, numerator, regular_root, solve_linear
+from spiketheory.theory.symbols import n, u, x, z
+
+
+@dataclass(frozen=True)
+class Curve(axioms.Parametrisation):
+    """The derivations for a curve whose z(u) has degree two or three, and real zeros or none."""
+
+    @cached_property
+    def g(self) -> sp.Expr:
+        """The Cauchy transform on the curve."""
+        return sp.factor((1 + self.t) / self.z)
+
+    @cached_property
+    def equation(self) -> sp.Poly:
+        """The monic polynomial in u that vanishes when z(u) = z."""
+        return sp.Poly(sp.cancel(u * self.z) - u * z, u)
+
+    # The support.
+
+    @cached_property
+    def critical_points(self) -> tuple[sp.Expr, sp.Expr]:
+        """The values of 1/u at the lower and the upper edge. They solve an equation with no second term."""
+        leading, _, *rest = numerator(self.z.diff(u), u).all_coeffs()[::-1]
+        if len(rest) == 1:
+            return -sp.sqrt(-rest[0] / leading), sp.sqrt(-rest[0] / leading)
+        scale = sp.sqrt(sp.factor(-rest[0] / (3 * leading)))
+        cosine = -rest[1] / (2 * leading * scale**3)
+        return -2 * scale * sp.cos(sp.acos(-cosine) / 3), 2 * scale * sp.cos(sp.acos(cosine) / 3)
+
+    def at_edge(self, function: sp.Expr, side: int = 1) -> sp.Expr:
+        """A function on the curve, at the upper edge or (side 0) the lower."""
+        v, point = sp.Dummy(), self.critical_points[side]
+        value = sp.factor(function.subs(u, 1 / v)).xreplace({v: point})
+        return value if point.has(sp.cos) else factor_roots(value)
+
+    @cached_property
+    def edges(self) -> tuple[sp.Expr, sp.Expr]:
+        """The ends of the continuous part."""
+        return self.at_edge(self.z, 0), self.at_edge(self.z, 1)
+
+    @cached_property
+    def zeros(self) -> list[sp.Expr]:
+        """The real values of −u at which z = 0."""
+        factors = (factor for factor, _ in sp.factor_list(sp.numer(sp.together(self.z)), u)[1])
+        return [-solve_linear(factor, u) for factor in factors if sp.degree(factor, u) == 1]
+
+    @cached_property
+    def atom(self) -> sp.Expr:
+        """The mass at 0: z g = 1 + t at the first zero of z on the physical branch."""
+        return sp.Max(*(1 + self.t.subs(u, -zero) for zero in self.zeros)) if self.zeros else sp.S.Zero
+
+    @cached_property
+    def regular_at_zero(self) -> sp.Basic:
+        """The condition that 0 is neither an atom nor an edge at which the density diverges."""
+        massless = [zero for zero in self.zeros if 1 + self.t.subs(u, -zero) == 0]
+        return sp.And(*(zero < other for zero in massless for other in self.zeros if other != zero))
+
+    # Transforms.
+
+    def at(self, function: sp.Expr, point: sp.Expr) -> sp.Expr:
+        """A function on the curve, on the physical branch above z = `point`."""
+        if self.equation.degree() == 3:
+            return function.xreplace({u: self._least_root(point)})
+        radical, (lower, upper) = sp.Dummy(), self.edges
+        value = sp.factor(function.subs(u, regular_root(self.equation, radical)))
+        return value.xreplace({z: point, radical: sp.sqrt(point - lower) * sp.sqrt(point - upper)})
+
+    def _least_root(self, point: sp.Expr) -> sp.Expr:
+        return LeastRoot(*(c.xreplace({z: point}) for c in self.equation.all_coeffs()[:0:-1]))
+
+    def where_equal(self, transform: sp.Expr, function: sp.Expr) -> sp.Expr:
+        """A function on the curve, at the point near u = 0 where `transform` takes the value z."""
+        equation = numerator(transform - z, u)
+        if equation.degree() == 1:
+            return sp.factor(function.subs(u, solve_linear(equation.as_expr(), u)))
+        # The discriminant is 1 at z = 0, and its cuts run outwards from its two real roots.
+        equation = equation if equation.nth(0).subs(z, 1).is_positive else -equation
+        discriminant = sp.Poly(equation.discriminant(), z)
+        slope, spread = discriminant.nth(1), sp.sqrt(sp.factor(discriminant.discriminant()))
+        factors = (sp.sqrt(1 + z * factor_roots((slope + sign * spread) / 2)) for sign in (1, -1))
+        radical = sp.Dummy()
+        return sp.factor(function.subs(u, regular_root(equation, radical))).xreplace(
+            {radical: sp.Mul(*factors)}
+        )
+
+    @cached_property
+    def r_transform(self) -> sp.Expr:
+        """R(g) = z − 1/g = t/g, with z as its argument."""
+        return self.where_equal(self.g, self.t / z)
+
+    @cached_property
+    def s_transform(self) -> sp.Expr:
+        """S(t) = (1 + t)/(t z) = g/t, with z as its argument."""
+        scale, power = self.t.as_coeff_exponent(u)
+        return sp.factor(self.g / self.t).xreplace({u: (z / scale) ** (1 / power)})
+
+    @cached_property
+    def moment(self) -> sp.Expr:
+        """The coefficient of z⁻ⁿ in t, by Lagrange inversion of u = (u z(u))/z."""
+        scale, power = self.t.as_coeff_exponent(u)
+        coefficients = sp.Poly(sp.cancel(u * self.z), u).all_coeffs()[::-1]
+        return sp.Piecewise(
+            (scale * power / n * PowerCoefficient(n - power, n, *coefficients), n > 0), (1, True)
+        )
+
+    # The logarithmic potential ∫ log(z − y) dμ(y) = ∫ g dz, and the distribution as its imaginary part.
+
+    @cached_property
+    def _potential_parts(self) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
+        """A polynomial P and residues c, for the potential P(u) − log u + Σ c log(u + zero) + constant."""
+        form = sp.cancel(self.g * self.z.diff(u))
+        residues = {zero: sp.factor(sp.cancel(form * (u + zero)).subs(u, -zero)) for zero in self.zeros}
+        polynomial = sp.Poly(sp.quo(*sp.fraction(form), u), u).integrate().as_expr()
+        return polynomial, {zero: residue for zero, residue in residues.items() if residue != 0}
+
+    @cached_property
+    def potential(self) -> sp.Expr:
+        """The potential on the curve. Its constant makes it log z + o(1) at infinity."""
+        polynomial, residues = self._potential_parts
+        logarithms = sum(residue * sp.log(1 + u / zero) for zero, residue in residues.items())
+        return polynomial + logarithms + sp.log(sp.cancel(u * self.z).subs(u, 0) / u)
+
+    @cached_property
+    def _on_support(self) -> tuple[sp.Expr, sp.Expr]:
+        """Re u and −Im u, just above a point x of the support."""
+        if self.equation.degree() == 3:
+            return sp.re(self._least_root(x)), -sp.im(self._least_root(x))
+        lower, upper = self.edges
+        return -self.equation.nth(1).xreplace({z: x}) / 2, sp.sqrt((x - lower) * (upper - x)) / 2
+
+    def _depth(self, polynomial: sp.Expr) -> sp.Expr:
+        """−Im of a polynomial in u, just above x."""
+        real, depth = sp.Dummy(real=True), sp.Dummy(real=True)
+        value = sp.factor(-sp.im(sp.expand(polynomial.subs(u, real - sp.I * depth))))
+        return value.xreplace(dict(zip((real, depth), self._on_support, strict=True)))
+
+    @cached_property
+    def pdf(self) -> sp.Expr:
+        """−Im g/π = −Im t/(π x) between the edges."""
+        lower, upper = self.edges
+        inside = (x > lower) & (x < upper) & (x > 0 if self.zeros else sp.true)
+        return sp.Piecewise((self._depth(self.t) / (sp.pi * x), inside), (0, True))
+
+    @cached_property
+    def cdf(self) -> sp.Expr:
+        """The mass above x is the imaginary part of the potential, over π."""
+        (lower, upper), (real, depth), (polynomial, residues) = (
+            self.edges,
+            self._on_support,
+            self._potential_parts,
+        )
+        angles = sum(residue * sp.atan2(2 * depth, 2 * (real + zero)) for zero, residue in residues.items())
+        inside = (sp.atan2(2 * depth, -2 * real) + self._depth(polynomial) + angles) / sp.pi
+        below = [(0, x < 0), (self.atom, x <= 0)] if self.zeros else []
+        return sp.Piecewise(*below, (self.atom, x <= lower), (inside, x < upper), (1, True))
+
+
+SEMICIRCLE = Curve(**vars(axioms.SEMICIRCLE))
+MARCHENKO_PASTUR = Curve(**vars(axioms.MARCHENKO_PASTUR))
+CROSS_COVARIANCE = Curve(**vars(axioms.CROSS_COVARIANCE))

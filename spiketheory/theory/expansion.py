@@ -1,0 +1,48 @@
+"""Sequences of Chebyshev coefficients whose series have closed forms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import product
+
+import sympy as sp
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """τ_ℓ = head[ℓ] + Σ tails[r, m] ℓᵐ rˡ, with m ≥ −1. The tails start at ℓ = 1."""
+
+    head: Mapping[int, sp.Expr] = field(default_factory=dict)
+    tails: Mapping[tuple[sp.Expr, int], sp.Expr] = field(default_factory=dict)
+
+    def __getitem__(self, ell: int) -> sp.Expr:
+        return self.head.get(ell, sp.S.Zero) + (self._tail(ell) if ell else 0)
+
+    def _tail(self, ell: int) -> sp.Expr:
+        return sp.Add(*(c * sp.Integer(ell) ** m * r**ell for (r, m), c in self.tails.items()))
+
+    def even_sum(self) -> sp.Expr:
+        """Σ τ_ℓ over the even ℓ ≥ 2."""
+        head = sum(value for ell, value in self.head.items() if ell and ell % 2 == 0)
+        return head + sp.Add(*(c * sp.Integer(2) ** m * _series(r**2, m) for (r, m), c in self.tails.items()))
+
+    def geometric_sum(self, decay: sp.Expr) -> sp.Expr:
+        """Σ decayˡ τ_ℓ over ℓ ≥ 1."""
+        head = sum(decay**ell * value for ell, value in self.head.items() if ell)
+        return head + sp.Add(*(c * _series(decay * r, m) for (r, m), c in self.tails.items()))
+
+    def energy(self) -> sp.Expr:
+        """Σ ℓ τ_ℓ² over ℓ ≥ 1."""
+        head = sum(ell * value * (value + 2 * self._tail(ell)) for ell, value in self.head.items() if ell)
+        pairs = product(self.tails.items(), repeat=2)
+        return head + sp.Add(*(c * d * _series(r * s, m + k + 1) for ((r, m), c), ((s, k), d) in pairs))
+
+
+def _series(ratio: sp.Expr, power: int) -> sp.Expr:
+    """Σ ℓ^power ratioˡ over ℓ ≥ 1."""
+    if power == -1:
+        return -sp.log(1 - ratio)
+    r = sp.Dummy()
+    total = r / (1 - r)
+    for _ in range(power):
+        total = sp.factor(r * total.diff(r))
+    return total.xreplace({r: ratio})

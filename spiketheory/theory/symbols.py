@@ -1,0 +1,23 @@
+"""The parameters of the theory. A symbol's assumptions are the first part of every domain it enters."""
+
+import sympy as sp
+
+x = sp.Symbol("x", real=True)
+z = sp.Symbol("z")
+p = sp.Symbol("p", nonnegative=True)
+n = sp.Symbol("n", integer=True, nonnegative=True)
+
+ratio, q_x, q_y = sp.symbols("ratio q_x q_y", positive=True)
+snr, strength, a, b = sp.symbols("snr strength a b", nonnegative=True)
+alpha = sp.Symbol("alpha", real=True)
+
+w2, w4, fisher, fisher_diagonal, w4_tilde = sp.symbols("w2 w4 fisher fisher_diagonal w4_tilde", positive=True)
+g_h = sp.Symbol("g_h", real=True)
+NOISE_CONSTANTS = (w4, fisher, fisher_diagonal, g_h, w4_tilde)
+
+rank, k1, k2 = sp.symbols("rank k1 k2", integer=True, nonnegative=True)
+statistic = sp.Symbol("statistic", real=True)
+p_lowest, p_highest = sp.symbols("p_lowest p_highest", nonnegative=True)
+
+u = sp.Symbol("u")
+"""The parameter of a spectral curve. It is 0 at z = ∞."""

@@ -1,0 +1,1 @@
+"""Claims, and the witnesses that decide them."""

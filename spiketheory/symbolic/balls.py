@@ -8,10 +8,12 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial, reduce
+from itertools import repeat
 from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx, fmpq
+from sympy.codegen.cfunctions import expm1, log1p
 
 from spiketheory.errors import PrecisionError
 from spiketheory.symbolic.program import Program, Step, ordered_symbols
@@ -50,7 +52,12 @@ def constant(value: sp.Expr) -> Ball:
 
 def program(expr: sp.Basic, symbols: Sequence[sp.Symbol]) -> Program:
     """`expr` as a function of balls."""
-    return Program(expr, symbols, _step)
+    return Program(expr, symbols, step)
+
+
+def column_program(expr: sp.Basic, symbols: Sequence[sp.Symbol]) -> Program:
+    """`expr` as a function of balls and of equally long lists of balls. What no list enters is done once."""
+    return Program(expr, symbols, _column_step)
 
 
 def is_certified(expr: sp.Basic) -> bool:
@@ -162,6 +169,8 @@ _SAME_NAME = (
 )
 OPERATIONS: dict[type, Callable[..., Any]] = {
     **{getattr(sp, name): _principal(name) for name in _SAME_NAME.split()},
+    log1p: _principal("log1p"),
+    expm1: _principal("expm1"),
     sp.Add: lambda *terms: reduce(operator.add, terms),
     sp.Mul: lambda *factors: reduce(operator.mul, factors),
     sp.Pow: _power,
@@ -189,11 +198,12 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
 """How each kind of node is computed from the balls of its arguments."""
 
 
-def _step(node: sp.Basic) -> Step:
+def step(node: sp.Basic) -> Step:
+    """How one node is computed from balls."""
     if node.is_Rational:
         return partial(arb, fmpq(node.p, node.q)), ()
     if node.is_Float:
-        return _step(sp.Rational(node))
+        return step(sp.Rational(node))
     if node in _CONSTANTS:
         return _CONSTANTS[node], ()
     if node.is_Pow and node.exp.is_Integer:
@@ -210,3 +220,17 @@ def _step(node: sp.Basic) -> Step:
     if node.func in OPERATIONS:
         return OPERATIONS[node.func], node.args
     raise PrecisionError(f"ball arithmetic has no rule for {node.func.__name__}")
+
+
+def _column_step(node: sp.Basic) -> Step:
+    operation, operands = step(node)
+    if not (node.is_Add or node.is_Mul):
+        return partial(_mapped, operation), operands
+    pairwise = partial(_mapped, operator.add if node.is_Add else operator.mul)
+    return lambda *parts: reduce(pairwise, sorted(parts, key=lambda part: type(part) is list)), operands
+
+
+def _mapped(operation: Callable[..., Any], *arguments: Any) -> Any:
+    if list not in map(type, arguments):
+        return operation(*arguments)
+    return list(map(operation, *(part if type(part) is list else repeat(part) for part in arguments)))

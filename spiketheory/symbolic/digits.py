@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterator
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, TypeVar
 
 import mpmath
 import sympy as sp
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 from spiketheory.errors import DomainError, InputError, PrecisionError
 from spiketheory.symbolic import balls
@@ -20,6 +21,8 @@ Result = TypeVar("Result")
 MOST_DIGITS = 10_000
 SPARE_BITS = 8192
 """Cancellation of up to this many bits is always absorbed."""
+
+_HALF = arb(0.5)
 
 
 class Real(mpmath.mpf):
@@ -44,13 +47,44 @@ def ball(expr: sp.Expr, point: Point, digits: int) -> Ball:
     """A proved enclosure, with a radius below ``10**-digits`` of the value."""
     if not all(balls.is_certified(part) for part in (expr, *point.values())):
         raise PrecisionError("this quantity is estimated numerically, and has no proved enclosure")
-    bits = _bits(digits)
+    bits = bits_for(digits)
     return _refine(expr, point, bits, lambda value, _: value if _is_sharp(value, bits) else None)
 
 
 def evalf(expr: sp.Expr, point: Point, digits: int) -> Any:
     """The value as an mpmath number with guard digits, which prints as `decimal` does."""
-    text, value = _rounded(expr, point, digits)
+    return _number(*_rounded(expr, point, digits))
+
+
+def from_ball(value: Ball, digits: int) -> Any:
+    """What `evalf` makes of a ball, or None if the ball does not decide the digits."""
+    value = _chopped(value, bits_for(digits))
+    text = ball_text(value, digits)
+    return None if text is None else _number(text, value)
+
+
+def ball_text(value: Ball, digits: int, exact: sp.Expr | None = None) -> str | None:
+    """The digits that all of a ball rounds to, if any. The `exact` value settles a tie."""
+    if not _is_sharp(value, bits_for(digits)):
+        return None
+    if type(value) is arb and (text := _scaled_and_rounded(value, digits)):
+        return text
+    if _is_infinite(value):
+        return "inf" if value > 0 else "-inf"
+    context = _context(digits)
+    parts = (value,) if isinstance(value, arb) else (value.real, value.imag)
+    texts = ["0" if part.contains(0) else _round_ball(part, context) for part in parts]
+    if None in texts and exact is not None and exact.is_number and not exact.has(sp.Function):
+        texts = [
+            text or (_format(context.divide(tie.p, tie.q), context.prec) if tie.is_Rational else None)
+            for text, tie in zip(texts, exact.as_real_imag(), strict=False)
+        ]
+    if None in texts:
+        return None
+    return "({} + {}j)".format(*texts).replace("+ -", "- ") if texts[1:] else texts[0]
+
+
+def _number(text: str, value: Ball) -> Any:
     number: Any = object.__new__(Real if isinstance(value, arb) else Complex)
     if isinstance(value, arb):
         number._mpf_ = _raw(value)
@@ -80,7 +114,9 @@ def nearest_float(expr: sp.Expr, point: Point) -> float | complex:
     return _refine(expr, point, 100, accept)
 
 
-def _bits(digits: int) -> int:
+@lru_cache(maxsize=64, typed=True)
+def bits_for(digits: int) -> int:
+    """The relative accuracy that so many digits need."""
     if not isinstance(digits, Integral) or not 1 <= digits <= MOST_DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS}, not {digits!r}")
     return math.ceil(digits * math.log2(10)) + 4
@@ -132,26 +168,40 @@ def _is_infinite(value: Ball) -> bool:
 
 
 def _rounded(expr: sp.Expr, point: Point, digits: int) -> tuple[str, Ball]:
-    bits = _bits(digits)
-    context = Context(prec=int(digits), rounding=ROUND_HALF_EVEN, Emax=MAX_EMAX, Emin=MIN_EMIN)
-
     def accept(value: Ball, target: sp.Expr) -> tuple[str, Ball] | None:
-        if _is_infinite(value):
-            return ("inf" if value > 0 else "-inf"), value
-        if not _is_sharp(value, bits):
-            return None
-        parts = (value,) if isinstance(value, arb) else (value.real, value.imag)
-        texts = ["0" if part.contains(0) else _round_ball(part, context) for part in parts]
-        if None in texts and target.is_number and not target.has(sp.Function):  # perhaps an exact tie
-            texts = [
-                text or (_format(context.divide(tie.p, tie.q), context.prec) if tie.is_Rational else None)
-                for text, tie in zip(texts, target.as_real_imag(), strict=False)
-            ]
-        if None in texts:
-            return None
-        return ("({} + {}j)".format(*texts).replace("+ -", "- ") if texts[1:] else str(texts[0])), value
+        text = ball_text(value, digits, target)
+        return None if text is None else (text, value)
 
-    return _refine(expr, point, bits, accept)
+    return _refine(expr, point, bits_for(digits), accept)
+
+
+@lru_cache(maxsize=16)
+def _context(digits: int) -> Context:
+    return Context(prec=int(digits), rounding=ROUND_HALF_EVEN, Emax=MAX_EMAX, Emin=MIN_EMIN)
+
+
+def _scaled_and_rounded(value: arb, digits: int) -> str | None:
+    """The usual case, quickly: a size that floats hold, and neither a tie nor next to a power of ten."""
+    rough = float(value)
+    if not 1e-300 < abs(rough) < 1e300:
+        return None
+    exponent = math.floor(math.log10(abs(rough)))
+    shifted = abs(value) * _power_of_ten(digits - 1 - exponent, ctx.prec) + _HALF
+    whole = shifted.floor()
+    if not (whole.is_exact() and shifted > whole):
+        return None
+    text, sign = str(whole.unique_fmpz()), "-" if rough < 0 else ""
+    if len(text) != digits or text.rstrip("0") == "1":
+        return None
+    if -6 <= exponent < 0:
+        return f"{sign}0.{'0' * (-1 - exponent)}{text}"
+    point, power = (exponent + 1, "") if 0 <= exponent < digits else (1, f"e{exponent:+}")
+    return f"{sign}{text[:point]}{'.' if point < digits else ''}{text[point:]}{power}"
+
+
+@lru_cache(maxsize=1024)
+def _power_of_ten(exponent: int, bits: int) -> arb:
+    return arb(10) ** exponent
 
 
 def _round_ball(value: Ball, context: Context) -> str | None:
@@ -175,4 +225,5 @@ def _raw(value: Ball) -> Any:
     if _is_infinite(value):
         return mpmath.libmp.finf if value > 0 else mpmath.libmp.fninf
     mantissa, exponent = (0, 0) if value.contains(0) else value.mid().man_exp()
-    return mpmath.libmp.from_man_exp(int(mantissa), int(exponent))
+    size = abs(int(mantissa))  # it is odd or zero, as mpmath needs
+    return int(mantissa < 0), mpmath.libmp.MPZ(size), int(exponent), size.bit_length()

@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import product
+from typing import TypeVar
 
 import sympy as sp
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -14,11 +17,15 @@ class Expansion:
     head: Mapping[int, sp.Expr] = field(default_factory=dict)
     tails: Mapping[tuple[sp.Expr, int], sp.Expr] = field(default_factory=dict)
 
-    def __getitem__(self, ell: int) -> sp.Expr:
-        return self.head.get(ell, sp.S.Zero) + (self._tail(ell) if ell else 0)
+    def __getitem__(self, ell: int | sp.Expr) -> sp.Expr:
+        """τ_ℓ. A symbol ℓ stands for the orders beyond the head."""
+        return self.head.get(ell, sp.S.Zero) + (self._tail(ell) if ell != 0 else 0)
 
-    def _tail(self, ell: int) -> sp.Expr:
-        return sp.Add(*(c * sp.Integer(ell) ** m * r**ell for (r, m), c in self.tails.items()))
+    def __add__(self, other: "Expansion") -> "Expansion":
+        return Expansion(_merged(self.head, other.head), _merged(self.tails, other.tails))
+
+    def _tail(self, ell: int | sp.Expr) -> sp.Expr:
+        return sp.Add(*(c * sp.S(ell) ** m * r**ell for (r, m), c in self.tails.items()))
 
     def even_sum(self) -> sp.Expr:
         """Σ τ_ℓ over the even ℓ ≥ 2."""
@@ -35,6 +42,10 @@ class Expansion:
         head = sum(ell * value * (value + 2 * self._tail(ell)) for ell, value in self.head.items() if ell)
         pairs = product(self.tails.items(), repeat=2)
         return head + sp.Add(*(c * d * _series(r * s, m + k + 1) for ((r, m), c), ((s, k), d) in pairs))
+
+
+def _merged(first: Mapping[Key, sp.Expr], second: Mapping[Key, sp.Expr]) -> dict[Key, sp.Expr]:
+    return {key: first.get(key, 0) + second.get(key, 0) for key in {**first, **second}}
 
 
 def _series(ratio: sp.Expr, power: int) -> sp.Expr:

@@ -1,0 +1,104 @@
+"""The exact values that a parameter sweeps: a number, a list, or ``start:stop:step``."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+
+import sympy as sp
+
+from spiketheory.errors import InputError
+from spiketheory.symbolic.exact import simplest
+from spiketheory.symbolic.parsing import number
+
+
+@dataclass(frozen=True)
+class Value:
+    """An exact number, and text that spells it exactly."""
+
+    number: sp.Expr
+    text: str
+
+
+@dataclass(frozen=True)
+class _Range:
+    start: sp.Expr
+    step: sp.Expr
+    count: int
+    places: int | None
+    """How many decimals spell every point, if any number of them does."""
+
+    def __iter__(self) -> Iterator[Value]:
+        if self.places is None:
+            points = (self.start + k * self.step for k in range(self.count))
+            yield from (Value(point, str(point)) for point in points)
+            return
+        scale = 10**self.places
+        start, step = int(self.start * scale), int(self.step * scale)
+        for scaled in range(start, start + step * self.count, step):
+            yield Value(sp.Rational(scaled, scale), f"{Decimal(f'{scaled}e-{self.places}'):f}")
+
+
+class Grid:
+    """The values of one parameter. A range is exact, includes its ends, and is never stored."""
+
+    def __init__(self, name: str, values: object):
+        if isinstance(values, str):
+            items: Iterable[object] = split(values)
+        else:
+            items = values if isinstance(values, Iterable) and getattr(values, "ndim", 1) else [values]
+        try:
+            self._runs = [_run(item) for item in items]
+        except InputError as error:
+            raise type(error)(f"{name}: {error}") from None
+        self.size = sum(run.count if isinstance(run, _Range) else 1 for run in self._runs)
+        if not self.size:
+            raise InputError(f"{name} has no values")
+
+    def __iter__(self) -> Iterator[Value]:
+        return chain.from_iterable(self._runs)
+
+
+def split(text: str) -> list[str]:
+    """The parts between the commas that are outside all brackets."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([") - (character in ")]")
+        if character == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts]
+
+
+def _run(item: object) -> _Range | list[Value]:
+    if not isinstance(item, str):
+        item = getattr(item, "item", lambda: item)()  # NumPy's scalars
+        value = _number(item)
+        return [Value(value, repr(item) if isinstance(item, float) else str(value))]
+    if ":" not in item:
+        return [Value(_number(item), " ".join(item.split()))]
+    if item.count(":") != 2:
+        raise InputError(f"a range is start:stop:step, not {item!r}")
+    start, stop, step = map(_number, item.split(":"))
+    steps = simplest((stop - start) / step)
+    if not (steps.is_real and steps.is_nonnegative):
+        raise InputError(f"the steps of {item!r} never reach its end")
+    places = None if "/" in item else _places(start, step)
+    return _Range(start, step, int(sp.floor(steps)) + 1, places)
+
+
+def _number(item: object) -> sp.Expr:
+    if isinstance(item, str) and not item.strip():
+        raise InputError("a value is missing")
+    if (value := number(item)).free_symbols:
+        raise InputError(f"a table needs numbers, not {value}")
+    return value
+
+
+def _places(*values: sp.Expr) -> int | None:
+    if not all(value.is_Rational for value in values):
+        return None
+    denominator = sp.ilcm(*(value.q for value in values))
+    places = max(sp.multiplicity(prime, denominator) for prime in (2, 5))
+    return int(places) if 10**places % denominator == 0 else None

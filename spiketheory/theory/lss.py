@@ -1,0 +1,125 @@
+"""The central limit theorem for the sum of any analytic function over the eigenvalues."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import sympy as sp
+
+from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.symbolic.formula import Formula
+from spiketheory.symbolic.parsing import number
+from spiketheory.theory import clt
+from spiketheory.theory.chebyshev import function_of_x
+from spiketheory.theory.decomposition import decompose, tidy
+from spiketheory.theory.defaults import NoisyFormula
+from spiketheory.theory.family import Family, members
+from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
+from spiketheory.theory.symbols import rank, snr, x
+from spiketheory.theory.weak_detection import Test
+
+
+@dataclass(frozen=True)
+class LinearStatistic:
+    """The Gaussian limit of Σ f(μ_i) − N ∫ f dρ, for the N eigenvalues μ_i and their limiting law ρ."""
+
+    mean: Formula
+    variance: Formula
+
+
+class _Moment(NoisyFormula):
+    """With no spike, it needs no SNR."""
+
+    def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
+        formula = super()._with_defaults(given, options)
+        if formula._fixed.get(rank) == 0:
+            formula._expr = formula._expr.xreplace({rank: sp.S.Zero})
+        return formula
+
+
+def lss(model: str | Family, f: sp.Expr | str, **parameters: object) -> LinearStatistic:
+    """The limiting mean and variance of a linear spectral statistic (JCL Theorems 5.2, 5.3, 5.5 and 5.6).
+
+    Parameters
+    ----------
+    model
+        A model or its name: ``spiked_wigner``, ``spiked_mean`` or ``spiked_covariance``, or its
+        ``.transformed``.
+    f
+        A function of x that is analytic on the bulk, edges included. For `ratio` above 1 the zero
+        eigenvalues cancel against the law's atom, so f need not be defined at 0.
+    **parameters
+        The model's, the function's own, and `rank`: the number of spikes, which is 0 unless it is given.
+        Every SNR must be below the threshold. A list for `snr` gives one spike for each entry (JCL Remarks
+        5.4 and 5.7). A parameter that is left out stays a symbol.
+
+    Examples
+    --------
+    >>> lss("spiked_wigner", "x^2").mean
+    spiked_wigner.lss.mean = rank*snr + w2 - 1
+    >>> lss("spiked_mean", "log(x)", ratio="1/2", snr=["0.2", "0.5"]).mean.evalf(digits=20)
+    0.24121307462214635348
+    """
+    model, test = _with_test(model)
+    own = model.parameters
+    if again := model.values.keys() & parameters.keys():
+        raise InputError(f"{min(again)} is already fixed")
+    values = {**model.values, **parameters}
+    noises = {name: values.pop(name) for name in _Moment.options if name in values}
+    function = function_of_x(f, own)
+    extra = {s: s if s.is_real else sp.Symbol(s.name, real=True) for s in function.free_symbols - {x, *own}}
+    spikes = _spikes(values, function)
+    symbols = (*spikes, *(s for s in own if s != snr), rank, *sorted(extra.values(), key=str))
+    function = function.xreplace(extra)
+
+    # Numbers go into the function first, so that its singularities and branches are decided exactly.
+    lower, upper = test.curve.edges
+    function = function.xreplace({x: (sp.expand(upper - lower) * x + 2 * sp.expand(upper + lower)) / 4})
+    shaping = {s.name: values[s.name] for s in symbols if s.name in values and s in function.free_symbols}
+    tau = decompose(Formula(function, parameters=symbols).bind(**shaping).expr)
+
+    limit = test.limit
+    each = [
+        replace(limit, decay=limit.decay.subs(snr, s), shift=sp.Dict(limit.shift).subs(snr, s))
+        for s in spikes
+    ]
+    shift = sum(clt.mean_shift(spike, tau) for spike in each)
+    mean = clt.null_mean(limit, tau) + (rank * shift if spikes == [snr] else shift)
+    conditions = [*model.conditions, *(spike.decay**2 < 1 for spike in each), *tau.conditions]
+
+    def formula(name: str, expr: sp.Expr) -> Formula:
+        name = f"{model.name}.lss.{name}"
+        moment = _Moment(tidy(expr), conditions, parameters=symbols, name=name, source="JCL Section 5")
+        return moment.bind(**noises).bind(**values)
+
+    return LinearStatistic(formula("mean", mean), formula("variance", clt.variance(limit, tau)))
+
+
+def _with_test(model: str | Family) -> tuple[Family, Test]:
+    """The model, and the part of it that holds its curve and its central limit theorem."""
+    if isinstance(model, str):
+        plain = [SpikedWigner(), SpikedMean(), SpikedCovariance()]
+        known = {family.name: family for base in plain for family in (base, base.transformed)}
+        if model not in known:
+            raise UnknownNameError.among("model", model, known)
+        model = known[model]
+    if not isinstance(model, Family):
+        raise InputError(f"expected a model or its name, and got {type(model).__name__}")
+    if "test" not in members(model):
+        raise InputError(f"no central limit theorem is known for {model.name}")
+    return model, model.test  # type: ignore[attr-defined]
+
+
+def _spikes(values: dict[str, object], function: sp.Expr) -> list[sp.Symbol]:
+    """The symbol for each spike's SNR. A list in `values` is spread over them."""
+    if not isinstance(listed := values.get("snr"), Sequence | np.ndarray) or isinstance(listed, str):
+        return [snr]
+    if snr in function.free_symbols:
+        raise InputError("the function cannot depend on snr when the spikes have several")
+    del values["snr"]
+    if number(values.setdefault("rank", len(listed))) != len(listed):
+        raise InputError(f"rank is {values['rank']}, but snr lists {len(listed)} spikes")
+    spikes = [sp.Symbol(f"snr_{k + 1}", nonnegative=True) for k in range(len(listed))]
+    values |= {spike.name: value for spike, value in zip(spikes, listed, strict=True)}
+    return spikes

@@ -1,23 +1,40 @@
 """The exact values that a parameter sweeps: a number, a list, or ``start:stop:step``."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
+from typing import Any, NamedTuple
 
 import sympy as sp
+from flint import fmpq
 
 from spiketheory.errors import InputError
+from spiketheory.symbolic.digits import nearest_float
 from spiketheory.symbolic.exact import simplest
 from spiketheory.symbolic.parsing import number
 
 
-@dataclass(frozen=True)
-class Value:
-    """An exact number, and text that spells it exactly."""
+class Value(NamedTuple):
+    """Text that spells a number exactly, and the number: FLINT's if it is rational, and else SymPy's."""
 
-    number: sp.Expr
     text: str
+    exact: Any
+
+    @classmethod
+    def of(cls, value: sp.Expr, text: str = "") -> "Value":
+        return cls(text or str(value), fmpq(value.p, value.q) if value.is_Rational else value)
+
+    @property
+    def number(self) -> sp.Expr:
+        return sp.Rational(int(self.exact.p), int(self.exact.q)) if type(self.exact) is fmpq else self.exact
+
+    @property
+    def rounded(self) -> float | complex:
+        if type(self.exact) is fmpq and self.exact.height_bits() < 1000:
+            return int(self.exact.p) / int(self.exact.q)
+        return nearest_float(self.number, {}) if self.number.is_finite else math.nan
 
 
 @dataclass(frozen=True)
@@ -30,23 +47,22 @@ class _Range:
 
     def __iter__(self) -> Iterator[Value]:
         if self.places is None:
-            points = (self.start + k * self.step for k in range(self.count))
-            yield from (Value(point, str(point)) for point in points)
+            yield from (Value.of(self.start + k * self.step) for k in range(self.count))
             return
         scale = 10**self.places
         start, step = int(self.start * scale), int(self.step * scale)
         for scaled in range(start, start + step * self.count, step):
-            yield Value(sp.Rational(scaled, scale), f"{Decimal(f'{scaled}e-{self.places}'):f}")
+            yield Value(f"{Decimal(f'{scaled}e-{self.places}'):f}", fmpq(scaled, scale))
 
 
 class Grid:
-    """The values of one parameter. A range is exact, includes its ends, and is never stored."""
+    """The values of one parameter. A range is exact and includes its ends. A long one is never stored."""
 
     def __init__(self, name: str, values: object):
         if isinstance(values, str):
             items: Iterable[object] = split(values)
         else:
-            items = values if isinstance(values, Iterable) and getattr(values, "ndim", 1) else [values]
+            items = values if isinstance(values, Iterable) and getattr(values, "ndim", 1) != 0 else [values]
         try:
             self._runs = [_run(item) for item in items]
         except InputError as error:
@@ -54,6 +70,8 @@ class Grid:
         self.size = sum(run.count if isinstance(run, _Range) else 1 for run in self._runs)
         if not self.size:
             raise InputError(f"{name} has no values")
+        if self.size <= 4096:
+            self._runs = [list(self)]
 
     def __iter__(self) -> Iterator[Value]:
         return chain.from_iterable(self._runs)
@@ -74,15 +92,14 @@ def split(text: str) -> list[str]:
 def _run(item: object) -> _Range | list[Value]:
     if not isinstance(item, str):
         item = getattr(item, "item", lambda: item)()  # NumPy's scalars
-        value = _number(item)
-        return [Value(value, repr(item) if isinstance(item, float) else str(value))]
+        return [Value.of(_number(item), repr(item) if isinstance(item, float) else "")]
     if ":" not in item:
-        return [Value(_number(item), " ".join(item.split()))]
+        return [Value.of(_number(item), " ".join(item.split()))]
     if item.count(":") != 2:
         raise InputError(f"a range is start:stop:step, not {item!r}")
     start, stop, step = map(_number, item.split(":"))
     steps = simplest((stop - start) / step)
-    if not (steps.is_real and steps.is_nonnegative):
+    if not (steps.is_real and steps.is_nonnegative and step.is_real and start.is_real):
         raise InputError(f"the steps of {item!r} never reach its end")
     places = None if "/" in item else _places(start, step)
     return _Range(start, step, int(sp.floor(steps)) + 1, places)

@@ -198,7 +198,7 @@ class Functional(Special):
         return _applied, (type(self).__base__, self.function, *self.args)
 
 
-def _applied(kind: type[Functional], function: sp.Expr, *arguments: sp.Expr | int) -> sp.Expr:
+def _applied(kind: Any, function: sp.Expr, *arguments: sp.Expr | int) -> sp.Expr:
     return _subclass(kind, function)(*arguments)
 
 

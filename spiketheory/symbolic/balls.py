@@ -111,7 +111,8 @@ def _compare(relation: str, left: Ball, right: Ball) -> bool | None:
         equal = True if left == right else False if left != right else None
         return equal if relation == "==" else _not(equal)
     holds, fails = _ORDER[relation]
-    left, right = _real(left), _real(right)
+    if type(left) is not arb or type(right) is not arb:
+        left, right = _real(left), _real(right)
     return True if holds(left, right) else False if fails(left, right) else None
 
 
@@ -129,6 +130,10 @@ def _any(*truths: bool | None) -> bool | None:
 
 def _select(*pieces: Any) -> Ball:
     """The first piece whose condition holds, joined with the earlier ones that might."""
+    if pieces[1]:
+        return pieces[0]
+    if pieces[1] is False and len(pieces) > 2:
+        return _select(*pieces[2:])
     possible = []
     for value, holds in zip(pieces[::2], pieces[1::2], strict=True):
         if holds is not False:
@@ -174,6 +179,7 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Add: lambda *terms: reduce(operator.add, terms),
     sp.Mul: lambda *factors: reduce(operator.mul, factors),
     sp.Pow: _power,
+    sp.erfcinv: lambda x: _real(x).erfcinv(),
     sp.Abs: abs,
     sp.re: lambda x: x.real,
     sp.im: lambda x: x.imag,
@@ -224,6 +230,8 @@ def step(node: sp.Basic) -> Step:
 
 def _column_step(node: sp.Basic) -> Step:
     operation, operands = step(node)
+    if isinstance(node, Special):  # costly, and a sweep repeats its arguments
+        return lambda *parts: _mapped(partial(_remembered, {}, operation), *parts), operands
     if not (node.is_Add or node.is_Mul):
         return partial(_mapped, operation), operands
     pairwise = partial(_mapped, operator.add if node.is_Add else operator.mul)
@@ -234,3 +242,9 @@ def _mapped(operation: Callable[..., Any], *arguments: Any) -> Any:
     if list not in map(type, arguments):
         return operation(*arguments)
     return list(map(operation, *(part if type(part) is list else repeat(part) for part in arguments)))
+
+
+def _remembered(known: dict[Any, Ball], operation: Callable[..., Ball], *arguments: Ball) -> Ball:
+    if (key := tuple(argument.repr() for argument in arguments)) not in known:
+        known[key] = operation(*arguments)
+    return known[key]

@@ -65,7 +65,8 @@ def from_ball(value: Ball, digits: int) -> Any:
 
 def ball_text(value: Ball, digits: int, exact: sp.Expr | None = None) -> str | None:
     """The digits that all of a ball rounds to, if any. The `exact` value settles a tie."""
-    if not _is_sharp(value, bits_for(digits)):
+    bits = bits_for(digits)
+    if not _is_sharp(value := _chopped(value, bits), bits):
         return None
     if type(value) is arb and (text := _scaled_and_rounded(value, digits)):
         return text

@@ -70,7 +70,7 @@ class Decomposition(Expansion):
 
     def even_sum(self) -> sp.Expr:
         """At x = ±2, w is ±1."""
-        ends = sum(self._rest.xreplace({x: sp.Integer(end)}) for end in (2, -2))
+        ends = sp.Add(*(self._rest.xreplace({x: sp.Integer(end)}) for end in (2, -2)))
         if ends.has(sp.nan, sp.zoo):  # a removable singularity
             return super().even_sum() + sum(GeometricSum.of(self._rest, sign) for sign in (1, -1)) / 2
         return super().even_sum() + ends / 4 - self._rest_at(0) / 2

@@ -16,7 +16,7 @@ from spiketheory.theory.decomposition import decompose, tidy
 from spiketheory.theory.defaults import NoisyFormula
 from spiketheory.theory.family import Family, members
 from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
-from spiketheory.theory.symbols import rank, snr, x
+from spiketheory.theory.symbols import NOISE_CONSTANTS, rank, snr, x
 from spiketheory.theory.weak_detection import Test
 
 
@@ -29,7 +29,12 @@ class LinearStatistic:
 
 
 class _Moment(NoisyFormula):
-    """With no spike, it needs no SNR."""
+    """With no spike it needs no SNR. With one, the noise sets the threshold, even if not the value."""
+
+    def _needed(self) -> list[str]:
+        bounds = sp.Tuple(*(c for c in self._domain.conditions if len(c.free_symbols) > 1)).free_symbols
+        hidden = [s.name for s in NOISE_CONSTANTS if s in bounds and s.name in self.parameters]
+        return list(dict.fromkeys([*super()._needed(), *hidden]))
 
     def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
         formula = super()._with_defaults(given, options)
@@ -99,7 +104,7 @@ def lss(model: str | Family, f: sp.Expr | str, **parameters: object) -> LinearSt
 def _with_test(model: str | Family) -> tuple[Family, Test]:
     """The model, and the part of it that holds its curve and its central limit theorem."""
     if isinstance(model, str):
-        plain = [SpikedWigner(), SpikedMean(), SpikedCovariance()]
+        plain: list[Any] = [SpikedWigner(), SpikedMean(), SpikedCovariance()]
         known = {family.name: family for base in plain for family in (base, base.transformed)}
         if model not in known:
             raise UnknownNameError.among("model", model, known)

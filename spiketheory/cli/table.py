@@ -1,0 +1,53 @@
+"""``spiketheory table``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spiketheory.cli._options import Digits, Settings, settings
+from spiketheory.errors import DomainError, InputError
+
+
+def command(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Formulas from the catalogue.")],
+    set_: Settings = None,
+    noise: Annotated[
+        list[str] | None, typer.Option(metavar="SPEC", help="A noise density. Repeatable.")
+    ] = None,
+    digits: Digits = 15,
+    exact: Annotated[bool, typer.Option("--exact", help="Print closed forms.")] = False,
+    format: Annotated[str | None, typer.Option(help="text, csv, json, markdown or latex.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="Write a file. Its suffix is the default format.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Also draw the sweep, in a .pdf, .png or .svg file.")
+    ] = None,
+) -> None:
+    """Sweep formulas over parameters and noises, with every digit correctly rounded.
+
+    A parameter takes a list, as in --set ratio=1/4,1/2, or an exact range with its ends, as in
+    --set snr=0:2:0.1.
+    """
+    from spiketheory.output.cells import UNDECIDED
+    from spiketheory.output.table import Table
+    from spiketheory.theory.catalogue import formula
+
+    parameters: dict[str, Any] = settings(set_)
+    if noise and parameters.setdefault("noise", noise) is not noise:
+        raise InputError("noise is set twice")
+    table = Table(list(map(formula, names)), parameters, digits, exact)
+    if not any(cell.text or UNDECIDED in cell.notes for _, cells in table.rows() for cell in cells):
+        values, cells = next(table.rows())
+        place = ", ".join(f"{name} = {v.text}" for name, v in zip(table.parameters, values, strict=True))
+        raise DomainError(f"no cell has a value{place and f' (at {place})'}: {cells[0].notes[0]}")
+    if plot:
+        from spiketheory.output.plots import draw_table, save
+
+        save(draw_table(table).figure, plot)
+    if output:
+        table.write(output, format)
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in table.lines(format or "text"))

@@ -1,0 +1,99 @@
+"""Counting the outliers, while fitting the scales of the noise that is left without them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spiketheory.inference.given import Array
+from spiketheory.inference.null import EdgeNull
+from spiketheory.inference.whitening import Scales, Whitened
+
+_MOST_ROUNDS = 30
+
+
+@dataclass(frozen=True)
+class Outliers:
+    """The p-value of each outlier and then of the next eigenvalue, with the matrix that has them."""
+
+    white: Whitened
+    rank: int
+    p_values: list[float]
+    null: EdgeNull
+    is_capped: bool = False
+
+    @property
+    def eigenvalues(self) -> Array:
+        """The spectrum, in the units of the limiting law."""
+        return self.white.spectrum(self.rank)
+
+    def surely_rank(self, level: float) -> int:
+        """The number of outliers at a tenth of the level, or as near to that as the permutations go."""
+        least = 0 if self.null.draws is None else 1 / (len(self.null.draws) + 1)
+        return int(np.cumprod(np.array(self.p_values[: self.rank]) <= max(level / 10, least)).sum())
+
+
+def count_outliers(white: Whitened, level: float, max_rank: int | None, rng: np.random.Generator) -> Outliers:
+    """Test the eigenvalues from the top, each against the noise that is left without those above it.
+
+    The first test comes before any spike is fitted, so pure noise passes it with probability `level`.
+    """
+    null = EdgeNull(white, 0, level, rng)
+    first, most = null.p_value(white, 0), _identifiable(white)
+    most = most if max_rank is None else min(most, max_rank)
+    if first > level or most == 0:
+        return Outliers(white, 0, [first], null, is_capped=first <= level)
+    fitted, recalibrated = 0, False
+    for _ in range(_MOST_ROUNDS):
+        rank = len(_p_values(white, null, level, most))
+        fitted = _next_rank(white, fitted, rank)
+        scales = white.refitted(fitted)
+        if not _has_settled(white, scales, fitted):
+            white = type(white)(white.data, white.known, scales)
+            continue
+        white.scales = Scales(white.scales.columns, white.scales.rows, scales.w4, scales.w2, scales.peak)
+        if fitted == rank:
+            if recalibrated:
+                break
+            null, recalibrated = EdgeNull(white, rank, level, rng), True
+            if len(_p_values(white, null, level, most)) == rank:
+                break
+    p_values = [first, *_p_values(white, null, level, most)]
+    return Outliers(white, len(p_values) - 1, p_values, null, is_capped=p_values[-1] <= level)
+
+
+def _p_values(white: Whitened, null: EdgeNull, level: float, most: int) -> list[float]:
+    """From the second eigenvalue up to the first that is not significant, so as many as there are outliers."""
+    p_values = [null.p_value(white, 1)]
+    while p_values[-1] <= level and len(p_values) < most:
+        p_values.append(null.p_value(white, len(p_values) + 1))
+    return p_values
+
+
+def _identifiable(white: Whitened) -> int:
+    """The most spikes that leave some noise, and that leave the columns' variances identified (Ledermann)."""
+    columns = white.data.shape[1]
+    bound = int((2 * columns + 1 - np.sqrt(8 * columns + 1)) / 2) if white.sides else columns
+    return max(1, min(white.count - 2, bound))
+
+
+def _next_rank(white: Whitened, fitted: int, rank: int) -> int:
+    """The rank to fit the scales at. Until those are right, what lies below the widest gap may be false."""
+    if rank <= fitted + 1:
+        return rank
+    top = np.abs(white.eigenvalues[fitted : rank + 1]) + np.finfo(float).tiny
+    return min(rank, max(fitted + 1 + int(np.argmin(top[1:] / top[:-1])), fitted * 3 // 2))
+
+
+def _has_settled(white: Whitened, scales: Scales, rank: int) -> bool:
+    """Whether new scales would move the edge and the outliers by far less than those fluctuate."""
+    old = white.scales
+    if (old.rows is None) != (scales.rows is None):
+        return False
+    pairs = [(old.columns, scales.columns), *([(old.rows, scales.rows)] if old.rows is not None else [])]
+    changes = [2 * np.log(new / before) for before, new in pairs]  # type: ignore[operator]
+    unevenness = max(change.var() for change in changes)
+    along_spikes = (changes[0] - changes[0].mean()) @ white.factors(rank)[1] ** 2
+    return bool(
+        unevenness < 0.05 * len(white.data) ** (-2 / 3) * np.sqrt(white.count / max(white.data.shape))
+        and abs(along_spikes).max() < 0.3 / np.sqrt(len(white.data))
+    )

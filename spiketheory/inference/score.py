@@ -1,0 +1,136 @@
+"""The entrywise transform of JCL (3.1)–(3.3), from a given density or from one estimated on the data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from spiketheory.inference.given import Array
+from spiketheory.inference.models import COVARIANCE, Model
+from spiketheory.inference.whitening import Symmetric, Whitened
+
+_KNOTS = (2, 3, 5, 8, 12)
+_MOST_ENTRIES, _GRID = 100_000, 2**14
+
+LEAST_GAIN = 1.03
+"""A transform that multiplies the SNR by less is not worth its noise."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """A function h with E[h′] = E[h²] = `fisher` and E[x h] = 1, as the score −g′/g has."""
+
+    function: Callable[[Array], Array]
+    fisher: float
+    is_exact: bool
+
+    def gain(self, alpha: float) -> float:
+        """The square of the mean slope of the normalised transform."""
+        return (self.fisher + alpha) ** 2 / self._variance(alpha)
+
+    def alpha(self, model: Model, snr: float | None = None) -> float:
+        """0 for an additive model. For a spiked covariance it is α_g, which is √F as the SNR tends to 0."""
+        if model is not COVARIANCE:
+            return 0.0
+        return float(COVARIANCE.transformed.optimal_alpha(snr=snr or 0.0, fisher=self.fisher))
+
+    def applied(self, white: Whitened, alpha: float) -> Whitened:
+        """JCL's transformed matrix. An estimated score has adapted to the variance, and so spent it."""
+        return white.like(self.transform(white, white.residual(0), alpha), exact=self.is_exact)
+
+    def _variance(self, alpha: float) -> float:
+        return self.fisher + 2 * alpha + alpha**2
+
+    def transform(self, white: Whitened, entries: Array, alpha: float) -> Array:
+        """Apply h + αx in place, and keep the variance 1. With an estimated h, a Wigner diagonal stays."""
+        diagonal = np.diagonal(entries).copy()
+        for block in np.array_split(entries, max(1, entries.size // 2**16)):
+            block[:] = (self.function(block) + alpha * block) / np.sqrt(self._variance(alpha))
+        if isinstance(white, Symmetric):
+            if self.is_exact and not white.has_own_diagonal:
+                spread = np.sqrt(white.known.w2 or white.scales.w2)
+                diagonal = spread * self.function(diagonal / spread) / np.sqrt(self.fisher)
+            np.fill_diagonal(entries, diagonal)
+        return entries
+
+
+def score_of(white: Whitened, rank: int = 0) -> Score | None:
+    """The score of the noise that is left at this rank. None if it is no better than a linear function."""
+    if (noise := white.known.noise) is not None:
+        fisher = noise.fisher()
+        return Score(noise.transform(), fisher, is_exact=True) if 1 + 1e-9 < fisher < np.inf else None
+    if white.count < 30 or _is_discrete(white.data):
+        return None
+    rows, columns = np.unravel_index(_spread_out(white.data.size), white.data.shape)
+    if isinstance(white, Symmetric):
+        rows, columns = rows[rows < columns], columns[rows < columns]
+    scores, loadings = white.factors(rank)
+    entries = white.matrix[rows, columns] - np.einsum("ik,ik->i", scores[rows], loadings[columns])
+    return estimate(entries / np.sqrt(white.bulk(rank).variance) if rank else entries)
+
+
+def _spread_out(size: int) -> np.ndarray:
+    """The positions of a sample of the entries, the same on every call."""
+    if size <= _MOST_ENTRIES:
+        return np.random.default_rng(0).permutation(size)
+    return np.random.default_rng(0).choice(size, _MOST_ENTRIES, replace=False)
+
+
+def _is_discrete(data: Array) -> bool:
+    """Whether two entries of a column are often equal. Such noise has no density."""
+    sample = np.sort(data[:100, :: max(1, data.shape[1] // 200)], axis=0)
+    ties = sum((sample[lag:] == sample[:-lag]).sum(axis=0) for lag in range(1, len(sample)))
+    return bool(np.mean(ties) > 0.05 * len(sample) * (len(sample) - 1) / 2)
+
+
+def estimate(entries: Array) -> Score | None:
+    """The score by score matching: least squares needs no density, since E[h φ] = E[φ′] for every φ.
+
+    The basis is 1, x and smooth steps at quantiles. Two-fold cross-validation chooses how many.
+    """
+    best, most = None, LEAST_GAIN + 100 / entries.size
+    for count in _KNOTS:
+        basis = _Basis(entries, count)
+        halves = [basis.moments(half) for half in np.array_split(entries, 2)]
+        gains = []
+        for (gram, slopes), (other_gram, other_slopes) in (halves, halves[::-1]):
+            weights = np.linalg.lstsq(gram, slopes, rcond=1e-10)[0]
+            gains.append(2 * weights @ other_slopes - weights @ other_gram @ weights)
+        if (gain := np.mean(gains) * np.mean(entries**2)) > most:
+            best, most = (basis, *(sum(parts) / 2 for parts in zip(*halves, strict=True))), gain * 1.005
+    if best is None:
+        return None
+    basis, gram, slopes = best
+    weights = np.linalg.lstsq(gram, slopes, rcond=1e-10)[0]
+    return Score(basis.combination(weights), max(float(weights @ slopes), 1.0), is_exact=False)
+
+
+class _Basis:
+    """1, x, and tanh((x − knot)/width) for knots at evenly spaced quantiles."""
+
+    def __init__(self, entries: Array, count: int):
+        quantiles = np.quantile(entries, (np.arange(2 * count + 1) + 0.2) / (2 * count + 0.4))
+        self.knots = quantiles[1::2]
+        self.widths = np.maximum(np.diff(quantiles[::2]), (quantiles[-2] - quantiles[1]) / 16 + 1e-9)
+
+    def _steps(self, x: Array) -> Array:
+        return np.asarray(np.tanh((x - self.knots[:, None]) / self.widths[:, None]))
+
+    def moments(self, x: Array) -> tuple[Array, Array]:
+        """E[φ φᵀ] and E[φ′]."""
+        values = np.vstack([np.ones_like(x), x, self._steps(x)])
+        gram = values @ values.T / x.size
+        return gram, np.concatenate([[0, 1], (1 - np.diagonal(gram)[2:]) / self.widths])
+
+    def combination(self, weights: Array) -> Callable[[Array], Array]:
+        """The weighted sum, with its steps interpolated in a table."""
+        low, high = np.min(self.knots - 8 * self.widths), np.max(self.knots + 8 * self.widths)
+        table = weights[0] + weights[2:] @ self._steps(np.linspace(low, high, _GRID + 1))
+        rises = np.diff(table, append=table[-1])
+
+        def function(x: Array) -> Array:
+            position = np.clip((x - low) * (_GRID / (high - low)), 0, _GRID)
+            cell = position.astype(np.intp)
+            return np.asarray(table[cell] + (position - cell) * rises[cell] + weights[1] * x)
+
+        return function

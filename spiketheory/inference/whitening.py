@@ -1,0 +1,374 @@
+"""Data, centred and scaled so that their noise has unit variance, and the spectrum that they then have.
+
+Scales are fitted to the noise, which is what is left without the top eigenvectors, as in factor analysis.
+Scaling by the total variance would make the noise uneven wherever a spike is strong, and add false spikes.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import eigh, eigvalsh
+from scipy.sparse.linalg import eigsh
+
+from spiketheory.errors import InputError
+from spiketheory.inference.given import Array, Known
+
+_ROUNDING = 1e-10
+"""A share of the variance below this is lost to rounding in the Gram matrix."""
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The noise's standard deviation in each column, and its moments. `rows` is None if they are even."""
+
+    columns: Array
+    rows: Array | None = None
+    w4: float = 3.0
+    w2: float = 2.0
+    peak: float = 0.0
+    """The largest squared entry."""
+
+
+@dataclass(frozen=True)
+class Bulk:
+    """The spectrum without its top eigenvalues, scaled to follow the limiting law of this `shape`."""
+
+    eigenvalues: Array
+    size: int
+    shape: dict[str, float]
+    variance: float
+    """That of the noise, in the units of the whitened matrix."""
+
+
+class Whitened(ABC):
+    """A data matrix with the scales of its noise."""
+
+    _degree: float
+    """The power of the variance that the eigenvalues scale with."""
+
+    def __init__(self, data: Array, known: Known, scales: Scales):
+        self.data, self.known, self.scales = data, known, scales
+
+    @classmethod
+    def of(cls, data: Array, known: Known, *, uneven: bool | None = None) -> Self:
+        """The data as pure noise. Whether their rows are `uneven` is tested, unless it is given."""
+        white = cls(data, known, Scales(cls._first_scales(data, known)))
+        white = cls(data, known, white.refitted(0, uneven))
+        if white.scales.rows is not None:  # the mean is now weighted, and changes the scales
+            white = cls(data, known, white.refitted(0, uneven=True))
+        return white
+
+    def like(self, entries: Array, *, uneven: bool | None = None, exact: bool = True) -> Self:
+        """Standardised entries in place of the data. A known variance stays known if they are `exact`."""
+        mean = None if self.known.mean is None else 0.0
+        variance: Any = self.known.variance and (1.0 if self.known.has_variance and exact else "common")
+        return self.of(entries, Known(mean, variance, self.known.w2), uneven=uneven)
+
+    @cached_property
+    def eigenvalues(self) -> Array:
+        """In descending order, without the zeros that the shape forces."""
+        return np.asarray(eigvalsh(self._square, check_finite=False)[::-1][: self.count])
+
+    def _eigenvectors(self, rank: int) -> Array:
+        order = len(self._square)
+        if order > 40 * max(rank, 10):
+            return np.asarray(eigsh(self._square, rank, which="LA", v0=np.cos(np.arange(order)))[1][:, ::-1])
+        return np.asarray(eigh(self._square, subset_by_index=(order - rank, order - 1))[1][:, ::-1])
+
+    def directions(self, rank: int) -> Array:
+        """The top eigenvectors in the data's own units, as rows."""
+        return in_units(self.factors(rank)[1].T, self.scales.columns)
+
+    def residual(self, rank: int) -> Array:
+        """The matrix without its top components, as a new array."""
+        if not rank:
+            return self.matrix.copy()
+        scores, loadings = self.factors(rank)
+        fit = scores @ loadings.T
+        return np.subtract(self.matrix, fit, out=fit)
+
+    def noise(self, rank: int) -> Array:
+        """The residual, with the variance that the fit took from each row and column restored."""
+        noise = self.residual(rank)
+        if rank:
+            rows, columns = (
+                np.maximum(1 - (part**2 / (part**2).sum(axis=0)).sum(axis=1), _ROUNDING)
+                for part in self.factors(rank)
+            )
+            noise /= np.sqrt(rows)[:, None]
+            noise /= np.sqrt(columns)
+        return noise
+
+    def factors(self, rank: int) -> tuple[Array, Array]:
+        """Scores, and orthonormal loadings, whose product is the part of the matrix in its top components."""
+        scores, loadings = vars(self).get("_factors", (self.data[:, :0], self.data.T[:, :0]))
+        if rank > loadings.shape[1]:
+            loadings = self._loadings(rank)
+            self._factors = scores, loadings = self.matrix @ loadings, loadings
+        return scores[:, :rank], loadings[:, :rank]
+
+    @property
+    def shape(self) -> dict[str, float]:
+        """The parameters of the limiting law."""
+        return self.bulk(0).shape
+
+    def spectrum(self, rank: int) -> Array:
+        """All the eigenvalues, for noise of variance 1 at this rank."""
+        return np.asarray(self.eigenvalues / self.bulk(rank).variance ** self._degree)
+
+    def _variance(self, rank: int, estimate: float) -> float:
+        if self.known.has_variance:
+            return 1.0
+        if estimate < _ROUNDING * self._total_variance / 10:
+            raise InputError(f"the data have no noise: to within rounding, their rank is {rank}")
+        return estimate
+
+    @cached_property
+    def _total_variance(self) -> float:
+        return float(np.vdot(self.matrix, self.matrix)) / self.matrix.size
+
+    @property
+    @abstractmethod
+    def count(self) -> int:
+        """The number of eigenvalues that are not zero."""
+
+    @property
+    @abstractmethod
+    def sides(self) -> int:
+        """On how many sides the norms were made equal, as in `Standardised`."""
+
+    @property
+    @abstractmethod
+    def fits_limit(self) -> bool:
+        """Whether the noise is large and light-tailed enough for the limiting laws."""
+
+    @cached_property
+    @abstractmethod
+    def matrix(self) -> Array:
+        """The centred and scaled entries."""
+
+    @cached_property
+    @abstractmethod
+    def _square(self) -> Array:
+        """The symmetric matrix that has the spectrum."""
+
+    @staticmethod
+    @abstractmethod
+    def _first_scales(data: Array, known: Known) -> Array:
+        """Scales that keep the squares from overflowing."""
+
+    @abstractmethod
+    def _loadings(self, rank: int) -> Array: ...
+
+    @abstractmethod
+    def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
+        """The scales of the noise that is left at this rank."""
+
+    @abstractmethod
+    def bulk(self, rank: int) -> Bulk:
+        """What is left of the spectrum at this rank."""
+
+    @abstractmethod
+    def shuffled(self, entries: Array, rng: np.random.Generator) -> Array:
+        """The entries, permuted in a way that leaves the law of pure noise unchanged."""
+
+
+class Rectangular(Whitened):
+    """Samples in rows. Centring the columns costs one sample."""
+
+    _degree = 1
+
+    @property
+    def samples(self) -> int:
+        return len(self.data) - (self.known.mean is None)
+
+    @property
+    def count(self) -> int:
+        return min(self.samples, self.data.shape[1])
+
+    @property
+    def sides(self) -> int:
+        return (self.known.variance is None) + (self.scales.rows is not None)
+
+    @property
+    def fits_limit(self) -> bool:
+        if self.sides:  # scaling tames one large entry, but not two in the same row
+            return self.count >= 30 and (self.scales.w4 - 3) ** 2 < self.samples / 20
+        return self.count >= 30 and self.scales.peak < np.sqrt(self.data.size) / 4 and self.scales.w4 < 6
+
+    @cached_property
+    def matrix(self) -> Array:
+        rows, mean = self.scales.rows, self.known.mean
+        weights = np.ones(len(self.data)) if rows is None else rows**-2
+        matrix = self.data - (weights / weights.sum() @ self.data if mean is None else mean)
+        matrix /= self.scales.columns
+        if rows is not None:
+            matrix /= rows[:, None]
+        return matrix
+
+    @property
+    def _tall(self) -> bool:
+        return len(self.data) >= self.data.shape[1]
+
+    @cached_property
+    def _square(self) -> Array:
+        matrix = self.matrix if self._tall else self.matrix.T
+        gram = matrix.T @ matrix
+        gram /= self.samples
+        return gram
+
+    @staticmethod
+    def _first_scales(data: Array, known: Known) -> Array:
+        spread = np.ptp(data, axis=0)
+        if isinstance(known.variance, float):
+            return np.full_like(spread, np.sqrt(known.variance))
+        return np.asarray(
+            np.where(spread > 0, spread, 1) if known.variance is None else spread * 0 + spread.max()
+        )
+
+    def _loadings(self, rank: int) -> Array:
+        vectors = self._eigenvectors(rank)
+        return vectors if self._tall else np.linalg.qr(self.matrix.T @ vectors)[0]
+
+    def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
+        sizes, (n, p) = self.noise(rank), self.data.shape
+        np.abs(sizes, out=sizes)
+        if self.scales.rows is not None:
+            sizes *= self.scales.rows[:, None]
+        rows, columns = np.ones(n), np.einsum("ij,ij->j", sizes, sizes) / self.samples
+        floor = _ROUNDING * np.einsum("ij,ij->j", self.matrix, self.matrix) / n + np.finfo(float).tiny
+        if self.known.variance is not None:
+            columns, uneven = np.full(p, 1.0 if self.known.has_variance else columns.mean()), False
+        columns = np.maximum(columns, floor * (not self.known.has_variance))
+        if uneven is None:
+            uneven = (rank == 0 or p - rank >= 8) and _are_uneven(sizes @ columns**-0.5 / p, p - rank)
+        squares = np.square(sizes, out=sizes)
+        for _ in range(8 if uneven else 0):  # Sinkhorn's iteration
+            rows = squares @ (1 / columns)
+            rows = np.maximum(rows / rows.mean(), 1e-6)
+            columns = np.maximum((1 / rows) @ squares / self.samples, floor)
+        squares /= columns
+        if uneven:
+            squares /= rows[:, None]
+        w4 = float(np.vdot(squares, squares) / squares.size / max(squares.mean() ** 2, _ROUNDING))
+        scales = self.scales.columns * np.sqrt(columns)
+        return Scales(scales, np.sqrt(rows) if uneven else None, w4, peak=float(squares.max()))
+
+    def bulk(self, rank: int) -> Bulk:
+        size, samples = self.data.shape[1] - rank, self.samples - rank
+        eigenvalues = self.eigenvalues[rank:] * (self.samples / samples)
+        variance = self._variance(rank, eigenvalues.sum() / size)
+        return Bulk(eigenvalues / variance, size, {"ratio": size / samples}, variance)
+
+    def shuffled(self, entries: Array, rng: np.random.Generator) -> Array:
+        return rng.permuted(entries, axis=0)
+
+
+class Symmetric(Whitened):
+    """A Wigner matrix. Its scales multiply both sides, so an entry's is the product of two."""
+
+    _degree = 0.5
+
+    @property
+    def count(self) -> int:
+        return len(self.data)
+
+    @property
+    def sides(self) -> int:
+        return int(self.scales.rows is not None)
+
+    @property
+    def fits_limit(self) -> bool:
+        scales, size = self.scales, self.count
+        return size >= 30 and scales.peak < size / 4 and scales.w4 < 6 and scales.w2 < np.sqrt(size)
+
+    @cached_property
+    def has_own_diagonal(self) -> bool:
+        """Whether the diagonal's mean is far from that of the rest, as in an adjacency matrix."""
+        diagonal = np.diagonal(self._centred)
+        return self.known.mean is None and bool(
+            abs(diagonal.mean()) * np.sqrt(self.count) >= 6 * diagonal.std()
+        )
+
+    @cached_property
+    def _centred(self) -> Array:
+        columns, mean = self.scales.columns, self.known.mean
+        if mean is None:
+            weights = (columns.min() / columns) ** 2
+            total = weights @ self.data @ weights - weights**2 @ np.diagonal(self.data)
+            mean = total / (weights.sum() ** 2 - weights @ weights)
+        return np.asarray((self.data - mean) / columns / columns[:, None])
+
+    @cached_property
+    def matrix(self) -> Array:
+        matrix = self._centred
+        if self.has_own_diagonal:
+            weights, diagonal = (self.scales.columns.min() / self.scales.columns) ** 2, np.diagonal(matrix)
+            np.fill_diagonal(matrix, diagonal - weights * (weights @ diagonal) / (weights @ weights))
+        return matrix
+
+    @cached_property
+    def _square(self) -> Array:
+        return np.asarray(self.matrix / np.sqrt(self.count))
+
+    @staticmethod
+    def _first_scales(data: Array, known: Known) -> Array:
+        scale = np.sqrt(known.variance) if isinstance(known.variance, float) else np.ptp(data)
+        return np.full(len(data), np.sqrt(scale))
+
+    def _loadings(self, rank: int) -> Array:
+        return self._eigenvectors(rank)
+
+    def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
+        size, columns = self.count, self.scales.columns
+        even = np.sqrt(np.mean((columns / columns[0]) ** 2)) * columns[0]
+        sizes = abs(self.noise(rank)) * (columns / even) * (columns / even)[:, None]
+        diagonal = np.diagonal(sizes) ** 2
+        np.fill_diagonal(sizes, 0)
+        squares, pairs = sizes**2, size * (size - 1)
+        if not squares.any():
+            raise InputError("the data have no noise off the diagonal")
+        if uneven is None:
+            means = sizes.sum(axis=1) / (size - 1) / np.sqrt(squares.sum() / pairs)
+            uneven = self.known.variance is None and _are_uneven(means, size - 1 - rank)
+        rows = np.full(size, 1.0 if self.known.has_variance else np.sqrt(squares.sum() / pairs))
+        for _ in range(12 if uneven else 0):
+            rows = np.sqrt(rows * (squares @ (1 / rows)) / (size - 1))
+            rows = np.maximum(rows, 1e-6 * rows.mean())
+        squares /= rows * rows[:, None]
+        variance = squares.sum() / pairs
+        w4, w2 = np.vdot(squares, squares) / pairs / variance**2, np.mean(diagonal / rows**2) / variance
+        columns = even * np.sqrt(rows)
+        return Scales(columns, columns if uneven else None, float(w4), float(w2), float(squares.max()))
+
+    def bulk(self, rank: int) -> Bulk:
+        size = self.count - rank
+        eigenvalues = self.eigenvalues[rank:] * np.sqrt(self.count / size)
+        variance = self._variance(rank, eigenvalues @ eigenvalues / (size - 1 + self.scales.w2))
+        return Bulk(eigenvalues / np.sqrt(variance), size, {}, variance)
+
+    def shuffled(self, entries: Array, rng: np.random.Generator) -> Array:
+        upper, result = np.triu_indices(self.count, 1), np.diag(np.diagonal(entries))
+        result[upper] = result.T[upper] = rng.permutation(entries[upper])
+        return result
+
+
+def _are_uneven(means: Array, freedom: int) -> bool:
+    """Whether the rows' mean absolute entries vary enough to move the edge, and more than by chance.
+
+    The entries have mean square 1, and each row has `freedom` independent ones.
+    """
+    if not means.any():
+        return False
+    spread, expected = freedom * means.var() / means.mean() ** 2, max(means.mean() ** -2 - 1, 0)
+    return bool(spread - expected > max(3.5 * np.sqrt(2 / len(means)) * expected, 0.1))
+
+
+def in_units(loadings: Array, scales: Array) -> Array:
+    """Rows of loadings times the columns' scales, as unit vectors whose largest entry is positive."""
+    vectors = loadings * (scales / scales.max())
+    largest = np.take_along_axis(vectors, abs(vectors).argmax(axis=1)[:, None], axis=1)
+    return np.asarray(vectors * np.sign(largest) / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -26,7 +26,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 DASHES = ("-", "--", "-.", ":")
 MOST_CURVES = len(COLOURS) * len(DASHES)
 
-STYLE: dict[str, Any] = {
+STYLE: Any = {
     "figure.figsize": (5.5, 3.6),
     "figure.constrained_layout.use": True,
     "savefig.dpi": 200,
@@ -50,7 +50,7 @@ def paper_style() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save(figure: Any, path: str | os.PathLike[str]) -> None:
     """Write a figure in the format that its suffix names."""
     with replacing(path) as draft, paper_style():
         if draft.suffix[1:].lower() not in ("pdf", "png", "svg", "eps", "jpg"):

@@ -6,25 +6,22 @@ ellipse bounds both what it aliases and what it leaves out.
 
 import math
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
-from typing import Any, ClassVar
+from functools import cached_property, lru_cache
+from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx, fmpq
 
 from spiketheory.errors import InputError, PrecisionError
 from spiketheory.special.ellipse import Ellipse, SingularError, bernstein_ellipse, continuation
+from spiketheory.special.functional import Functional, parameters_of, x
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.balls import Ball
 from spiketheory.symbolic.exact import is_zero
-from spiketheory.symbolic.program import ordered_symbols
-from spiketheory.symbolic.special import Special
 
 MOST_NODES = 2**16
 MOST_WORK = 2**25
 """Nodes times bits."""
-
-x = sp.Symbol("x", real=True)
 
 
 class Analytic:
@@ -89,11 +86,6 @@ class Analytic:
         count = math.ceil(min(self.ellipse.order(ctx.prec), 2 * MOST_NODES)) + 1
         rate = (-arb(self.ellipse.height)).exp()
         return self.coefficients(count), self.ellipse.bound * count * rate**count / (1 - rate) ** 2
-
-
-def parameters_of(function: sp.Expr) -> tuple[sp.Symbol, ...]:
-    """The symbols besides `x`, by name."""
-    return tuple(symbol for symbol in ordered_symbols(function) if symbol != x)
 
 
 @lru_cache(maxsize=8)
@@ -169,42 +161,6 @@ def laurent(polynomial: sp.Expr) -> dict[int, sp.Expr]:
         for ell in range(power, -1, -2):
             terms.setdefault(ell, []).append(coefficient * math.comb(power, (power - ell) // 2))
     return {ell: total for ell, parts in terms.items() if (total := sp.Add(*parts)) != 0}
-
-
-class Functional(Special):
-    """A number made of the τ_ℓ of `function`. Its arguments are one of its own, then the parameters."""
-
-    function: ClassVar[sp.Expr]
-    notation: ClassVar[tuple[str, str]]
-    """Templates for text and for LaTeX, which take the argument and the function."""
-
-    @classmethod
-    def of(cls, function: sp.Expr, argument: sp.Expr | int) -> sp.Expr:
-        """The functional of this function of `x`."""
-        return _applied(cls, function, argument, *parameters_of(function))
-
-    def _printed(self, printer: Any, template: str) -> str:
-        function = self.function.xreplace(dict(zip(parameters_of(self.function), self.args[1:], strict=True)))
-        return template % {"argument": printer._print(self.args[0]), "f": printer._print(function)}
-
-    def _sympystr(self, printer: Any) -> str:
-        return self._printed(printer, self.notation[0])
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = self._printed(printer, self.notation[1])
-        return rf"\left({text}\right)^{{{exp}}}" if exp else text
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return _applied, (type(self).__base__, self.function, *self.args)
-
-
-def _applied(kind: Any, function: sp.Expr, *arguments: sp.Expr | int) -> sp.Expr:
-    return _subclass(kind, function)(*arguments)
-
-
-@cache
-def _subclass(kind: type[Functional], function: sp.Expr) -> type[Functional]:
-    return type(f"{kind.__name__}[{function}]", (kind,), {"function": function})
 
 
 class Coefficient(Functional):

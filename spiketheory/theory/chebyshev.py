@@ -12,8 +12,9 @@ import sympy as sp
 from flint import arb
 
 from spiketheory.errors import InputError, PrecisionError
-from spiketheory.special.chebyshev import Analytic, x
+from spiketheory.special.chebyshev import Analytic
 from spiketheory.special.ellipse import SingularError
+from spiketheory.special.functional import x
 from spiketheory.symbolic import balls
 from spiketheory.symbolic import digits as precise
 from spiketheory.symbolic.parsing import number, parse

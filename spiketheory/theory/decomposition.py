@@ -13,8 +13,9 @@ from itertools import product
 import sympy as sp
 
 from spiketheory.errors import InputError
-from spiketheory.special.chebyshev import Coefficient, Energy, GeometricSum, IsAnalytic, laurent, x
+from spiketheory.special.chebyshev import Coefficient, Energy, GeometricSum, IsAnalytic, laurent
 from spiketheory.special.ellipse import SingularError
+from spiketheory.special.functional import x
 from spiketheory.symbolic.exact import holds, simplest
 from spiketheory.theory.algebra import shortest
 from spiketheory.theory.expansion import Expansion

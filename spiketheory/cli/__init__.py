@@ -23,7 +23,8 @@ app = typer.Typer(
 )
 for module in pkgutil.iter_modules(__path__):
     if not module.name.startswith("_"):
-        app.command(module.name)(import_module(f"{__name__}.{module.name}").command)
+        found = import_module(f"{__name__}.{module.name}")
+        app.command(module.name, context_settings=getattr(found, "CONTEXT", None))(found.command)
 
 
 def main(arguments: list[str] | None = None) -> None:

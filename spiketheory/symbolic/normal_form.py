@@ -209,7 +209,7 @@ class NormalForm:
     def _positive_factors(self, value: Element) -> list[tuple[Polynomial, int]]:
         """Positive primes and irreducible polynomials, with powers, whose product is the absolute value."""
         found = []
-        for factor, power in self.tower.factors(value):
+        for factor, power in self.tower.factors(self.tower.rationalised(value)):
             if factor.is_constant():
                 primes = sp.factorrat(abs(self.tower.expr(factor)), limit=2**15)
                 found += [(RING.constant(int(p)), int(n) * power) for p, n in primes.items()]

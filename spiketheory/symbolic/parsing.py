@@ -71,7 +71,7 @@ def parse(
 
 def number(value: object) -> sp.Expr:
     """A user's value, exactly: text as typed, and a float as the binary number that it is."""
-    value = getattr(value, "_sympy_", lambda: value)() if not isinstance(value, _MPMATH) else value
+    value = getattr(value, "_sympy_", lambda: value)()
     if isinstance(value, sp.Expr):
         return (
             value.xreplace({f: sp.Rational(f) for f in value.atoms(sp.Float)})
@@ -84,16 +84,13 @@ def number(value: object) -> sp.Expr:
         return sp.Integer(int(value))
     if isinstance(value, Fraction | Decimal):
         return _typed_number(str(value))
-    if isinstance(value, mpmath.mpf) and mpmath.isfinite(value):
-        return sp.Rational(*mpmath.libmp.to_rational(value._mpf_))
+    if isinstance(value, Real) and hasattr(value, "_mpf_") and mpmath.isfinite(value):
+        return sp.Rational(*map(int, mpmath.libmp.to_rational(value._mpf_)))
     if isinstance(value, Real) and not isinstance(value, bool):
         return sp.Rational(float(value)) if math.isfinite(value) else sp.sympify(float(value))
     if isinstance(value, Complex) and not isinstance(value, bool):
         return number(value.real) + sp.I * number(value.imag)
     raise InputError(f"expected one number, and got {type(value).__name__}")
-
-
-_MPMATH = (mpmath.mpf, mpmath.mpc)
 
 
 @lru_cache(maxsize=4096)
@@ -134,7 +131,7 @@ class Reader:
         """The text in Python's syntax, with products spelled out and each word replaced by its index."""
         pieces: list[str] = []
         last, depth = None, 0
-        for token in _TOKEN.finditer(_in_ascii(text)):
+        for token in _TOKEN.finditer(in_ascii(text)):
             kind, word = token.lastgroup, token.group().strip()
             if kind == "other":
                 hint = ": LaTeX is not read" if word in "\\{}$" else ""
@@ -265,7 +262,7 @@ class Reader:
 _GREEK = {unicodedata.name(chr(code)).split()[-1].lower() for code in range(0x3B1, 0x3CA)} | {"lambda", "lam"}
 
 
-def _in_ascii(text: str) -> str:
+def in_ascii(text: str) -> str:
     """Superscripts as powers, Greek letters by name, and typographic signs as plain ones."""
     text = re.sub("[⁰¹²³⁴-⁹⁻]+", lambda power: f"^({power.group()})", text)
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS)

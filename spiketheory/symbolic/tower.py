@@ -103,6 +103,7 @@ class Tower:
         self.generators: dict[int, Generator] = {}
         self._signs: dict[str, int] = {}
         self._nonzero: set[str] = set()
+        self._zeros: list[Polynomial] = []
 
     def adjoin(self, expr: sp.Expr, *, real: bool, sign: int | None = None, relation: Any = None) -> Element:
         """A new generator. `relation` maps it to a monic polynomial that vanishes."""
@@ -128,9 +129,15 @@ class Tower:
 
     def rationalised(self, value: Element) -> Element:
         """The same value with no square root in its denominator, as far as conjugates can remove them."""
-        while (split := self._split_root(value.den)) and not self.is_zero(split[2]):
+        while (split := self._split_root(value.den)) and self._never_vanishes(split[2]):
             value = self.element(value.num * (split[0] - split[1]), split[2])
         return value
+
+    def _never_vanishes(self, polynomial: Polynomial) -> bool:
+        try:
+            return not self.vanishes(polynomial)
+        except Undecided:
+            return False
 
     def reduced(self, polynomial: Polynomial) -> Polynomial:
         """The remainder by every root's relation."""
@@ -150,6 +157,7 @@ class Tower:
         """Take a sign as given on the cell. None says only that the value is not zero."""
         content, factors = value.num.factor()
         self._nonzero |= {str(factor) for factor, _ in factors} if sign != 0 else set()
+        self._zeros += [value.num] if sign == 0 and not value.num.is_zero() else []
         unknown = [(factor, power) for factor, power in factors if self.try_sign(factor) is None]
         if sign is not None and len(unknown) == 1 and unknown[0][1] % 2:
             rest = prod(self.sign(f) ** int(n) for f, n in factors if f != unknown[0][0])
@@ -163,7 +171,7 @@ class Tower:
         """Whether it is proved zero on the whole cell: identically, or because roots are dependent."""
         if polynomial.is_zero():
             return True
-        if any(self._signs.get(str(f)) == 0 for f, _ in (polynomial.factor()[1] if self._signs else ())):
+        if any((polynomial % zero).is_zero() for zero in self._zeros):
             return True
         split = self._split_root(polynomial)
         if split is None or not self.is_zero(split[2]):

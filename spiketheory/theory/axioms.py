@@ -42,6 +42,22 @@ class Parametrisation:
 SEMICIRCLE = Parametrisation(z=u + 1 / u, t=u**2)
 MARCHENKO_PASTUR = Parametrisation(z=(1 + u) * (u + ratio) / u, t=u / ratio, aspect=ratio)
 CROSS_COVARIANCE = Parametrisation(z=(1 + u) * (u + q_x) * (u + q_y) / u, t=u / q_x, aspect=q_x / q_y)
+WACHTER = Parametrisation(
+    z=(u + q_x * (1 - q_y)) * (u + q_y * (1 - q_x)) / u,
+    t=u / (q_x * ((1 - q_x) * (1 - q_y) - u)),
+    aspect=q_x / q_y,
+)
+
+
+def free_sum(first: sp.Expr, second: sp.Expr, g: sp.Expr) -> sp.Expr:
+    """z for A + B, from the z of each at the same g: the R-transforms z − 1/g add (Voiculescu)."""
+    return first + second - 1 / g
+
+
+def free_product(first: sp.Expr, second: sp.Expr, t: sp.Expr) -> sp.Expr:
+    """z for A^½ B A^½, from the z of each at the same t: the S-transforms (1 + t)/(t z) multiply."""
+    return first * second * t / (1 + t)
+
 
 # 2. Spikes (BGN). A spike of strength θ makes an outlier where its transform K equals 1/θ, and the squared
 # overlap is the residue there, −weight/(θ² dK/dz).
@@ -70,6 +86,12 @@ def rectangular(law: Parametrisation) -> SpikeEquation:
     left, right = (1 + law.t) / law.z, (1 + law.aspect * law.t) / law.z
     transform = law.z * left * right
     return SpikeEquation(transform, (left / transform, right / transform))
+
+
+def population(law: Parametrisation) -> SpikeEquation:
+    """B Bᵀ when one eigenvalue of its population is θ, with K the Cauchy transform of Bᵀ B (Bai and Yao)."""
+    transform = (1 + law.aspect * law.t) / law.z
+    return SpikeEquation(transform, (1 / (law.z * transform),))
 
 
 # 3. Entrywise transforms (JCL B.3, B.4). The transformed matrix is a spiked one with another SNR.
@@ -139,3 +161,16 @@ TRANSFORMED_WIGNER = wigner_limit(
     {1: sp.sqrt(snr * fisher_diagonal) - sp.sqrt(snr * fisher), 2: snr * (g_h - fisher)},
 )
 TRANSFORMED_GRAM = gram_limit(snr * fisher, w4_tilde, {1: snr * (g_h - fisher) / sp.sqrt(ratio)})
+
+
+# 6. Linear spectral statistics for any population (Bai and Silverstein; Pan and Zhou for w4 ≠ 3).
+
+
+def population_limit(slope: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The mean of Σ log(z − λ), centred, and its covariance with the same at z′.
+
+    `slope` is the divided difference between z and z′ of the population eigenvalue 1/K whose outlier is z.
+    The mean takes it at z′ = z. For w4 ≠ 3 the population must be diagonal.
+    """
+    excess = (w4 - 3) * (1 - 1 / slope)
+    return -(sp.log(slope) + excess) / 2, 2 * sp.log(slope) + excess

@@ -1,0 +1,101 @@
+"""JCL's four test statistics as printed, each written as the term that one eigenvalue x adds to it.
+
+So log det(c I − A) is log(c − x), Tr A is x, and the dimension is 1.
+"""
+
+from sympy import Expr, Integral, Max, erfc, log, sqrt
+
+import spiketheory as st
+
+from ._notation import (
+    F,
+    Fd,
+    G,
+    d,
+    d_minus,
+    d_plus,
+    half,
+    marchenko_pastur,
+    omega,
+    semicircle,
+    w2,
+    w4,
+    w4t,
+    x,
+)  # fmt: skip
+
+wigner = (  # (4.9)
+    -log((1 + omega) - sqrt(omega) * x)
+    + omega / 2
+    + sqrt(omega) * (2 / w2 - 1) * x
+    + omega * (1 / (w4 - 1) - half) * (x**2 - 1)
+)
+rectangular = (  # (4.3) and (4.16)
+    -log((1 + d / omega) * (1 + omega) - x)
+    + omega / d * (2 / (w4 - 1) - 1) * (x - 1)
+    + (omega / d - log(omega / d) - (1 - d) / d * log(1 + omega))
+)
+transformed_wigner = (  # (4.21), whose one λ is the ω of Theorem 4.5
+    -log((1 + omega * F) - sqrt(omega * F) * x)
+    + omega * F / 2
+    + sqrt(omega) * (2 * sqrt(Fd) / w2 - sqrt(F)) * x
+    + omega * (G / (w4t - 1) - F / 2) * (x**2 - 1)
+)
+transformed_rectangular = (  # (4.26)
+    -log((1 + d / (omega * F)) * (1 + omega * F) - x)
+    + 2 * omega / d * (G / (w4t - 1) - F / 2) * (x - 1)
+    + (omega * F / d - log(omega * F / d) - (1 - d) / d * log(1 + omega * F))
+)
+
+
+def semicircle_mean(f: Expr) -> Expr:
+    return Integral(f * semicircle, (x, -2, 2))
+
+
+def bulk_mean(f: Expr) -> Expr:
+    """The integral over [d−, d+], with which JCL centre."""
+    return Integral(f * marchenko_pastur, (x, d_minus, d_plus))
+
+
+def marchenko_pastur_mean(f: Expr) -> Expr:
+    """The same with the atom at zero."""
+    return bulk_mean(f) + Max(0, 1 - 1 / d) * f.subs(x, 0)
+
+
+def statistic_claims(row: str, printed: Expr, function: st.Formula, centring: st.Formula) -> list[st.Claim]:
+    """A printed statistic is the derived optimal function less its mean, and so integrates to zero."""
+    where = function.domain.conditions
+    own = [c for c in where if c.free_symbols <= printed.free_symbols]
+    mean = marchenko_pastur_mean if printed.has(d) else semicircle_mean
+    return [
+        st.Claim(
+            row,
+            "The statistic sums the centred optimal function",
+            printed=printed,
+            derived=function.expr - centring.expr,
+            where=own,
+        ),
+        st.Claim(
+            row,
+            "Its limiting average is zero",
+            printed=mean(printed),
+            derived=0,
+            where=[c for c in own if not c.has(x)],
+        ),
+    ]
+
+
+def gaussian_claims(
+    row: str, run: st.Experiment, term: Expr, mean: Expr, variance: Expr, centring: Expr | int = 0
+) -> list[st.Claim]:
+    """The sum of `term` over the eigenvalues has the Gaussian distribution function at three points."""
+    statistic = run.statistic(term, centring)
+    return [
+        st.Claim(
+            row,
+            f"The statistic is asymptotically Gaussian: P(Z ≤ {level})",
+            printed=erfc(-level / sqrt(2)) / 2,
+            simulation=run.below(statistic, mean + level * sqrt(variance)),
+        )
+        for level in (-1, 0, 1)
+    ]

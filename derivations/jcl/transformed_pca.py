@@ -1,0 +1,215 @@
+"""JCL 3: PCA after an entrywise transform."""
+
+from sympy import Eq, Expr, Ge, Gt, Identity, MatrixSymbol, S, Symbol, cosh, exp, pi, sqrt, symbols
+
+import spiketheory as st
+from spiketheory import Claim, Correction, Experiment
+
+from ._notation import F, alpha, d, expectation, fisher_information, gamma, lam, w2, x
+
+sech = 1 / (2 * cosh(pi * x / 2))
+score = -sech.diff(x) / sech
+sech_fisher = st.Noise("sech").fisher.expr
+
+
+def normal(variance: Expr) -> Expr:
+    return exp(-(x**2) / (2 * variance)) / sqrt(2 * pi * variance)
+
+
+def diagonal_variance(g_d: Expr) -> Expr:
+    """N Var M̃_ii by (3.2), for Gaussian noise: the argument √(N/w2) W_ii of h_d is standard."""
+    return w2 / fisher_information(g_d) * expectation((g_d.diff(x) / g_d) ** 2, normal(S.One))
+
+
+diagonal = Claim(
+    "jcl:3.2",
+    "The transformed diagonal has the variance w2 that Theorem 5.3 gives it",
+    printed=diagonal_variance(normal(w2)),
+    derived=w2,
+    correction=Correction(
+        diagonal_variance(normal(S.One)), "g_d must be the density of √(N/w2) W_ii, and not of √N W_ii."
+    ),
+)
+
+h_alpha = score + alpha * x
+fisher_bound = [
+    Claim(
+        "jcl:Sec3.1-Fisher-bound",
+        "F_g is 1 for Gaussian noise",
+        printed=S.One,
+        derived=st.Noise("gaussian").fisher,
+        quadrature=fisher_information(normal(S.One)),
+    ),
+    Claim(
+        "jcl:Sec3.1-Fisher-bound", "F_g exceeds 1 for sech noise", printed=Gt(sech_fisher, 1, evaluate=False)
+    ),
+    Claim(
+        "jcl:Sec3.1-Fisher-bound",
+        "The excess is the mean square of h − x",
+        printed=sech_fisher - 1,
+        quadrature=expectation((score - x) ** 2, sech),
+    ),
+]
+normalisation = [
+    Claim(
+        "jcl:3.3",
+        "The variance of h_α, for sech noise",
+        printed=alpha**2 + 2 * alpha + sech_fisher,
+        quadrature=expectation(h_alpha**2, sech),
+    ),
+    Claim(
+        "jcl:3.3",
+        "The two integrands differ by a derivative",
+        printed=(alpha**2 * x**2 + 2 * alpha + score**2) * sech,
+        derived=h_alpha**2 * sech + (2 * alpha * x * sech).diff(x),
+    ),
+]
+
+
+def transition_claims(
+    theorem: str,
+    model: str,
+    effective: Expr,
+    critical: Expr,
+    printed: dict[str, Expr],
+    edge: Expr,
+    runs: list[Experiment],
+    correction: Correction | None = None,
+) -> list[Claim]:
+    """A theorem's eigenvalue and overlap, above and below its threshold."""
+    claims = []
+    for row, name, below in (("eigenvalue", "outlier", edge), ("overlap", "overlap", S.Zero)):
+        derived = st.formula(f"{model}.transformed.{name}").exact(
+            snr=lam, fisher=F, **({"ratio": d} if edge.has(d) else {})
+        )
+        claims += [
+            Claim(
+                f"jcl:{theorem}-{row}",
+                f"The transformed {row} of a {model.replace('_', ' ')}",
+                printed=printed[row],
+                derived=derived,
+                where=[F >= 1, effective > critical],
+                simulation=runs[0].mean(name),
+                correction=correction if row == "overlap" else None,
+                uses=["jcl:Thm3.5-lambda-g"] if correction else [],
+            ),
+            Claim(
+                f"jcl:{theorem}-{row}",
+                "Below the threshold",
+                printed=below,
+                derived=derived,
+                where=[F >= 1, effective < critical],
+                simulation=runs[1].mean(name, at_edge=name == "outlier"),
+            ),
+        ]
+    return claims
+
+
+def runs(model: str, above: str, below: str, ratio: str = "1") -> list[Experiment]:
+    """Bimodal noise, at SNRs on both sides of the transformed threshold."""
+    best = st.SpikedCovariance(noise="bimodal").transformed.optimal_alpha
+    return [
+        Experiment.spiked(
+            f"{model}.transformed", snr, ratio=ratio, noise="bimodal", size=400, draws=draws,
+            alpha=best(snr=snr) if model == "spiked_covariance" else 0,
+        )
+        for snr, draws in ((above, 30), (below, 12))
+    ]  # fmt: skip
+
+
+theorem_3_3 = transition_claims(
+    "Thm3.3", "spiked_wigner", lam, 1 / F,
+    {"eigenvalue": sqrt(lam * F) + 1 / sqrt(lam * F), "overlap": 1 - 1 / (lam * F)},
+    S(2), runs("spiked_wigner", "1", "1/20"),
+)  # fmt: skip
+theorem_3_4 = transition_claims(
+    "Thm3.4", "spiked_mean", lam, sqrt(d) / F,
+    {"eigenvalue": (1 + lam * F) * (1 + d / (lam * F)), "overlap": 1 - d * (1 + lam * F) / (lam * F * (lam * F + d))},
+    (1 + sqrt(d)) ** 2, runs("spiked_mean", "3/5", "1/20", "1/2"),
+)  # fmt: skip
+
+radical = sqrt(4 * F + 4 * gamma * F + gamma**2 * F**2)
+alpha_g = (-gamma * F + radical) / (2 * (1 + gamma))
+lambda_g = gamma + gamma**2 * F / 2 + gamma * radical / 2
+multiplicative = st.SpikedCovariance().transformed
+
+
+def effective_snr(q: Expr) -> Expr:
+    """λ_q of (B.22) for sech noise, by its three integrals."""
+    slope, variance, covariance = (expectation(f, sech) for f in (q.diff(x), q**2, x * q))
+    return (2 * gamma * slope * covariance + gamma**2 * slope**2) / variance
+
+
+optimal_transform = [
+    Claim(
+        "jcl:Thm3.5-alpha",
+        "The optimal linear coefficient α_g",
+        printed=alpha_g,
+        derived=multiplicative.optimal_alpha.bind(snr=2 * gamma + gamma**2),
+    ),
+    Claim(
+        "jcl:Thm3.5-alpha",
+        "It attains the largest effective SNR, for sech noise",
+        printed=effective_snr(h_alpha.subs(alpha, alpha_g.subs(F, sech_fisher))),
+        derived=multiplicative.effective_snr.exact(snr=2 * gamma + gamma**2, noise="sech"),
+    ),
+    Claim(
+        "jcl:Thm3.5-lambda-g",
+        "The optimal effective SNR λ_g",
+        printed=lambda_g,
+        derived=multiplicative.effective_snr.exact(snr=2 * gamma + gamma**2, fisher=F),
+        where=[F >= 1],
+        uses=["jcl:Thm3.5-alpha"],
+    ),
+    Claim(
+        "jcl:Thm3.5-lambda-g",
+        "It is λ_q at α_g, for sech noise",
+        printed=lambda_g.subs(F, sech_fisher),
+        quadrature=effective_snr(h_alpha.subs(alpha, alpha_g.subs(F, sech_fisher))),
+    ),
+]
+
+lam_g = lambda_g.subs(gamma, sqrt(1 + lam) - 1)
+theorem_3_5 = transition_claims(
+    "Thm3.5", "spiked_covariance", lam_g, sqrt(d),
+    {"eigenvalue": (1 + lam_g) * (1 + d / lam_g), "overlap": 1 - (lam_g + d) / (lam_g * (lam_g + 1))},
+    (1 + sqrt(d)) ** 2, runs("spiked_covariance", "3/4", "1/20", "1/4"),
+    Correction(
+        1 - d * (1 + lam_g) / (lam_g * (lam_g + d)),
+        "The overlap is 1 − d(1 + λ_g)/(λ_g(λ_g + d)), as in Theorem 3.4. The printed one belongs to the right vector of a spiked mean.",
+    ),
+)  # fmt: skip
+
+middle = gamma + gamma**2 * F / 2 + gamma * sqrt(4 + 4 * gamma * F + gamma**2 * F**2) / 2
+gain = [
+    Claim("jcl:Sec3.1-lambda-g-bound", title, printed=step, where=[condition], uses=["jcl:Thm3.5-lambda-g"])
+    for title, step, condition in (
+        ("The transform never lowers the SNR", Ge(lambda_g, middle), F >= 1),
+        ("The radicand is then a square", Eq(middle, 2 * gamma + gamma**2 * F), F >= 1),
+        ("That is at least λ", Ge(2 * gamma + gamma**2 * F, 2 * gamma + gamma**2), F >= 1),
+        ("The gain is strict unless the noise is Gaussian", Gt(lambda_g, 2 * gamma + gamma**2), F > 1),
+    )
+]
+
+M, N, rank = symbols("M N k", integer=True, positive=True)
+z = Symbol("z", real=True)
+Q, X, U = MatrixSymbol("Q", M, N), MatrixSymbol("X", M, N), st.Frame("U", M, rank)
+root = st.Diagonal("Gamma_half", rank, rank)
+resolvent = (Q.T * Q - z * Identity(N)).I
+L = resolvent * (X.T * U * root * U.T * Q + Q.T * U * root * U.T * X + X.T * U * root**2 * U.T * X)
+Y = Q + U * root * U.T * X
+
+factorisation = Claim(
+    "jcl:Sec3.1-factorisation",
+    "The Gram matrix factors through L(z)",
+    printed=(Q.T * Q - z * Identity(N)) * (Identity(N) + L),
+    derived=Y.T * Y - z * Identity(N),
+)
+action = Claim(
+    "jcl:Sec3.1-LGXU",
+    "L(z) maps one block into the span of both",
+    printed=resolvent * X.T * U * root * (U.T * Q * resolvent * X.T * U)
+    + resolvent * Q.T * U * root * (U.T * X * resolvent * X.T * U)
+    + resolvent * X.T * U * root**2 * (U.T * X * resolvent * X.T * U),
+    derived=L * resolvent * X.T * U,
+)

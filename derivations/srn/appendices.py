@@ -1,0 +1,175 @@
+"""SRN Appendices A and B: the overlap in one view, and the latent model."""
+
+from sympy import (
+    BlockMatrix,
+    Expr,
+    MatrixExpr,
+    MatrixSymbol,
+    Piecewise,
+    S,
+    Sum,
+    Trace,
+    ZeroMatrix,
+    sqrt,
+    symbols,
+)
+
+import spiketheory as st
+from spiketheory import Claim, Correction, Experiment
+
+from ._notation import a, b, c2, c_crit2, q, q_x, q_y
+
+
+def dot(u: MatrixExpr, v: MatrixExpr) -> Expr:
+    return Trace(u.T * v)
+
+
+N_X, N_Y, N = symbols("N_X N_Y N", integer=True, positive=True)
+i = symbols("i", integer=True)
+v_x, v_y = st.Frame("v_x", N_X, 1), st.Frame("v_y", N_Y, 1)
+part_x, part_y = MatrixSymbol("e_x", N_X, 1), MatrixSymbol("e_y", N_Y, 1)
+embedded = BlockMatrix([[v_x], [ZeroMatrix(N_Y, 1)]])
+projection = Claim(
+    "srn:A1",
+    "The overlap of the projected and renormalised eigenvector",
+    printed=dot(BlockMatrix([[part_x], [part_y]]), embedded) ** 2 / Sum(part_x[i, 0] ** 2, (i, 0, N_X - 1)),
+    derived=dot(part_x / sqrt(dot(part_x, part_x)), v_x) ** 2,
+)
+
+# v is the planted direction, e the eigenvector, and w any other unit vector.
+v, e, w = (st.Frame(name, N, 1) for name in ("v_z", "e", "w"))
+along, across = dot(w, v), w - dot(w, v) * v
+delta = across / sqrt(dot(across, across))
+two_squares = along**2 * dot(e, v) ** 2 + (1 - along**2) * dot(e, delta) ** 2
+
+splitting = [
+    Claim(
+        "srn:A2",
+        "A unit vector, along and across v_z",
+        printed=along * v + sqrt(1 - along**2) * delta,
+        derived=w,
+    ),
+    Claim(
+        "srn:A3",
+        "Its squared projection on the eigenvector",
+        printed=two_squares,
+        derived=dot(e, w) ** 2,
+        correction=Correction(
+            two_squares + 2 * along * sqrt(1 - along**2) * dot(e, v) * dot(e, delta),
+            "The cross term is missing. Its mean is zero, so (A4) is not affected.",
+            slip=True,
+        ),
+        uses=["srn:A2"],
+    ),
+]
+
+# A quadratic form has the same mean over all directions across v_z as over ± the axes of a basis there.
+basis, angle = st.Frame("O", N, N), symbols("t", positive=True)
+cosine, sine = (1 - angle**2) / (1 + angle**2), 2 * angle / (1 + angle**2)
+coordinates = basis.T * e
+overlap = coordinates[0, 0] ** 2
+averaged = sum(
+    Sum((cosine * coordinates[0, 0] + sign * sine * coordinates[i, 0]) ** 2, (i, 1, N - 1))
+    for sign in (1, -1)
+) / (2 * (N - 1))
+symmetry = Claim(
+    "srn:A4",
+    "The mean squared projection, by rotational symmetry",
+    printed=cosine**2 * overlap + (1 - cosine**2) / (N - 1),
+    derived=averaged,
+    correction=Correction(
+        cosine**2 * overlap + (1 - cosine**2) * (1 - overlap) / (N - 1),
+        "The second term lacks the factor 1 − overlap, which (A6) has.",
+        slip=True,
+    ),
+    uses=["srn:A3"],
+)
+
+joint = st.Additive().joint
+m = joint.overlap.expr
+run = Experiment.two_views("additive.joint", a=1, b=2, q_x="1/2", q_y=1, size=300, draws=20)
+in_x, in_y = a**2 / (a**2 + b**2) * m, b**2 / (a**2 + b**2) * m
+weight_x, weight_y = in_x + (1 - m) * q_x / (q_x + q_y), in_y + (1 - m) * q_y / (q_x + q_y)
+detected = [c2 > c_crit2]
+
+one_view = [
+    Claim(
+        "srn:A5",
+        "The projection of the eigenvector on v_x",
+        printed=in_x,
+        simulation=run.mean(lambda kept: kept["overlap_x"] * kept["weight_x"]),
+        uses=["srn:A4", "srn:26"],
+    ),
+    Claim(
+        "srn:A5",
+        "The share of v_x in v_z",
+        printed=a**2 / (a**2 + b**2),
+        derived=dot(embedded, BlockMatrix([[a * v_x], [b * v_y]]) / sqrt(c2)) ** 2,
+    ),
+    Claim(
+        "srn:A6",
+        "The weight of the eigenvector in X",
+        printed=weight_x,
+        simulation=run.mean("weight_x"),
+        uses=["srn:A4", "srn:26"],
+    ),
+    Claim(
+        "srn:A6",
+        "The weights of the two views add up to one",
+        printed=weight_x + weight_y,
+        derived=S.One,
+        where=detected,
+    ),
+    Claim(
+        "srn:A7",
+        "The joint overlap in X",
+        printed=in_x / weight_x,
+        derived=joint.overlap_x,
+        where=detected,
+        axiom=True,
+        simulation=run.mean("overlap_x"),
+        uses=["srn:A5", "srn:A6"],
+    ),
+    Claim(
+        "srn:A8",
+        "The joint overlap in Y",
+        printed=in_y / weight_y,
+        derived=joint.overlap_y,
+        where=detected,
+        axiom=True,
+        simulation=run.mean("overlap_y"),
+        uses=["srn:A7"],
+    ),
+]
+
+c = sqrt(c2)
+between, strong = (
+    Experiment.two_views("latent.joint", a=a, b=b, q_x="1/2", q_y=1, size=300, draws=30)
+    for a, b in ((1, 1), (2, 2))
+)
+latent_cosine = sqrt((1 - q / c2**2) / (1 + q / c2))
+
+latent_model = [
+    Claim(
+        "srn:B1",
+        "The joint threshold of the latent model",
+        printed=1 + sqrt(q_x + q_y),
+        derived=st.MarchenkoPastur(ratio=q).multiplicative_spike.threshold,
+        simulation=between.mean("overlap").through(
+            lambda threshold: Piecewise((latent_cosine**2, c2 >= threshold), (0, True))
+        ),
+        correction=Correction(
+            sqrt(q_x + q_y), "The spiked eigenvalue 1 + c² must exceed 1 + √q, so c² must exceed √q."
+        ),
+    ),
+    Claim(
+        "srn:B2",
+        "The joint overlap of the latent model",
+        printed=sqrt((1 - (q_x + q_y) / (c - 1) ** 2) / (1 + (q_x + q_y) / (c - 1))),
+        derived=sqrt(st.Latent().joint.overlap.expr),
+        where=[c2 >= 1 + sqrt(q)],
+        simulation=strong.mean("overlap").through(lambda printed: printed**2),
+        correction=Correction(latent_cosine, "c − 1 stands twice for c².", where=[c2 >= sqrt(q)]),
+        uses=["srn:B1"],
+    ),
+]

@@ -1,0 +1,166 @@
+"""The ledger and single formulas, as terminal text and as JSON."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from spiketheory.symbolic.formula import Formula
+from spiketheory.symbolic.notation import latex
+from spiketheory.verify.ledger import Entry, Examined, Ledger, Part
+from spiketheory.verify.outcome import Verdict
+
+_COLOURS = {"proved": "green", "supported": "cyan", "undecided": "yellow", "refuted": "red"}
+FEW = 12
+"""Up to this many claims are listed one by one, and more are counted by section."""
+
+
+def as_json(ledger: Ledger) -> dict[str, Any]:
+    """For an erratum, `verdict` and `evidence` are those of its correction."""
+    claims = [
+        {
+            "id": entry.id,
+            "verdict": entry.verdict,
+            "evidence": entry.evidence,
+            "erratum": bool(entry.errata),
+            "title": entry.title,
+            "uses": entry.uses,
+            "formulas": [_part_json(part) for part in entry.parts],
+        }
+        for entry in ledger.entries
+    ]
+    return {
+        "claims": claims,
+        "unchecked": [{"id": row, "reason": why} for row, why in ledger.unchecked.items()],
+    }
+
+
+def _part_json(part: Part) -> dict[str, Any]:
+    def examined(formula: Examined) -> dict[str, Any]:
+        findings = [asdict(finding) for finding in formula.outcome.findings]
+        return {
+            "formula": formula.text,
+            "where": formula.domain,
+            "verdict": formula.outcome.verdict,
+            "findings": findings,
+        }
+
+    result: dict[str, Any] = {"printed": examined(part.printed)}
+    if part.correction:
+        result |= {
+            "correction": examined(part.correction),
+            "note": part.note,
+            "changes_a_result": not part.slip,
+        }
+    return result
+
+
+def print_summary(ledger: Ledger) -> None:
+    """The counts by paper and section, then each erratum, then anything that failed."""
+    console = _console()
+    if len(ledger.entries) > FEW:
+        console.print(_counts(ledger))
+    else:
+        for entry in ledger.entries:
+            console.print(_heading(entry))
+        for row, reason in ledger.unchecked.items():
+            console.print(f"{row}  unchecked: {reason}")
+    for slip, heading in (
+        (False, "Errata that change a result"),
+        (True, "Slips of notation or transcription"),
+    ):
+        errata = [(entry, part) for entry in ledger.entries for part in entry.errata if part.slip == slip]
+        if errata:
+            console.print(f"\n{heading}", style="bold underline")
+        for entry, part in errata:
+            console.print(f"\n{entry.id}  {part.title}", style="bold")
+            _print_fields(console, _erratum_fields(part))
+    for entry in ledger.entries:
+        if not entry.standing.holds:
+            console.print()
+            print_entry(entry)
+    counts = Counter(entry.standing for entry in ledger.entries)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict)
+    corrected = sum(bool(entry.errata) for entry in ledger.entries)
+    console.print(
+        f"\n{tally}. Of these, {corrected} are corrected errata. {len(ledger.unchecked)} rows are unchecked."
+    )
+
+
+def print_entry(entry: Entry) -> None:
+    """One claim in full: its statement, domain, evidence and LaTeX."""
+    console = _console()
+    console.print(_heading(entry))
+    for part in entry.parts:
+        if len(entry.parts) > 1:
+            console.print(f"\n{part.title}")
+        fields = _fields("printed", part.printed)
+        if part.correction:
+            fields += [("why", part.note), *_fields("correction", part.correction)]
+        if part.is_false_erratum:
+            fields.append(("problem", "it is declared an erratum, but its printed form was not refuted"))
+        _print_fields(console, fields)
+    _print_fields(console, [("uses", ", ".join(entry.uses))])
+
+
+def print_formula(formula: Formula) -> None:
+    """One formula of the catalogue."""
+    console = _console()
+    console.print(Text.assemble((formula.name, "bold"), f"  {formula.summary}"))
+    fields = [("formula", str(formula.expr)), ("where", str(formula.domain)), ("source", formula.source)]
+    _print_fields(console, [*fields, ("LaTeX", latex(formula.expr))])
+
+
+def _console() -> Console:
+    """Formulas are never read as markup, and long ones stay on one line so that they can be copied."""
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _heading(entry: Entry) -> Text:
+    verdict = f"{entry.standing}{' as corrected' if entry.errata and entry.standing.holds else ''}"
+    evidence = f" ({', '.join(entry.evidence)})" if entry.evidence else ""
+    return Text.assemble(
+        (entry.id, "bold"), "  ", (verdict, _COLOURS[entry.standing]), f"{evidence}  {entry.title}"
+    )
+
+
+def _counts(ledger: Ledger) -> Table:
+    table = Table("section", box=None, pad_edge=False)
+    for column in (*Verdict, "errata"):
+        table.add_column(column, justify="right", style=_COLOURS.get(column))
+    for section in dict.fromkeys(entry.section for entry in ledger.entries):
+        entries = [entry for entry in ledger.entries if entry.section == section]
+        counts = [sum(entry.standing is verdict for entry in entries) for verdict in Verdict]
+        counts.append(sum(bool(entry.errata) for entry in entries))
+        table.add_row(Text(section), *(str(count or "") for count in counts))
+    return table
+
+
+def _fields(label: str, formula: Examined) -> list[tuple[str, str]]:
+    fields = [(label, formula.text), ("where", formula.domain), ("LaTeX", formula.latex)]
+    for finding in formula.outcome.findings:
+        fields.append((finding.kind, f"{finding.verdict}: {finding.detail}"))
+        fields.append(("witness", str(finding.witness or "")))
+    return fields
+
+
+def _erratum_fields(part: Part) -> list[tuple[str, str]]:
+    printed, corrected = part.printed, part.asserted
+    where = f", where {corrected.domain}" if corrected.domain != printed.domain else ""
+    right = (corrected.text if corrected.text != printed.text else "the same") + where
+    counterexample = str(printed.outcome.witness or "none found")
+    return [
+        ("printed", printed.text),
+        ("correction", right),
+        ("why", part.note),
+        ("counterexample", counterexample),
+    ]
+
+
+def _print_fields(console: Console, fields: list[tuple[str, str]]) -> None:
+    for label, text in fields:
+        if text:
+            console.print(Text.assemble((f"  {label:<15}", "dim"), text))

@@ -1,0 +1,160 @@
+"""Expressions that hold integrals and series, evaluated by the quadrature witness."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial, reduce
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from spiketheory.errors import PrecisionError
+from spiketheory.quadrature import integrals
+from spiketheory.symbolic.balls import Point
+from spiketheory.symbolic.digits import evalf
+from spiketheory.symbolic.parsing import number
+from spiketheory.symbolic.program import Program, Step, ordered_symbols
+from spiketheory.symbolic.special import Special
+from spiketheory.theory.symbols import x
+
+
+class Tau(sp.Expr):
+    """τ_ℓ(f) as its defining integral, (1/π) ∫ T_ℓ(x/2) f(x)/√(4 − x²) dx over [−2, 2].
+
+    `f` is an expression in the catalogue's symbol x, and `ell` may be the index of a `Sum`.
+    """
+
+    is_commutative = True
+
+    def __new__(cls, f: sp.Expr, ell: sp.Expr | int) -> "Tau":
+        function = f if isinstance(f, sp.Lambda) else sp.Lambda(x, f)
+        tau: Tau = super().__new__(cls, function, sp.sympify(ell, strict=True))
+        return tau
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"tau({printer._print(self.args[0].expr)}, {printer._print(self.args[1])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\tau_{{{printer._print(self.args[1])}}}\left({printer._print(self.args[0].expr)}\right)"
+
+
+def needs_quadrature(expr: sp.Basic) -> bool:
+    """Whether it holds an integral or a series."""
+    return bool(expr.has(sp.Integral, sp.Sum, Tau))
+
+
+def value_at(expr: sp.Expr, point: Point, digits: int) -> Any:
+    """The value at an exact point, to about `digits` digits. It is NaN where the expression is undefined."""
+    symbols = ordered_symbols(expr)
+    mp = _context(digits)
+    try:
+        return _program(expr, symbols, digits)(*(_number(point[symbol], digits) for symbol in symbols))
+    except ZeroDivisionError:
+        return mp.nan
+
+
+@cache
+def _context(digits: int) -> Any:
+    mp = mpmath.mp.clone()
+    mp.dps = digits + integrals.GUARD_DIGITS + 3
+    return mp
+
+
+@lru_cache(maxsize=1024)
+def _number(value: sp.Expr, digits: int) -> Any:
+    mp = _context(digits)
+    return mp.convert(evalf(value, {}, mp.dps))
+
+
+@lru_cache(maxsize=1024)
+def _program(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], digits: int) -> Program:
+    return Program(expr, symbols, partial(_step, digits))
+
+
+def _function(body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], digits: int) -> Callable[[Any], Any]:
+    """The body as a function of one variable, given the values of its other symbols."""
+    run = _program(body, (variable, *(s for s in ordered_symbols(body) if s != variable)), digits)
+    return lambda value: run(value, *others)
+
+
+@lru_cache(maxsize=256)
+def _coefficients(function: sp.Lambda, digits: int, *others: Any) -> list[Any]:
+    f = _function(function.expr, function.variables[0], others, digits)
+    return integrals.chebyshev_coefficients(_context(digits), f)
+
+
+def _tau(function: sp.Lambda, digits: int, ell: Any, *others: Any) -> Any:
+    coefficients = _coefficients(function, digits, *others)
+    return coefficients[int(ell)] if ell < len(coefficients) else 0
+
+
+@lru_cache(maxsize=1024)
+def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, digits: int, *values: Any) -> Any:
+    (lower, upper, *others), mp = values, _context(digits)
+    f = _function(body, variable, others, digits)
+    if kind is sp.Integral:
+        return integrals.integrate(mp, f, lower, upper)
+    if mp.isinf(lower):
+        raise PrecisionError("a series must start at a finite index")
+    if mp.isinf(upper):
+        return integrals.series(mp, f, int(lower))
+    return mp.fsum(f(mp.mpf(index)) for index in range(int(lower), int(upper) + 1))
+
+
+def _select(*pieces: Any) -> Any:
+    return next(value for value, holds in zip(pieces[::2], pieces[1::2], strict=True) if holds)
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """NaN for a division by zero, which may lie in a piece that does not apply."""
+    return base**exponent if base or exponent.real >= 0 else base * mpmath.nan
+
+
+_OPERATIONS: dict[type, Callable[..., Any]] = {
+    sp.Add: lambda *terms: reduce(operator.add, terms),
+    sp.Mul: lambda *factors: reduce(operator.mul, factors),
+    sp.Pow: _power,
+    sp.Abs: abs,
+    sp.Max: max,
+    sp.Min: min,
+    sp.And: lambda *truths: all(truths),
+    sp.Or: lambda *truths: any(truths),
+    sp.KroneckerDelta: lambda i, j: int(i == j),
+    sp.Eq: operator.eq,
+    sp.Ne: operator.ne,
+    sp.Lt: operator.lt,
+    sp.Le: operator.le,
+    sp.Gt: operator.gt,
+    sp.Ge: operator.ge,
+}
+_RENAMED = {"chebyshevt": "chebyt", "ceiling": "ceil", "conjugate": "conj"}
+
+
+def _step(digits: int, node: sp.Basic) -> Step:
+    mp = _context(digits)
+    if isinstance(node, Tau):
+        function, ell = node.args
+        return partial(_tau, function, digits), (ell, *ordered_symbols(function))
+    if isinstance(node, sp.Integral | sp.Sum):
+        *inner, (variable, lower, upper) = node.limits
+        body = node.func(node.function, *inner) if inner else node.function
+        others = [symbol for symbol in ordered_symbols(body) if symbol != variable]
+        return partial(_accumulate, node.func, body, variable, digits), (lower, upper, *others)
+    if node in (sp.true, sp.false):
+        return partial(bool, node), ()
+    if node.is_Atom:
+        value = mp.nan if node in (sp.nan, sp.zoo) else _number(node, digits)
+        return (lambda: value), ()
+    if isinstance(node, sp.Piecewise):
+        return _select, [part for piece in node.args for part in piece]
+    if isinstance(node, Special):
+        return partial(_special, node, digits), ordered_symbols(node)
+    name = node.func.__name__
+    if operation := _OPERATIONS.get(node.func) or getattr(mp, _RENAMED.get(name, name), None):
+        return operation, node.args
+    raise PrecisionError(f"quadrature has no rule for {name}")
+
+
+def _special(node: Special, digits: int, *values: Any) -> Any:
+    mp = _context(digits)
+    return mp.convert(evalf(node, dict(zip(ordered_symbols(node), map(number, values), strict=True)), mp.dps))

@@ -1,58 +1,160 @@
-"""What is kept of one drawn matrix: its eigenvalues, largest first, and its squared overlaps."""
+"""Samplers for JCL's models: what is kept of each matrix, and the cheapest exact way to draw it."""
 
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from spiketheory.sampling.ensembles import Spiked, TwoViews
+from spiketheory.errors import InputError
+from spiketheory.sampling import reduced
+from spiketheory.sampling.ensembles import Spiked
+from spiketheory.sampling.priors import Array
+from spiketheory.sampling.reduced import Sample
+from spiketheory.sampling.runner import Record, Sampler
+from spiketheory.sampling.symmetric import Band, Symmetric
 
-Record = dict[str, Any]
-Method = Literal["self", "joint", "cross"]
-
-
-def spectrum(ensemble: Spiked, rng: Generator) -> Record:
-    """The eigenvalues of a Wigner matrix, or of Y Yᵀ."""
-    matrix = ensemble.draw(rng).matrix
-    if ensemble.model != "spiked_wigner":
-        matrix = matrix @ matrix.T if ensemble.size <= ensemble.samples else matrix.T @ matrix
-    return {"eigenvalues": np.pad(np.linalg.eigvalsh(matrix)[::-1], (0, ensemble.size - len(matrix)))}
+LARGEST_SPECTRUM = 50_000
+"""The most eigenvalues that are found of one matrix. The time grows at least as their square."""
 
 
-def top_pair(ensemble: Spiked, rng: Generator) -> Record:
-    """The largest eigenvalue, and its vectors' overlaps with the first spike."""
-    draw = ensemble.draw(rng)
-    if ensemble.model == "spiked_wigner":
-        value, vector = _top(draw.matrix)
+@dataclass(frozen=True)
+class Statistic:
+    """The sum over `size` eigenvalues of constant + linear λ + quadratic λ² − log(1 − λ/pole)."""
+
+    size: int
+    pole: float
+    constant: float
+    linear: float
+    quadratic: float
+
+    def of(self, matrix: Symmetric) -> Any:
+        """It is +∞ if an eigenvalue is at or beyond the pole."""
+        return self._total(*matrix.sums(self.pole))
+
+    def on(self, eigenvalues: Array) -> Any:
+        """The same from eigenvalues below the pole."""
+        return self._total(
+            eigenvalues.sum(), eigenvalues @ eigenvalues, np.log1p(-eigenvalues / self.pole).sum()
+        )
+
+    def _total(self, first: Any, second: Any, logarithms: Any) -> Any:
+        return self.size * self.constant + self.linear * first + self.quadratic * second - logarithms
+
+
+def spectrum(ensemble: Spiked, dense: bool = False) -> Sampler:
+    """All the ``eigenvalues`` of a Wigner matrix or of Y Yᵀ, largest first."""
+    return _sampler(ensemble, _spectrum, dense, "spectrum")
+
+
+def top_pairs(ensemble: Spiked, dense: bool = False) -> Sampler:
+    """Each spike's ``outlier``, ``overlap``, ``right_overlap`` (for a spiked mean) and uᵀ A u, ``along`` it.
+
+    Spikes of equal SNR mix, so an overlap is taken with the span of them all.
+    """
+    return _sampler(ensemble, _top_pairs, dense, "pairs")
+
+
+def statistic(ensemble: Spiked, phi: Statistic, dense: bool = False) -> Sampler:
+    """A test's ``statistic``."""
+    return _sampler(ensemble, partial(_statistic, phi), dense, "sums")
+
+
+def peeled_statistic(ensemble: Spiked, phis: Sequence[Statistic], dense: bool = False) -> Sampler:
+    """The number of eigenvalues ``beyond`` the pole, and the ``statistic`` of the rest.
+
+    ``phis[j]`` is the statistic of a matrix with j rows and columns fewer, to whose scale the rest is brought.
+    If they run out, the statistic is −∞.
+    """
+    return _sampler(ensemble, partial(_peeled, phis), dense, "spectrum")
+
+
+def edge(size: int, beta: int) -> Sampler:
+    """The ``top`` eigenvalue of the GOE, GUE or GSE, centred and scaled for the Tracy–Widom law."""
+    return Sampler(f"β = {beta}, {size}", partial(_edge, size, beta), 3e-4 + 3e-8 * size, 100 * size)
+
+
+def check_spectrum(count: int) -> None:
+    """Refuse a spectrum that would take hours."""
+    if count > LARGEST_SPECTRUM:
+        raise InputError(
+            f"this needs all {count:,} eigenvalues, and the limit is {LARGEST_SPECTRUM:,}: lower the size"
+        )
+
+
+def _sampler(ensemble: Spiked, keep: Callable[[Spiked, Sample], Record], dense: bool, needs: str) -> Sampler:
+    """Chooses how to draw, and estimates the cost."""
+    size, samples = ensemble.size, ensemble.samples
+    rank, stacked = len(ensemble.snrs), None
+    draw: Callable[[Spiked, Generator], Sample]
+    if needs == "spectrum":
+        check_spectrum(min(size, samples))
+    if reduced.is_gaussian(ensemble) and not dense and rank < min(size, samples):
+        draw, rows = reduced.band, min(size, samples + rank)
+        entries = rows * (max(rank, 1) * (1 if ensemble.is_symmetric else 2) + 1)
+        solving = {"spectrum": 5e-9 * rows * entries, "pairs": 3e-4 * rank**2, "sums": 0}[needs]
+        seconds, memory = 2e-8 * entries + solving, 48 * entries
+        stacked = partial(_stacked, ensemble, keep) if needs == "sums" else None
     else:
-        value, vector = _top(draw.matrix @ draw.matrix.T)
-    record = {"outlier": value, "overlap": (vector @ draw.left[:, 0]) ** 2}
-    if ensemble.model == "spiked_mean":
-        record["right_overlap"] = (vector @ draw.matrix @ draw.right[:, 0]) ** 2 / value
-    return record
+        draw = reduced.dense if dense else partial(reduced.triangle, vectors=needs == "pairs")
+        rows = size if dense or needs == "pairs" else min(size, samples)
+        solving = (1e-10 if dense or needs == "spectrum" else 1e-11) * rows**3
+        copies = (2, 0) if ensemble.is_symmetric and not dense else (4, 4 if dense else 2)
+        seconds, memory = (
+            1e-4 + 6e-9 * size * samples + solving,
+            8 * (copies[0] * size * samples + copies[1] * rows**2),
+        )
+    return Sampler(str(ensemble), partial(_record, ensemble, draw, keep), seconds, memory, stacked)
 
 
-def two_view_pair(ensemble: TwoViews, method: Method, rng: Generator) -> Record:
-    """The outlier of one of SRN's methods, and the overlaps of its estimates."""
-    covariance, split = ensemble.covariance(rng), ensemble.size_x
-    record = {}
-    if method == "self":
-        (value, in_x), (_, in_y) = _top(covariance[:split, :split]), _top(covariance[split:, split:])
-    elif method == "joint":
-        value, vector = _top(covariance)
-        in_x, in_y = vector[:split], vector[split:]
-        overlap = (vector @ ensemble.signal) ** 2 / (ensemble.a**2 + ensemble.b**2)
-        record = {"overlap": overlap, "weight_x": in_x @ in_x}
-    else:
-        cross = covariance[:split, split:]
-        square, in_x = _top(cross @ cross.T)
-        value, in_y = np.sqrt(square), in_x @ cross
-    overlap_x, overlap_y = (part[0] ** 2 / (part @ part) for part in (in_x, in_y))
-    return record | {"outlier": value, "overlap_x": overlap_x, "overlap_y": overlap_y}
+def _record(
+    ensemble: Spiked, draw: Callable[..., Sample], keep: Callable[..., Record], rng: Generator
+) -> Record:
+    return keep(ensemble, draw(ensemble, rng))
 
 
-def _top(matrix: Any) -> tuple[Any, Any]:
-    from scipy.linalg import eigh
+def _stacked(ensemble: Spiked, keep: Callable[..., Record], rng: Generator, count: int) -> Record:
+    return keep(ensemble, reduced.band(ensemble, rng, (count,)))
 
-    values, vectors = eigh(matrix, subset_by_index=[len(matrix) - 1] * 2)
-    return values[0], vectors[:, 0]
+
+def _spectrum(ensemble: Spiked, sample: Sample) -> Record:
+    rank = min(ensemble.size, ensemble.samples)
+    return {"eigenvalues": np.pad(sample.matrix.eigenvalues()[:rank], (0, ensemble.size - rank))}
+
+
+def _top_pairs(ensemble: Spiked, sample: Sample) -> Record:
+    snrs = np.array(ensemble.snrs)
+    places, alike = np.argsort(np.argsort(-snrs, kind="stable")), snrs == snrs[:, None]
+    values, vectors = (part[..., places] for part in sample.matrix.top(len(snrs)))
+
+    def overlap(directions: Array) -> Any:
+        return np.sum(alike * (directions.T @ vectors[: len(directions)]) ** 2, axis=0)
+
+    record = {"outlier": values, "overlap": overlap(sample.left), "along": sample.matrix.along(sample.left)}
+    if sample.image is not None:
+        record["right_overlap"] = overlap(sample.image) / values
+    return {key: np.squeeze(value) for key, value in record.items()}
+
+
+def _statistic(phi: Statistic, ensemble: Spiked, sample: Sample) -> Record:
+    return {"statistic": phi.of(sample.matrix)}
+
+
+def _peeled(phis: Sequence[Statistic], ensemble: Spiked, sample: Sample) -> Record:
+    if (value := phis[0].of(sample.matrix)) < np.inf:
+        return {"beyond": 0, "statistic": value}
+    eigenvalues = sample.matrix.eigenvalues()
+    for beyond, phi in enumerate(phis[1:], 1):
+        scale = (ensemble.samples / (ensemble.samples - beyond)) ** (0.5 if ensemble.is_symmetric else 1)
+        if eigenvalues[beyond] * scale < phi.pole:
+            return {"beyond": beyond, "statistic": phi.on(eigenvalues[beyond:] * scale)}
+    return {"beyond": len(phis), "statistic": -np.inf}
+
+
+def _edge(size: int, beta: int, rng: Generator) -> Record:
+    """Half a row more or less removes the bias of order size^(−⅓). Bornemann's scale at β = 4 has 2^⅙."""
+    (top,), _ = Band(reduced.hermite(size, 1, rng, beta=beta)).top(1)
+    rows = size + 1 / 2 - 1 / beta
+    return {"top": (top * np.sqrt(size / rows) - 2) * rows ** (2 / 3) * (2 ** (1 / 6) if beta == 4 else 1)}

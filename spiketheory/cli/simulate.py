@@ -1,0 +1,92 @@
+"""``spiketheory simulate``."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from spiketheory.cli._options import Json, NoiseSpec, Seed, Settings, settings
+from spiketheory.errors import InputError
+
+
+def command(
+    name: Annotated[str, typer.Argument(help="A formula from the catalogue.")],
+    size: Annotated[
+        list[str],
+        typer.Option(metavar="N", help="The dimension, or T for two views. Several are extrapolated."),
+    ],
+    set_: Settings = None,
+    noise: NoiseSpec = None,
+    prior: Annotated[str | None, typer.Option(help="rademacher, spherical, sparse or sparse(SHARE).")] = None,
+    draws: Annotated[int, typer.Option(metavar="K", help="Matrices at each size and rank.")] = 100,
+    seed: Seed = 0,
+    workers: Annotated[int | None, typer.Option(help="The most processes to use.")] = None,
+    dense: Annotated[bool, typer.Option("--dense", help="Use the slow reference sampler.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure a quantity on random matrices, beside its prediction.
+
+    A list, as in --set snr=2,3, plants one spike for each entry. A law's argument may be a list too.
+    """
+    from spiketheory.output.caveats import caveats
+    from spiketheory.output.grids import split
+    from spiketheory.theory.catalogue import formula
+    from spiketheory.verify.simulate import simulate
+
+    values: dict[str, Any] = settings(set_)
+    options = {
+        "size": split(",".join(size)),
+        "draws": draws,
+        "seed": seed,
+        "workers": workers,
+        "dense": dense,
+    }
+    options |= {"name": name, "progress": True}
+    options |= {key: value for key, value in (("noise", noise), ("prior", prior)) if value is not None}
+    if twice := values.keys() & options.keys():
+        raise InputError(f"{min(twice)} is set twice, or has an option of its own")
+    noises = {key: value for key, value in (values | options).items() if key in formula(name).options}
+    values |= {
+        key: parts for key, text in values.items() if len(parts := split(text)) > 1 and key not in noises
+    }
+    result = simulate(**values, **options)  # type: ignore[arg-type]
+    notes = [*result.notes, *caveats(formula(name).bind(**noises))]
+    if as_json:
+        print(json.dumps(_fields(result) | {"notes": notes}, indent=2))
+        return
+    for line in _lines(result, next((value for value in values.values() if isinstance(value, list)), None)):
+        print(line)
+    for note in notes:
+        print(f"note: {note}")
+
+
+def _fields(result: Any) -> dict[str, Any]:
+    fields = {key: _json(getattr(result, key)) for key in ("predicted", "mean", "stderr")}
+    fields |= {key: getattr(result, key) for key in ("name", "size", "draws", "not_finite")}
+    return fields | ({"sizes": list(map(_fields, result.sizes))} if result.sizes else {})
+
+
+def _json(value: Any) -> Any:
+    """JSON has no complex numbers, and none that are not finite."""
+    import numpy as np
+
+    if np.ndim(value):
+        return list(map(_json, value))
+    if value.imag:
+        return {"real": _json(value.real), "imag": _json(value.imag)}
+    return float(value.real) if np.isfinite(value) else None
+
+
+def _lines(result: Any, labels: list[str] | None) -> list[str]:
+    """A row for each size and each entry of a list, with the mean to the second digit of its error."""
+    import numpy as np
+
+    rows = [("at", "size", "predicted", "mean", "stderr")]
+    for index, label in enumerate(labels or [""]):
+        for each in (*result.sizes, result):
+            predicted, mean, stderr = (np.ravel(v)[index] for v in (each.predicted, each.mean, each.stderr))
+            digits = 2 + np.log10(abs(mean)) // 1 - np.log10(stderr) // 1 if mean and stderr > 0 else 6
+            shown = f"{mean:#.{int(np.clip(digits, 1, 15))}g}", f"{stderr:#.2g}"
+            rows.append((label, str(each.size or "limit"), f"{predicted:.8g}", *shown))
+    columns = [[cell.rjust(max(map(len, column))) for cell in column] for column in zip(*rows, strict=True)]
+    return ["  ".join(row) for row in zip(*columns[not labels :], strict=True)]

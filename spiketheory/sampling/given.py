@@ -1,0 +1,33 @@
+"""The numbers that describe a simulation, read and checked."""
+
+import math
+
+from spiketheory.errors import DomainError
+from spiketheory.symbolic.parsing import number
+
+LARGEST = 1e12
+"""No parameter may exceed this: a stronger spike would drown the bulk in rounding errors."""
+
+
+def real(name: str, value: object, least: float = 0) -> float:
+    """A real number, from `least` up."""
+    exact = number(value)
+    if not (exact.is_number and exact.is_real and least <= exact <= LARGEST):
+        raise DomainError(f"a simulation needs {least:g} ≤ {name} ≤ {LARGEST:g}, and {name} = {value}")
+    return float(exact)
+
+
+def whole(name: str, value: object, least: int = 0) -> int:
+    """A whole number, from `least` up."""
+    exact = number(value)
+    if not (exact.is_Integer and exact >= least):
+        raise DomainError(f"{name} must be a whole number from {least} up, and {name} = {value}")
+    return int(exact)
+
+
+def side(size: int, name: str, value: object, power: int = 1) -> int:
+    """The other side of a matrix: `size` times a ratio to the `power` ±1, rounded."""
+    length = round(real("size", size) * math.pow(real(name, value, 1 / LARGEST), power))
+    if length < 1:
+        raise DomainError(f"size = {size} is too small for {name} = {value}: the matrix would be empty")
+    return length

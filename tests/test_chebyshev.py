@@ -31,6 +31,7 @@ CLOSED = [
     *("x^3/(1 + x^2)", "x + exp(x) + 1/(x - 4) + log(5 - x)", "(x^2 - 1)/(x - 1)", "abs(x - 3)"),
 ]
 OPEN = ["exp(sin(x))", "sqrt(3 + x)", "atan(x)", "sin(x)/x", "exp(x)/x - 1/x", "1/(x^3 + x + 20)", "I^(x^2)"]
+OPEN += ["x/(exp(x) - 1)", "sin(x - 1)^2/(x - 1)^2"]
 
 
 @pytest.mark.parametrize("text", CLOSED + OPEN)
@@ -69,6 +70,10 @@ def test_tiny_coefficients_keep_every_digit():
 @pytest.mark.parametrize(
     ("text", "nonzero"),
     [
+        ("1/(1 + exp(-x))", [0, 1, 3, 5, 7]),
+        ("log(1 + exp(x))", [0, 1, 2, 4, 6]),
+        ("acos(x/3)", [0, 1, 3, 5, 7]),
+        ("tanh(x)^2 + sech(x)^2", [0]),
         ("x^4", [0, 2, 4]),
         ("tanh(x)", [1, 3, 5, 7]),
         ("exp(x^3 - 3x)", [0, 3, 6]),
@@ -105,7 +110,16 @@ def test_a_closed_form_reaches_a_pole_next_to_the_support():
             "tan(x)",
             "asin(x/2)",
         ),
-        *("exp(-1/x^2)", "floor(x)", "log(I*x - 1)", "sin(x)/x^2", "exp(x) + 1e-99/(x - 1)", "abs(x)^101"),
+        *(
+            "exp(-1/x^2)",
+            "floor(x)",
+            "log(I*x - 1)",
+            "sin(x)/x^2",
+            "x/(1 - cos(x))",
+            "x/sin(2x)",
+            "exp(x) + 1e-99/(x - 1)",
+            "abs(x)^101",
+        ),
     ],
 )
 def test_a_singular_function_is_refused(text):
@@ -115,7 +129,7 @@ def test_a_singular_function_is_refused(text):
 
 
 @pytest.mark.parametrize(
-    "arguments", [("x", 0), ("x", 10**9), ("a*x",), ("x > 1",), ("x^9999",), ("x", 4, 0)]
+    "arguments", [("x", 0), ("x", 10**9), ("a*x",), ("x > 1",), ("x^9999 + x",), ("x", 4, 0)]
 )
 def test_bad_input_is_refused(arguments):
     with pytest.raises(st.InputError):

@@ -2,6 +2,8 @@
 
 import sympy as sp
 
+from spiketheory.noise.assumptions import FAILURES
+from spiketheory.noise.density import Noise
 from spiketheory.symbolic.formula import Formula
 
 
@@ -11,13 +13,18 @@ def caveats(formula: Formula) -> list[str]:
     A transformed model needs them all, and a central limit theorem needs the moments. A plain outlier needs
     only the fourth moment.
     """
-    path = set(formula.name.split("."))
-    notes = []
+    path, notes = set(formula.name.split(".")), []
     for option, noise in getattr(formula, "noises", {}).items():
-        for failure in noise.failed_assumptions:
-            needed = "moment" in failure and (path & {"test", "lss"} or noise.w4.expr == sp.oo)
-            if "transformed" in path or needed:
-                notes.append(
-                    f"the {'noise' if option == 'noise' else 'diagonal noise'} fails an assumption: {failure}"
-                )
+        subject = "the noise" if option == "noise" else "the diagonal noise"
+        for condition, verdict in noise.assumptions.items():
+            varies = verdict == "unknown" and noise._source.parameters
+            if (verdict == "fails" or varies) and _rests_on(condition, path, noise):
+                fails = "may, for some parameters, fail" if varies else "fails"
+                notes.append(f"{subject} {fails} JCL's Assumption 3.1: {FAILURES[condition]}")
     return notes
+
+
+def _rests_on(condition: str, path: set[str], noise: Noise) -> bool:
+    if "transformed" in path or condition != "finite_moments":
+        return "transformed" in path
+    return bool(path & {"test", "lss"} or noise._source.parameters or noise.w4.expr == sp.oo)

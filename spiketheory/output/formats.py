@@ -12,7 +12,7 @@ import sympy as sp
 from spiketheory.output.cells import UNDECIDED, Cell
 from spiketheory.output.grids import Value
 from spiketheory.symbolic.notation import latex
-from spiketheory.symbolic.parsing import _in_ascii
+from spiketheory.symbolic.parsing import in_ascii
 
 Row = tuple[Sequence[Value], Sequence[Cell]]
 
@@ -191,7 +191,7 @@ _TEX = {character: "\\" + character for character in "&%$#_{}"} | {
 
 
 def _escaped(text: str) -> str:
-    return _in_ascii(text).encode("ascii", "replace").decode().translate(str.maketrans(_TEX))
+    return in_ascii(text).encode("ascii", "replace").decode().translate(str.maketrans(_TEX))
 
 
 WRITERS: dict[str, Callable[[Layout, Iterable[Row]], Iterator[str]]] = {

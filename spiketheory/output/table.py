@@ -84,20 +84,19 @@ class Table:
         self._length = math.prod([*map(len, noises.values()), *(grid.size for grid in self.grids.values())])
         if not 0 < self._length * len(formulas) <= MOST_CELLS:
             raise InputError(f"a table has from 1 to {MOST_CELLS:,} cells")
-        self._sheets = [
-            (
-                tuple(Value(label, None) for label, _ in choice),
-                {name: noise for name, (_, noise) in zip(noises, choice, strict=True)},
-            )
-            for choice in product(*noises.values())
-        ]
         known = {name for f in formulas for name in (*f.parameters, *f.options)}
-        known |= {s for _, chosen in self._sheets for noise in chosen.values() for s in _parameters_of(noise)}
+        known |= {s.name for listed in noises.values() for noise in listed for s in noise._source.parameters}
         for name in given.keys() - known:
             raise UnknownNameError.among("parameter", name, known)
-        self._columns = [
-            [Column(f, list(self.grids), chosen, digits, exact) for f in formulas]
-            for _, chosen in self._sheets
+        self._sheets = [
+            (
+                tuple(Value(noise.name, None) for noise in chosen),
+                [
+                    Column(f, list(self.grids), dict(zip(noises, chosen, strict=True)), digits, exact)
+                    for f in formulas
+                ],
+            )
+            for chosen in product(*noises.values())
         ]
 
     @property
@@ -108,7 +107,7 @@ class Table:
     @property
     def has_caveats(self) -> bool:
         """Whether the values of some formula and noise carry a note."""
-        return any(column.notes for columns in self._columns for column in columns)
+        return any(column.notes for _, columns in self._sheets for column in columns)
 
     def rows(self) -> Iterator[Row]:
         """The parameters' values and the cells of each row."""
@@ -119,7 +118,7 @@ class Table:
         return list(self._computed())
 
     def _computed(self) -> Iterator[Row]:
-        for (labels, _), columns in zip(self._sheets, self._columns, strict=True):
+        for labels, columns in self._sheets:
             points = _combinations(list(self.grids.values()))
             while block := list(islice(points, _BLOCK)):
                 cells = zip(*(column.cells(block) for column in columns), strict=True)
@@ -186,15 +185,9 @@ class Table:
         return self._preview("markdown")
 
 
-def _noises(specs: Any) -> list[tuple[str, Noise]]:
-    """Each noise with its label."""
+def _noises(specs: Any) -> list[Noise]:
     listed = split(specs) if isinstance(specs, str) else specs if isinstance(specs, list | tuple) else [specs]
-    noises = [spec if isinstance(spec, Noise) else Noise(spec) for spec in listed]
-    return [(" ".join(str(noise.spec).split()), noise) for noise in noises]
-
-
-def _parameters_of(noise: Noise) -> set[str]:
-    return {symbol.name for symbol in noise.density.free_symbols} - {"x"}
+    return list(map(Noise, listed))
 
 
 def _combinations(grids: Sequence[Grid]) -> Iterator[tuple[Value, ...]]:

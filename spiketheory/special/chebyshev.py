@@ -5,12 +5,14 @@ ellipse bounds both what it aliases and what it leaves out.
 """
 
 import math
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx, fmpq
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from spiketheory.errors import InputError, PrecisionError
 from spiketheory.special.ellipse import Ellipse, SingularError, bernstein_ellipse, continuation
@@ -22,6 +24,9 @@ from spiketheory.symbolic.exact import is_zero
 MOST_NODES = 2**16
 MOST_WORK = 2**25
 """Nodes times bits."""
+
+HIGHEST_CANCELLED_ORDER = 8
+_EXPONENTIAL = (HyperbolicFunction, TrigonometricFunction)
 
 
 class Analytic:
@@ -35,25 +40,26 @@ class Analytic:
     @cached_property
     def ellipse(self) -> Ellipse:
         """Where the function is analytic. Raises `SingularError` if that is not all of the support."""
+        continued = continuation(self._function, self._symbols)
+
+        def direct(box: acb) -> acb | None:
+            return continued(box, *self._values)
+
+        def patched(box: acb) -> acb | None:
+            values = (patch(box) for patch in (direct, *patches))
+            return next((value for value in values if value is not None), None)
+
         with balls.precision(128):
             try:
-                return self._ellipse(self._function)
+                ellipse = bernstein_ellipse(direct)
             except SingularError:
-                regular, zeros = _without_removable_poles(self._function, self._symbols, self._values)
-                if not zeros:
+                if not (patches := list(_removable(self._function, self._symbols, self._values))):
                     raise
-            # The maximum lies on the boundary, which comes closest to the support at its edges.
-            ellipse = self._ellipse(regular)
-            gaps = (2 * arb(ellipse.height).cosh() - abs(zero).max(2) for zero in zeros)
-            return Ellipse(ellipse.height, (ellipse.bound / math.prod(gaps)).abs_upper())
-
-    def _ellipse(self, function: sp.Expr) -> Ellipse:
-        continued = continuation(function, self._symbols)
-        ellipse = bernstein_ellipse(lambda box: continued(box, *self._values))
-        if function.has(sp.Abs, sp.sign):  # Arb continues these from real arguments only
-            probe, plain = arb.const_euler(), balls.program(function, self._symbols)
-            if not acb(plain(probe, *self._values)).overlaps(continued(acb(probe), *self._values)):
-                raise InputError("Abs and sign need real arguments here")
+                ellipse = bernstein_ellipse(patched)
+            if self._function.has(sp.Abs, sp.sign):  # Arb continues these from real arguments only
+                probe = arb.const_euler()
+                if not acb(self._run(probe, *self._values)).overlaps(direct(acb(probe))):
+                    raise InputError("Abs and sign need real arguments here")
         return ellipse
 
     def coefficients(self, count: int) -> list[Ball]:
@@ -96,36 +102,56 @@ def _grid(size: int, bits: int) -> tuple[list[arb], list[acb]]:
     return nodes + [-node for node in nodes], phases
 
 
-def _without_removable_poles(
+def _removable(
     function: sp.Expr, symbols: Sequence[sp.Symbol], values: Sequence[Ball]
-) -> tuple[sp.Expr, list[Ball]]:
-    """f · Π(x − a) and the points a, over the roots of its denominator that its numerator cancels."""
-    top, bottom = sp.fraction(sp.together(function))
-    orders: dict[sp.Expr, int] = {}
-    rest = sp.S.One
-    for factor in sp.Mul.make_args(bottom):
-        if not (factor.has(x) and factor.is_polynomial(x)):
-            rest *= factor
-            continue
-        polynomial = sp.Poly(factor, x)
-        roots = sp.roots(polynomial, cubics=False, quartics=False)
-        complete = sum(roots.values()) == polynomial.degree()
-        rest *= polynomial.LC() if complete else factor
-        orders |= {root: orders.get(root, 0) + order for root, order in roots.items() if complete}
-    zeros = []
-    for root, order in orders.items():
-        place = balls.program(root, symbols[1:])(*values)
-        derivatives = (sp.expand(top.diff(x, k).subs(x, root)) for k in range(order))
-        inside = isinstance(place, arb) and not abs(place) > 2
-        if inside and all(d == 0 or (d.is_number and is_zero(d)) for d in derivatives):
-            zeros += [place] * order
-        else:
-            rest *= (x - root) ** order
-    return top / rest, zeros
+) -> Iterator[Callable[[acb], acb | None]]:
+    """The function on a box near each point a where it is 0/0, as l'Hôpital would have it.
+
+    If g vanishes to order m at a, then m! g(x)/(x − a)ᵐ is an average of its m-th derivative between a and x.
+    """
+
+    def patch(place: Ball, parts: list[Callable[..., Ball]], box: acb) -> acb | None:
+        found = [part(box.union(place), *values) for part in parts]
+        top, bottom = found[-2:]
+        return None if any(value is None for value in found) or bottom.contains(0) else top / bottom
+
+    fraction = sp.fraction(sp.together(function))
+    polynomials = (sp.Poly(part, x) for side in fraction for part in _polynomial_parts(side))
+    for root in {root for poly in polynomials for root in sp.roots(poly, cubics=False, quartics=False)}:
+        derivatives = fraction
+        for _ in range(HIGHEST_CANCELLED_ORDER):
+            if not all(_vanishes(part.subs(x, root)) for part in derivatives):
+                break
+            derivatives = tuple(part.diff(x) for part in derivatives)
+        if derivatives != fraction:
+            parts = [continuation(part, symbols) for part in (*fraction, *derivatives)]
+            yield partial(patch, acb(balls.program(root, symbols[1:])(*values)), parts)
+
+
+def _vanishes(value: sp.Expr) -> bool:
+    return bool(sp.expand(value) == 0 or (value.is_number and is_zero(value)))
 
 
 @lru_cache(maxsize=256)
-def period(function: sp.Expr) -> tuple[int, int]:
+def _vanishes_from(function: sp.Expr, parity: int) -> float:
+    """The order from which the even or odd τ_ℓ vanish, if that part of the function is a short polynomial."""
+    try:
+        with balls.precision(128):
+            if not Analytic(function).coefficients(6)[4 + parity].contains(0):
+                return math.inf
+    except (SingularError, PrecisionError):
+        return math.inf
+    part = function + (-1) ** parity * function.xreplace({x: -x})
+    for order in range(5):
+        exponentials = part.replace(lambda e: isinstance(e, _EXPONENTIAL), lambda e: e.rewrite(sp.exp))
+        if sp.cancel(sp.together(exponentials)) == 0:
+            return order
+        part = part.diff(x)
+    return math.inf
+
+
+@lru_cache(maxsize=256)
+def _period(function: sp.Expr) -> tuple[int, int]:
     """(k, j) such that, by symmetry, τ_ℓ vanishes unless ℓ = j modulo k."""
     inner = {part: laurent(part) for part in _polynomial_parts(function)}
     k = math.gcd(*(ell for coefficients in inner.values() for ell in coefficients)) or 1
@@ -172,8 +198,10 @@ class Coefficient(Functional):
     def eval(cls, ell: sp.Expr, *values: sp.Expr) -> sp.Expr | None:
         if not ell.is_Integer:
             return None
-        modulus, residue = period(cls.function)
-        return sp.S.Zero if ell % modulus != residue else None
+        modulus, residue = _period(cls.function)
+        if ell % modulus != residue or (not values and ell >= _vanishes_from(cls.function, int(ell % 2))):
+            return sp.S.Zero
+        return None
 
     @classmethod
     def enclose(cls, *arguments: Any) -> Any:

@@ -7,7 +7,7 @@ import sympy as sp
 from flint import arb, ctx
 
 from spiketheory.special.functional import Functional, parameters_of, x
-from spiketheory.special.quantile import _invert
+from spiketheory.special.quantile import invert
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.program import Program
 
@@ -36,7 +36,7 @@ class Crossing(Functional):
                 return arb.nan()
         while tries and excess(high / 2) > 0:
             high, tries = high / 2, tries - 1
-        return _invert(excess, lambda point: slope(point, *values).real, arb(0), high)
+        return invert(excess, lambda point: slope(point, *values).real, arb(0), high)
 
 
 @cache

@@ -35,7 +35,7 @@ class SingularError(DomainError):
         place = {0: "its lower edge", 0.5: "its middle", 1: "its upper edge"}.get(fraction)
         return (
             "the function must be analytic on the support, edges included, and as written it has a pole, "
-            f"a branch cut or a kink at {place or f'{fraction:.4g} of the way from its lower edge'}"
+            f"a branch cut or a kink at or next to {place or f'{fraction:.4g} of the way from its lower edge'}"
         )
 
 
@@ -56,21 +56,25 @@ def bernstein_ellipse(function: Callable[[acb], acb | None]) -> Ellipse:
 
     Boxes cover the ellipse. Of those that fail, the one on the lowest ellipse is split, until it is small.
     """
-    failed: list[tuple[float, float, tuple[float, float], complex]] = []
+    failed: list[tuple[float, float, float, tuple[float, float], complex]] = []
     bounds: list[tuple[float, Ball]] = []
 
+    def size_below(centre: complex) -> float:
+        """log |f| at the nearest point of the support."""
+        value = function(acb(min(max(centre.real, -2), 2)))
+        return math.inf if value is None else float((1 + value.abs_upper()).log())
+
     def is_moderate(value: acb, centre: complex) -> bool:
-        if (excess := value.abs_upper() / 2**200) < 1:
-            return True
-        below = function(acb(min(max(centre.real, -2), 2)))
-        return below is not None and bool(excess < below.abs_upper())
+        excess = value.abs_upper() / 2**200
+        return bool(excess < 1 or excess.log() < size_below(centre))
 
     def visit(centre: complex, half: complex) -> None:
         nearest = _height(max(abs(centre.real) - half.real, 0), max(abs(centre.imag) - half.imag, 0))
         if nearest < height:
             value = function(acb(arb(centre.real, 1.001 * half.real), arb(centre.imag, 1.001 * half.imag)))
             if value is None or not is_moderate(value, centre):
-                heapq.heappush(failed, (nearest, abs(half), (centre.real, centre.imag), half))
+                rank = (nearest, 0.0 if nearest else -size_below(centre), abs(half))  # poles are found first
+                heapq.heappush(failed, (*rank, (centre.real, centre.imag), half))
             else:
                 bounds.append((nearest, value.abs_upper()))
 
@@ -82,7 +86,7 @@ def bernstein_ellipse(function: Callable[[acb], acb | None]) -> Ellipse:
     for _ in range(MOST_BOXES // 2):
         if not failed:
             break
-        nearest, size, (real, imag), half = heapq.heappop(failed)
+        nearest, _, size, (real, imag), half = heapq.heappop(failed)
         if _height(abs(real) + half.real, abs(imag) + half.imag) < 1.4 * nearest:
             height = nearest
             break
@@ -155,7 +159,7 @@ def _step(variable: sp.Symbol, node: sp.Basic) -> Step:
     position, off_cut = 0, _OFF_CUT.get(node.func)
     if node.is_Pow:
         off_cut = _off_negatives if node.base.has(variable) and not node.exp.is_integer else None
-    elif isinstance(node, sp.besseli | sp.besselj | sp.besselk):
+    elif isinstance(node, sp.besseli | sp.besselj | sp.besselk) and not node.order.has(variable):
         entire = node.order.is_integer and not isinstance(node, sp.besselk)
         position, off_cut = 1, None if entire else _off_negatives
     elif node.func in _OF_REALS:

@@ -144,7 +144,7 @@ def _select(*pieces: Any) -> Ball:
     return arb.nan()
 
 
-def _bessel(name: str, order: Ball, x: Ball) -> Ball:
+def _with_order(name: str, order: Ball, x: Ball) -> Ball:
     value = getattr(acb(x), name)(order)
     return value.real if value.imag.is_zero() else value
 
@@ -180,6 +180,7 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Mul: lambda *factors: reduce(operator.mul, factors),
     sp.Pow: _power,
     sp.erfcinv: lambda x: _real(x).erfcinv(),
+    sp.polylog: partial(_with_order, "polylog"),
     sp.Abs: abs,
     sp.re: lambda x: x.real,
     sp.im: lambda x: x.imag,
@@ -193,9 +194,9 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Min: lambda *xs: reduce(arb.min, map(_real, xs)),
     sp.factorial: lambda n: (n + 1).gamma(),
     sp.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
-    sp.besseli: partial(_bessel, "bessel_i"),
-    sp.besselj: partial(_bessel, "bessel_j"),
-    sp.besselk: partial(_bessel, "bessel_k"),
+    sp.besseli: partial(_with_order, "bessel_i"),
+    sp.besselj: partial(_with_order, "bessel_j"),
+    sp.besselk: partial(_with_order, "bessel_k"),
     sp.KroneckerDelta: lambda i, j: _select(arb(1), _compare("==", i, j), arb(0), True),
     sp.And: _all,
     sp.Or: _any,

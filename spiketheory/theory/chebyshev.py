@@ -12,7 +12,7 @@ import sympy as sp
 from flint import arb
 
 from spiketheory.errors import InputError, PrecisionError
-from spiketheory.special.chebyshev import Analytic
+from spiketheory.special.chebyshev import Analytic, Coefficient
 from spiketheory.special.ellipse import SingularError
 from spiketheory.special.functional import x
 from spiketheory.symbolic import balls
@@ -22,7 +22,6 @@ from spiketheory.theory.decomposition import decompose, tidy
 
 __all__ = ["coefficients", "tau"]
 
-HIGHEST_DEGREE = 500
 HIGHEST_ORDER = 10_000
 
 
@@ -102,12 +101,17 @@ def coefficients(expr: sp.Expr | str, count: int = 64, digits: int = 50) -> list
                         values[ell] = value
             # A gap before a later coefficient may be a zero, and so may a tail that more bits do not find.
             doubtful = range(count if attempt else max(values.keys() - zeros, default=0))
-            values |= {ell: zero for ell in doubtful if ell not in values and decompose(function)[ell] == 0}
+            values |= {ell: zero for ell in doubtful if ell not in values and _is_zero(function, ell)}
             if len(values) == count:
                 break
     return [
         values[k] if k in values else precise.evalf(decompose(function)[k], {}, digits) for k in range(count)
     ]
+
+
+def _is_zero(function: sp.Expr, ell: int) -> bool:
+    """Whether τ_ℓ vanishes term by term, or by a symmetry of the whole."""
+    return bool(decompose(function)[ell] == 0 or Coefficient.of(function, ell) == 0)
 
 
 def function_of_x(expr: sp.Expr | str, known: Iterable[sp.Symbol] = ()) -> sp.Expr:
@@ -122,14 +126,4 @@ def function_of_x(expr: sp.Expr | str, known: Iterable[sp.Symbol] = ()) -> sp.Ex
         if len(unknown) > 1:
             raise InputError(f"name the variable x: the function has {', '.join(sorted(map(str, unknown)))}")
         function = function.xreplace({unknown.pop(): x})
-    if _degree(function) > HIGHEST_DEGREE:
-        raise InputError(f"the degree of a polynomial in the function is limited to {HIGHEST_DEGREE}")
     return function
-
-
-def _degree(expr: sp.Expr) -> int:
-    """A bound on the degree of every polynomial in it, found without expanding."""
-    degrees = [_degree(argument) for argument in expr.args] or [int(expr == x)]
-    if expr.is_Pow and expr.exp.is_Integer:
-        return degrees[0] * abs(int(expr.exp))
-    return sum(degrees) if expr.is_Mul else max(degrees)

@@ -5,6 +5,7 @@ z − x = (1 − r w)(1 − r/w)/r. Logarithms and resolvents follow from that, 
 generating function of the Bessel functions.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -19,6 +20,10 @@ from spiketheory.special.functional import x
 from spiketheory.symbolic.exact import holds, simplest
 from spiketheory.theory.algebra import shortest
 from spiketheory.theory.expansion import Expansion
+
+HIGHEST_DEGREE, HIGHEST_SYMBOLIC_DEGREE = 200, 40
+MOST_WAVES = 256
+"""A product of exponentials that expands to more terms is left to the transform."""
 
 HIGHEST_POLE = 12
 """A rational function with more poles than this, counted by their orders, is left to the transform."""
@@ -80,10 +85,12 @@ class Decomposition(Expansion):
         return super().geometric_sum(decay) + (GeometricSum.of(self._rest, decay) if self.products else 0)
 
     def energy(self) -> sp.Expr:
+        # The closed form has a term for each pair, and many for a pair of shifted ones.
+        size = (len(self.tails) + 3 * len(self.shifted) + 2 * len(self.waves)) ** 2
+        if size > 500 or (self.products and (self.tails or self.shifted or not self.waves)):
+            return Energy.of(self.function, 1)
         if not self.products:
             return super().energy()
-        if self.tails or not self.waves:
-            return Energy.of(self.function, 1)
         mixed = sum(2 * ell * value * self._rest_at(ell) for ell, value in self.head.items())
         pairs = product(self.waves.items(), repeat=2)
         return (
@@ -103,6 +110,11 @@ def decompose(function: sp.Expr) -> Decomposition:
     """The expansion of a function of `x`. Raises `SingularError` if it is known not to be analytic."""
     if function.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
         raise InputError("the function is not finite")
+    limit = HIGHEST_SYMBOLIC_DEGREE if function.free_symbols - {x} else HIGHEST_DEGREE
+    if _degree(function) > limit:
+        raise InputError(
+            f"the degree is limited to {HIGHEST_DEGREE}, or {HIGHEST_SYMBOLIC_DEGREE} with a free parameter"
+        )
     try:
         return _Builder(_without_abs(function)).build()
     except SingularError:
@@ -121,6 +133,12 @@ def tidy(expr: sp.Expr) -> sp.Expr:
         condition = choice.args[0].cond
         yes, no = (tidy(expr.xreplace({condition: truth})) for truth in (sp.true, sp.false))
         return sp.Piecewise((yes, condition), (no, True))
+    roots = {power.base for power in expr.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer}
+    nested = any(not root.is_Atom for root in roots)
+    if len(roots) > 3 or sp.count_ops(expr) > (100 if nested else 2000):
+        return expr  # expanding it would take long, and make it no shorter
+    if dilogarithms := expr.atoms(sp.polylog):  # they often cancel
+        expr = sp.collect(sp.expand(expr, log=False), [*dilogarithms, *expr.atoms(sp.log)], sp.factor)
     if turns := [wave for wave in expr.atoms(sp.exp) if wave.has(sp.I)]:
         real = sp.expand(expr.xreplace({wave: sp.expand_complex(wave) for wave in turns}))
         expr = expr if real.has(sp.I) else real
@@ -182,11 +200,7 @@ class _Builder:
             if kernel.is_rational_function(x) and (rational := self._rational(factor * kernel)) is not None:
                 closed += rational
             elif isinstance(kernel, sp.log) and (logarithm := self._logarithm(kernel.args[0])) is not None:
-                if factor.has(x):
-                    products.append(Product(factor, kernel, logarithm.__getitem__))
-                else:
-                    tails = {key: factor * c for key, c in logarithm.tails.items()}
-                    closed += Expansion({0: factor * logarithm[0]}, tails)
+                closed += logarithm.times(laurent(factor))
             elif isinstance(kernel, sp.exp) and not (rate := kernel.args[0] / x).has(x):
                 products.append(Product(factor, kernel, partial(_bessel, rate)))
                 rates[rate] = factor
@@ -195,7 +209,9 @@ class _Builder:
                 products.append(Product(factor, kernel, partial(Coefficient.of, kernel)))
         waves = rates if len(rates) == len(products) and not sp.Tuple(*rates.values()).has(x) else {}
         conditions = tuple(self._conditions)
-        return Decomposition(closed.head, closed.tails, self._function, tuple(products), waves, conditions)
+        return Decomposition(
+            closed.head, closed.tails, closed.shifted, self._function, tuple(products), waves, conditions
+        )
 
     def _rational(self, function: sp.Expr) -> Expansion | None:
         """Partial fractions. The resolvent 1/(z − x) has τ_ℓ = rˡ/(1/r − r), and d/dz gives its powers."""
@@ -291,7 +307,7 @@ def _products(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     elif expr.is_Mul and (factor := sp.Mul(*(f for f in expr.args if f.is_polynomial(x)))) != 1:
         kernel = sp.Mul(*(f for f in expr.args if not f.is_polynomial(x)))
         yield from ((factor * polynomial, part) for polynomial, part in _products(kernel))
-    elif _is_wave(expr):
+    elif _wave_count(expr) <= MOST_WAVES:
         for term in sp.Add.make_args(sp.expand(expr.replace(_is_simple_wave, _as_exponentials))):
             waves = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.exp) and f.has(x)]
             rate = sum(wave.args[0].diff(x) for wave in waves)
@@ -300,13 +316,23 @@ def _products(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         yield sp.S.One, expr
 
 
-def _is_wave(expr: sp.Expr) -> bool:
-    """Whether it is a polynomial of modest degree in x and in exponentials of linear functions."""
+def _degree(expr: sp.Expr) -> int:
+    """A bound on the degree of every polynomial in it, found without expanding."""
+    degrees = [_degree(argument) for argument in expr.args] or [int(expr == x)]
+    if expr.is_Pow and expr.exp.is_Integer:
+        return degrees[0] * abs(int(expr.exp))
+    return sum(degrees) if expr.is_Mul else max(degrees)
+
+
+def _wave_count(expr: sp.Expr) -> float:
+    """A bound on its terms as a polynomial in exponentials of linear functions, or else infinity."""
+    if expr.is_polynomial(x):
+        return 1
     if expr.is_Add or expr.is_Mul:
-        return all(map(_is_wave, expr.args))
-    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= HIGHEST_POLE:
-        return _is_wave(expr.base)
-    return bool(expr.is_polynomial(x)) or _is_simple_wave(expr)
+        return (sum if expr.is_Add else math.prod)(map(_wave_count, expr.args))
+    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < 10:
+        return min(_wave_count(expr.base), 2 * MOST_WAVES) ** int(expr.exp)
+    return 2 if _is_simple_wave(expr) else math.inf
 
 
 def _is_simple_wave(expr: sp.Expr) -> bool:

@@ -89,16 +89,16 @@ def lss(model: str | Family, f: sp.Expr | str, **parameters: object) -> LinearSt
         replace(limit, decay=limit.decay.subs(snr, s), shift=sp.Dict(limit.shift).subs(snr, s))
         for s in spikes
     ]
-    shift = sum(clt.mean_shift(spike, tau) for spike in each)
-    mean = clt.null_mean(limit, tau) + (rank * shift if spikes == [snr] else shift)
+    shift = sum(tidy(clt.mean_shift(spike, tau)) for spike in each)
+    mean = tidy(clt.null_mean(limit, tau)) + (rank * shift if spikes == [snr] else shift)
     conditions = [*model.conditions, *(spike.decay**2 < 1 for spike in each), *tau.conditions]
 
     def formula(name: str, expr: sp.Expr) -> Formula:
         name = f"{model.name}.lss.{name}"
-        moment = _Moment(tidy(expr), conditions, parameters=symbols, name=name, source="JCL Section 5")
+        moment = _Moment(expr, conditions, parameters=symbols, name=name, source="JCL Section 5")
         return moment.bind(**noises).bind(**values)
 
-    return LinearStatistic(formula("mean", mean), formula("variance", clt.variance(limit, tau)))
+    return LinearStatistic(formula("mean", mean), formula("variance", tidy(clt.variance(limit, tau))))
 
 
 def _with_test(model: str | Family) -> tuple[Family, Test]:

@@ -1,18 +1,19 @@
 """Matrix identities, tried in exact rational arithmetic on small random matrices of several shapes."""
 
-import operator
 import random
-from functools import reduce
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 from sympy.matrices.exceptions import NonInvertibleMatrixError
-from sympy.matrices.expressions.matexpr import MatrixElement
 
+from spiketheory.errors import InputError
+from spiketheory.symbolic.balls import Point
+from spiketheory.symbolic.digits import decimal
 from spiketheory.symbolic.domain import Domain
-from spiketheory.symbolic.exact import is_zero
-from spiketheory.verify.algebra import witness_at
-from spiketheory.verify.outcome import Evidence, Settings, Verdict
+from spiketheory.symbolic.exact import holds
+from spiketheory.verify.explicit import Explicit
+from spiketheory.verify.outcome import Evidence, Settings, Verdict, Witness
 
 TRIALS = 6
 
@@ -34,42 +35,63 @@ def has_matrices(statement: sp.Basic) -> bool:
     return bool(statement.has(sp.MatrixSymbol))
 
 
-def try_matrices(statement: sp.Eq, domain: Domain, settings: Settings) -> Evidence:
-    """The evidence on an equation. Its integer symbols are dimensions or indices, and the others scalars."""
-    matrices = sorted(statement.atoms(sp.MatrixSymbol), key=str)
-    dimensions = {symbol for matrix in matrices for side in matrix.shape for symbol in side.free_symbols}
-    scalars = sorted(dimensions | set(domain.symbols), key=str)
-    frames = [matrix.rows - matrix.cols for matrix in matrices if isinstance(matrix, Frame)]
-    rng, shapes = random.Random(settings.seed), []
-    for _ in range(100 * TRIALS * settings.effort):
-        point = {symbol: _scalar(symbol, symbol in dimensions, rng) for symbol in scalars}
-        conditions = [*domain.conditions, *(spare >= 0 for spare in frames)]
-        if not all(sp.sympify(condition).xreplace(point) for condition in conditions):
+def try_matrices(statement: sp.Basic, domain: Domain, settings: Settings) -> Evidence:
+    """The evidence on a relation. Its integer symbols are dimensions or indices, and the others scalars."""
+    if not statement.is_Relational:
+        raise InputError("a claim about matrices is one equation, or one inequality between scalars")
+    matrices = tuple(sorted(statement.atoms(sp.MatrixSymbol), key=str))
+    shapes = []
+    for attempt in range(100 * TRIALS * settings.effort):
+        if (drawn := _draw(matrices, domain, f"{settings.seed}/{attempt}")) is None:
             continue
-        values = point | {matrix: _matrix(matrix, point, rng) for matrix in matrices}
+        point, explicit = drawn
+        shape = {str(m): "random {}×{}".format(*(side.xreplace(point) for side in m.shape)) for m in matrices}
+        place = point | shape | {"seed": settings.seed}
         try:
-            left, right = (_as_matrix(_explicit(side, values)) for side in statement.args)
+            left, right = (_as_matrix(explicit.value(side, {})) for side in statement.args)
         except (NonInvertibleMatrixError, IndexError):
             continue
         except sp.ShapeError:
-            return Evidence(
-                "exact", Verdict.REFUTED, "the shapes do not fit", witness_at(point, "undefined", "defined")
-            )
+            return _refuted("the shapes do not fit", place, "undefined", "defined")
         if left.has(sp.zoo, sp.nan) or right.has(sp.zoo, sp.nan):
             continue
         if left.shape != right.shape:
-            return Evidence(
-                "exact", Verdict.REFUTED, "the shapes differ", witness_at(point, left.shape, right.shape)
-            )
-        for one, other in zip(left, right, strict=True):
-            if one != other and not is_zero(one - other):
-                shown = point | {matrix: values[matrix].tolist() for matrix in matrices}
-                return Evidence("exact", Verdict.REFUTED, "an entry differs", witness_at(shown, one, other))
-        shapes.append(tuple(point[symbol] for symbol in scalars if symbol in dimensions))
+            return _refuted("the shapes differ", place, left.shape, right.shape)
+        if len(left) > 1 and not isinstance(statement, sp.Eq):
+            raise InputError(f"{statement.rel_op} compares scalars, and not matrices")
+        for index, pair in enumerate(zip(left, right, strict=True)):
+            if not _satisfies(statement.func, *pair):
+                place |= {"entry": divmod(index, left.cols)} if len(left) > 1 else {}
+                return _refuted("it fails in exact arithmetic", place, *map(_short, pair))
+        shapes.append(tuple(shape.values()))
         if len(shapes) == TRIALS * settings.effort:
-            detail = f"equal on {len(shapes)} draws of rational matrices, in {len(set(shapes))} shapes"
+            detail = f"holds on {len(shapes)} draws of rational matrices, in {len(set(shapes))} shapes"
             return Evidence("exact", Verdict.SUPPORTED, detail)
     return Evidence("exact", Verdict.UNDECIDED, "found too few matrices at which both sides are defined")
+
+
+@lru_cache(maxsize=64)  # the mutants of a claim share its draws, and the values worked out on them
+def _draw(matrices: tuple[sp.MatrixSymbol, ...], domain: Domain, seed: str) -> tuple[Point, Explicit] | None:
+    dimensions = {symbol for matrix in matrices for side in matrix.shape for symbol in side.free_symbols}
+    rng, scalars = random.Random(seed), sorted(dimensions | set(domain.symbols), key=str)
+    point = {symbol: _scalar(symbol, symbol in dimensions, rng) for symbol in scalars if symbol.is_Symbol}
+    frames = [matrix.rows >= matrix.cols for matrix in matrices if isinstance(matrix, Frame)]
+    if not all(sp.sympify(condition).xreplace(point) for condition in (*domain.conditions, *frames)):
+        return None
+    return point, Explicit(point | {matrix: _matrix(matrix, point, rng) for matrix in matrices})
+
+
+def _satisfies(relation: type, left: sp.Expr, right: sp.Expr) -> bool:
+    return (relation is sp.Eq and left == right) or holds(relation(left, right, evaluate=False), {})
+
+
+def _refuted(detail: str, place: dict[Any, Any], left: object, right: object) -> Evidence:
+    witness = Witness({str(name): str(value) for name, value in place.items()}, str(left), str(right))
+    return Evidence("exact", Verdict.REFUTED, detail, witness)
+
+
+def _short(value: sp.Expr) -> str:
+    return str(value) if len(str(value)) <= 12 else decimal(value, {}, 10)
 
 
 def _scalar(symbol: sp.Symbol, is_dimension: bool, rng: random.Random) -> sp.Rational:
@@ -96,41 +118,5 @@ def _matrix(symbol: sp.MatrixSymbol, point: dict[sp.Symbol, Any], rng: random.Ra
     return entries
 
 
-def _explicit(node: sp.Basic, values: dict[sp.Basic, Any]) -> Any:
-    """The node as an explicit matrix or a number."""
-    if node in values:
-        return values[node]
-    if node.is_Atom:
-        return node
-    if isinstance(node, sp.Sum):
-        *inner, (index, lower, upper) = node.limits
-        body = sp.Sum(node.function, *inner) if inner else node.function
-        indices = range(_explicit(lower, values), _explicit(upper, values) + 1)
-        return sp.Add(*(_explicit(body, values | {index: sp.Integer(i)}) for i in indices))
-    if isinstance(node, sp.BlockMatrix):
-        rows = ([_explicit(block, values) for block in row] for row in node.blocks.tolist())
-        return sp.Matrix.vstack(*(sp.Matrix.hstack(*row) for row in rows))
-    if isinstance(node, sp.Piecewise):
-        return next(_explicit(value, values) for value, holds in node.args if _explicit(holds, values))
-    parts = [_explicit(part, values) for part in node.args]
-    match node:
-        case sp.MatAdd() | sp.MatMul():
-            return reduce(operator.add if isinstance(node, sp.MatAdd) else operator.mul, parts)
-        case sp.MatPow():
-            return parts[0] ** parts[1]
-        case MatrixElement():
-            return parts[0][parts[1], parts[2]]
-        case sp.MatrixExpr() | sp.Trace() | sp.Determinant():
-            return _evaluated(
-                node.func(*(sp.ImmutableMatrix(p) if isinstance(p, sp.MatrixBase) else p for p in parts))
-            )
-    return node.func(*parts)
-
-
 def _as_matrix(value: Any) -> sp.Matrix:
     return value if isinstance(value, sp.MatrixBase) else sp.Matrix([value])
-
-
-def _evaluated(node: sp.Basic) -> Any:
-    value = node.doit()
-    return sp.Matrix(value) if isinstance(value, sp.MatrixExpr) else value

@@ -1,123 +1,242 @@
 """Noise densities, standardised to mean 0 and variance 1."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import acb, arb, ctx
+from numpy.typing import NDArray
 
-from spiketheory.errors import InputError
+from spiketheory.errors import DomainError, InputError
+from spiketheory.noise import assumptions, response, score
+from spiketheory.noise.algebra import x
+from spiketheory.noise.expression import ExpressionDensity, density_of
+from spiketheory.noise.numerics import ExpressionNumerics
+from spiketheory.noise.scipy_density import ScipyDensity, is_distribution
+from spiketheory.noise.search import Constant
+from spiketheory.noise.spec import read
 from spiketheory.symbolic.formula import Formula
-from spiketheory.symbolic.parsing import parse
-from spiketheory.symbolic.special import Special
+from spiketheory.symbolic.parsing import number
 
-x = sp.Symbol("x", real=True)
-_t = sp.Dummy("t")
-
-
-class bimodal_score_moment(Special):
-    """E[h**n] for the bimodal density with parameter a, as a function of (n, a)."""
-
-    is_positive = True
-
-    @classmethod
-    def enclose(cls, *arguments: Any) -> Any:
-        n, a = int(arguments[0].unique_fmpz()), arguments[1]
-        v, reach = 1 - a * a, ctx.prec
-
-        def integrand(z: Any, _: bool) -> Any:
-            y = a + v.sqrt() * z
-            return ((y - a * (a * y / v).tanh()) / v) ** n * (-z * z / 2).exp()
-
-        end = arb(2 * reach + 64).sqrt().mid()
-        tail = 4 * ((end + 2) / v) ** n * (-end * end / 2).exp()
-        return (acb.integral(integrand, -end, end).real + arb(0, tail.upper())) / (2 * arb.pi()).sqrt()
-
-
-def _gaussian_mean(polynomial: sp.Expr) -> sp.Expr:
-    return sum(c * sp.factorial2(n - 1) for (n,), c in sp.Poly(polynomial, x).terms() if n % 2 == 0)
-
-
-@cache
-def _read(spec: str) -> tuple[str, sp.Expr]:
-    if spec in ("gaussian", "sech", "bimodal"):
-        return spec, sp.sqrt(3) / 2
-    if spec.startswith("bimodal("):
-        return "bimodal", parse(spec, functions={"bimodal": lambda a: a})
-    raise InputError(f"unknown noise {spec!r}")
+_VERDICTS = {True: "holds", False: "fails", None: "unknown"}
 
 
 class Noise:
-    """A noise density, standardised to mean 0 and variance 1."""
+    """A noise density g, standardised to mean 0 and variance 1. Its score is h = −g′/g.
 
-    x, support, shift, scale = x, (-sp.oo, sp.oo), sp.S.Zero, sp.S.One
-    failed_assumptions: tuple[str, ...] = ()
+    Each constant is a `Formula`. It is infinite if its integral diverges, and reading one that is undefined
+    raises `DomainError`. Nothing is computed before it is asked for, or twice for one spec.
 
-    def __init__(self, spec: Any, support: Any = None):
-        self.spec = spec
-        self.name, self._a = _read(spec)
+    Parameters
+    ----------
+    spec
+        A name: ``gaussian``, ``sech``, ``logistic``, ``laplace``, ``hyperbolic``, ``bimodal(a=…)``,
+        ``student_t(nu=…)``, ``generalized_normal(beta=…)`` or
+        ``gaussian_mixture(weights=[…], means=[…], scales=[…])``. Or any expression in x, as text or in SymPy,
+        of any mass, mean and variance. Other symbols in it are positive parameters. Or a continuous SciPy
+        distribution, whose constants have float precision at best.
+    support
+        The ends of the interval where the expression holds, if that is not the whole line. Text may carry
+        them instead, as in ``"1 - x^2 on [-1, 1]"``.
+
+    Examples
+    --------
+    >>> Noise("sech").fisher.exact()
+    pi**2/8
+    >>> Noise("student_t(nu=nu)").w4.expr, Noise("student_t(nu=3)").w4.expr
+    (3*(nu - 2)/(nu - 4), oo)
+    >>> Noise("(2 + cos(5x)) exp(-x^2/2)").fisher.evalf(digits=30)
+    4.34919929447587108410465064002
+    """
+
+    x = x
+    """The variable of `density` and `score`."""
+
+    _source: ExpressionDensity | ScipyDensity
+
+    def __new__(cls, spec: object, support: object = None) -> "Noise":
+        if isinstance(spec, Noise | ExpressionDensity | ScipyDensity) or is_distribution(spec):
+            if support is not None:
+                raise InputError("only a name or an expression takes a support")
+            if isinstance(spec, Noise):
+                return spec
+            return _noise(ScipyDensity.of(spec) if is_distribution(spec) else spec)
+        return (
+            _typed(spec)
+            if isinstance(spec, str) and support is None
+            else _noise(density_of(read(spec, support)))
+        )
+
+    def __reduce__(self) -> Any:
+        return Noise, (self._source,)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Noise) and self.spec == other.spec
+        return isinstance(other, Noise) and self._source.spec == other._source.spec
 
     def __hash__(self) -> int:
-        return hash(self.spec)
+        return hash(self._source.spec)
 
     def __repr__(self) -> str:
-        return f"Noise({self.spec!r})"
+        return (
+            f"Noise({self.name!r})" if isinstance(self._source, ExpressionDensity) else f"Noise({self.name})"
+        )
 
-    @cached_property
-    def density(self) -> sp.Expr:
-        if self.name == "sech":
-            return 1 / (2 * sp.cosh(sp.pi * x / 2))
-        a = self._a if self.name == "bimodal" else sp.S.Zero
-        v = 1 - a**2
-        return sum(sp.exp(-((x - m) ** 2) / (2 * v)) for m in (a, -a)) / (2 * sp.sqrt(2 * sp.pi * v))
+    @property
+    def name(self) -> str:
+        """Its name in the catalogue, or else its text."""
+        return self._source.name
 
-    @cached_property
-    def score(self) -> sp.Expr:
-        if self.name == "sech":
-            return sp.pi / 2 * sp.tanh(sp.pi * x / 2)
-        a = self._a if self.name == "bimodal" else sp.S.Zero
-        return (x - a * sp.tanh(a * x / (1 - a**2))) / (1 - a**2)
+    @property
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        """The symbols in it that have no value."""
+        return self._source.parameters
 
-    def _score_moment(self, n: int) -> sp.Expr:
-        if self.name == "sech":
-            return (sp.pi / 2) ** n * sp.binomial(n, n // 2) / 2**n
-        return bimodal_score_moment(n, self._a) if self.name == "bimodal" else _gaussian_mean(x**n)
+    def _formula(self, quantity: str, summary: str, source: str) -> Formula:
+        expr, conditions = self._source.constant(quantity)
+        parameters = self.parameters
+        where = _strongest([*self._expression.spec.conditions, *conditions]) if parameters else []
+        return Constant(expr, where, parameters=parameters, name=quantity, summary=summary, source=source)
 
     @cached_property
     def w4(self) -> Formula:
-        if self.name == "sech":
-            return Formula(sp.euler(4))
-        a = self._a if self.name == "bimodal" else sp.S.Zero
-        return Formula(sp.expand(_gaussian_mean((a + sp.sqrt(1 - a**2) * x) ** 4)))
+        """The fourth moment, which is 3 for Gaussian noise."""
+        return self._formula("w4", "The fourth moment.", "JCL Definition 2.1")
 
     @cached_property
     def fisher(self) -> Formula:
-        return Formula(self._score_moment(2))
-
-    @cached_property
-    def w4_tilde(self) -> Formula:
-        return Formula(self._score_moment(4) / self._score_moment(2) ** 2)
+        """The Fisher information F_g = ∫ g′²/g. It is infinite if g jumps."""
+        return self._formula("fisher", "The Fisher information.", "JCL (3.2)")
 
     @cached_property
     def g_h(self) -> Formula:
-        return Formula(self.fisher.expr * self.w4_tilde.expr / 3)
+        """G^H = ∫ g′² g″/g² / (2 F_g). It is undefined if g has a kink."""
+        return self._formula("g_h", "The second-order response of the score.", "JCL (4.21)")
 
-    def transform(self, alpha: Any = 0) -> Callable[[Any], Any]:
-        if self.name == "sech":
-            return lambda y: np.pi / 2 * np.tanh(np.pi / 2 * y) + alpha * y
-        a = float(self._a) if self.name == "bimodal" else 0.0
-        return lambda y: (y - a * np.tanh(a * y / (1 - a * a))) / (1 - a * a) + alpha * y
+    @cached_property
+    def w4_tilde(self) -> Formula:
+        """The fourth moment of the transformed noise, ∫ g′⁴/g³ / F_g²."""
+        return self._formula("w4_tilde", "The fourth moment of the transformed noise.", "JCL (4.21)")
 
-    def sample(self, size: Any, rng: Any = None) -> Any:
-        rng = np.random.default_rng(rng)
-        if self.name == "sech":
-            return 2 / np.pi * np.log(np.tan(np.pi / 2 * (1 - rng.random(size))))
+    @cached_property
+    def shift(self) -> sp.Expr:
+        """The mean of the density as it was given. The noise is (given − shift)/scale."""
+        return self._source.constant("shift")[0]
+
+    @cached_property
+    def scale(self) -> sp.Expr:
+        """The standard deviation of the density as it was given."""
+        return self._source.constant("scale")[0]
+
+    @cached_property
+    def support(self) -> tuple[sp.Expr, sp.Expr]:
+        """The ends of the support that was given, standardised."""
+        low, high = (
+            end if end.is_infinite else (end - self.shift) / self.scale for end in self._source.support
+        )
+        return low, high
+
+    @property
+    def _expression(self) -> ExpressionDensity:
+        if not isinstance(self._source, ExpressionDensity):
+            raise InputError(
+                f"the noise {self.name} is known in floats only: give its density as an expression"
+            )
+        return self._source
+
+    @property
+    def density(self) -> sp.Expr:
+        """The standardised density on its support, as an expression in `x`."""
+        return self._expression.standard
+
+    @cached_property
+    def score(self) -> sp.Expr:
+        """h = −g′/g, as an expression in `x`. The optimal transforms are h + αx (JCL 3.3)."""
+        self._refuse_jump()
+        return score.in_plain_functions(score.score(self.density))
+
+    def _refuse_jump(self) -> None:
+        if self.fisher.expr == sp.oo and not self.parameters and self._source.jumps:
+            raise DomainError(f"the score is undefined for the noise {self.name}: its density jumps")
+
+    @cached_property
+    def _numerics(self) -> ExpressionNumerics | ScipyDensity:
+        return (
+            ExpressionNumerics(self._source) if isinstance(self._source, ExpressionDensity) else self._source
+        )
+
+    def pdf(self, points: Any) -> Any:
+        """The standardised density on floats. It is 0 outside the support."""
+        return self._numerics.pdf(points)
+
+    @property
+    def landmarks(self) -> NDArray[np.float64]:
+        """Standardised points between which the density is smooth and has no narrow peak, for a quadrature."""
+        return self._numerics.landmarks
+
+    def transform(self, alpha: object = 0) -> Callable[[Any], Any]:
+        """The NumPy function h(x) + αx, which does not overflow in the tails.
+
+        >>> float(Noise("bimodal").transform()(25))
+        96.53589838486225
+        """
+        self._refuse_jump()
+        slope = number(alpha)
+        if not (slope.is_number and slope.is_real):
+            raise InputError(f"alpha must be a real number, and not {slope}")
+        function, factor = self._numerics.score, score.to_float(slope)
+        return function if factor == 0 else lambda points: function(points) + factor * np.asarray(points)
+
+    def response(self, transform: object) -> dict[str, sp.Expr]:
+        """For a transform q, as text or in SymPy: its "slope" E[q′], "variance" and "covariance" E[x q]."""
+        return response.moments(self._source, transform)
+
+    def sample(self, size: int | tuple[int, ...], rng: Any = None) -> NDArray[np.float64]:
+        """Independent draws of the standardised noise. `rng` is a NumPy generator or a seed.
+
+        >>> Noise("exp(-x^4)").sample((2, 3), rng=0).shape
+        (2, 3)
+        """
+        try:
+            shape, generator = np.broadcast_shapes(size), np.random.default_rng(rng)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"cannot draw size={size!r} with rng={rng!r}: {error}") from None
         if self.name == "gaussian":
-            return rng.standard_normal(size)
-        a = float(self._a)
-        return a * (2 * rng.integers(0, 2, size) - 1) + np.sqrt(1 - a * a) * rng.standard_normal(size)
+            return generator.standard_normal(shape)
+        return self._numerics.sample(shape, generator)
+
+    @cached_property
+    def _truths(self) -> dict[str, bool | None]:
+        source = self._source
+        return assumptions.check(source) if isinstance(source, ExpressionDensity) else source.assumptions()
+
+    @property
+    def assumptions(self) -> dict[str, str]:
+        """For each condition of JCL's Assumption 3.1: "holds", "fails" or "unknown"."""
+        return {name: _VERDICTS[truth] for name, truth in self._truths.items()}
+
+    @property
+    def failed_assumptions(self) -> tuple[str, ...]:
+        """The conditions that fail, in a few words each.
+
+        >>> Noise("student_t(nu=5)").failed_assumptions
+        ('not all moments finite',)
+        """
+        return tuple(assumptions.FAILURES[name] for name, truth in self._truths.items() if truth is False)
+
+
+@lru_cache(maxsize=512)
+def _noise(source: ExpressionDensity | ScipyDensity) -> Noise:
+    noise = object.__new__(Noise)
+    noise._source = source
+    return noise
+
+
+@lru_cache(maxsize=512)
+def _typed(text: str) -> Noise:
+    return _noise(density_of(read(text)))
+
+
+def _strongest(conditions: list[sp.Basic]) -> list[sp.Basic]:
+    """The same conditions without those that others imply, as nu > 4 does nu > 2."""
+    return [sp.simplify(sp.And(*conditions))]

@@ -1,0 +1,160 @@
+"""What can be read off an expression in x: its polynomials, its exponentials and its scale."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import lru_cache, reduce
+from itertools import zip_longest
+from typing import Any
+
+import sympy as sp
+from flint import acb, arb
+
+from spiketheory.symbolic.special import Special
+
+x = sp.Symbol("x", real=True)
+
+LARGEST_DEGREE = 40
+"""Polynomials are expanded up to this degree."""
+
+Coefficients = tuple[sp.Expr, ...]
+
+
+class erfcx(Special):
+    """exp(z²) erfc(z), which stays in range where erfc underflows."""
+
+    @classmethod
+    def enclose(cls, *arguments: Any) -> Any:
+        (z,) = arguments
+        if isinstance(z, acb) and z.real > 0 and z.rad() > 2.0**-20:
+            # It is a Laplace transform, so its slope is largest on the real line, where it is below 1/(√π t²).
+            slope = min(arb(2), (1 / z.real.lower() ** 2).upper())
+            reach = arb(0, (slope * z.rad()).upper())
+            return cls.enclose(z.mid()) + acb(reach, reach)
+        if isinstance(z, arb) and z > 2**20:
+            return (z * z).hypgeom_u(0.5, 0.5) / arb.pi().sqrt()
+        return (z * z).exp() * z.erfc()
+
+
+@lru_cache(maxsize=8192)
+def varies(expr: sp.Basic) -> bool:
+    """Whether it holds x."""
+    return expr == x if expr.is_Atom else any(map(varies, expr.args))
+
+
+@lru_cache(maxsize=8192)
+def coefficients(expr: sp.Expr) -> Coefficients | None:
+    """Those of a polynomial in x, from the constant up, and None for anything else."""
+    if not varies(expr):
+        return (expr,)
+    if expr == x:
+        return (sp.S.Zero, sp.S.One)
+    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= LARGEST_DEGREE:
+        operands = (expr.base,) * int(expr.exp)
+    elif expr.is_Add or expr.is_Mul:
+        operands = expr.args
+    else:
+        return None
+    parts = [part for operand in operands if (part := coefficients(operand))]
+    if len(parts) < len(operands):
+        return None
+    if not expr.is_Add:
+        return reduce(_product, parts) if sum(len(part) - 1 for part in parts) <= LARGEST_DEGREE else None
+    total = [sum(filter(None, column), sp.S.Zero) for column in zip_longest(*parts)]
+    while len(total) > 1 and total[-1] == 0:
+        total.pop()
+    return tuple(total)
+
+
+def _product(left: Coefficients, right: Coefficients) -> Coefficients:
+    total = [sp.S.Zero] * (len(left) + len(right) - 1)
+    for i, a in enumerate(left):
+        for j, b in enumerate(right):
+            if a is not sp.S.Zero and b is not sp.S.Zero:
+                total[i + j] += a * b
+    return tuple(total)
+
+
+def expanded(expr: sp.Expr) -> sp.Expr:
+    """A polynomial as a sum of powers of x, and anything else as it is."""
+    terms = coefficients(expr)
+    return sp.Add(*(c * x**power for power, c in enumerate(terms))) if terms else expr
+
+
+def _one_plus_step(total: sp.Expr) -> sp.Expr:
+    """c ± c erf(z) and c ± c tanh(z), in forms that do not cancel in a tail."""
+    constant, rest = total.as_coeff_Add()
+    factor, step = rest.as_coeff_Mul()
+    if not isinstance(step, sp.erf | sp.tanh) or abs(factor) != abs(constant):
+        return total
+    z = -factor / constant * step.args[0]
+    return constant * (sp.erfc(z, evaluate=False) if isinstance(step, sp.erf) else 2 / (1 + sp.exp(2 * z)))
+
+
+_REWRITES: dict[type, Callable[..., sp.Expr]] = {
+    sp.cosh: lambda z: (sp.exp(z) + sp.exp(-z)) / 2,
+    sp.sinh: lambda z: (sp.exp(z) - sp.exp(-z)) / 2,
+    sp.sech: lambda z: 2 / (sp.exp(z) + sp.exp(-z)),
+    sp.csch: lambda z: 2 / (sp.exp(z) - sp.exp(-z)),
+    sp.coth: lambda z: 1 / sp.tanh(z),
+    sp.tan: lambda z: sp.sin(z) / sp.cos(z),
+    sp.cot: lambda z: sp.cos(z) / sp.sin(z),
+    sp.sec: lambda z: 1 / sp.cos(z),
+    sp.csc: lambda z: 1 / sp.sin(z),
+    sp.sinc: lambda z: sp.sin(z) / z,
+    sp.asin: lambda z: sp.atan(z / sp.sqrt(1 - z**2)),
+    sp.acos: lambda z: 2 * sp.atan(sp.sqrt((1 - z) / (1 + z))),
+    sp.acosh: lambda z: sp.log(z + sp.sqrt(z**2 - 1)),
+    sp.atanh: lambda z: sp.log((1 + z) / (1 - z)) / 2,
+    sp.Heaviside: lambda z, _: (1 + sp.sign(z)) / 2,
+    sp.Max: lambda *zs: reduce(lambda a, b: (a + b + sp.Abs(a - b, evaluate=False)) / 2, zs),
+    sp.Min: lambda *zs: reduce(lambda a, b: (a + b - sp.Abs(a - b, evaluate=False)) / 2, zs),
+}
+
+
+@lru_cache(maxsize=4096)
+def prepared(expr: sp.Basic) -> sp.Basic:
+    """The same function of real x, in the few operations that the numerics know."""
+    if expr.is_Atom or not varies(expr):
+        return expr
+    arguments = tuple(map(prepared, expr.args))
+    if expr.func in _REWRITES:
+        return _REWRITES[expr.func](*arguments)
+    if expr.is_Pow and varies(expr.exp):
+        return sp.exp(arguments[1] * sp.log(arguments[0]), evaluate=False)
+    if arguments != expr.args:
+        expr = sp.Abs(*arguments, evaluate=False) if isinstance(expr, sp.Abs) else expr.func(*arguments)
+    return _one_plus_step(expr) if expr.is_Add else expr
+
+
+def exponential_parts(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """m and E, for a product m exp(E)."""
+    factors = sp.Mul.make_args(term)
+    exponents = [f.args[0] for f in factors if isinstance(f, sp.exp) and varies(f)]
+    return sp.Mul(*(f for f in factors if not (isinstance(f, sp.exp) and varies(f)))), sp.Add(*exponents)
+
+
+def nodes(expr: sp.Basic) -> Iterator[sp.Basic]:
+    """Every subexpression, parents first. A constant is not taken apart if it is an integral."""
+    yield expr
+    for argument in () if isinstance(expr, Special) and not varies(expr) else expr.args:
+        yield from nodes(argument)
+
+
+@lru_cache(maxsize=1024)
+def size(expr: sp.Basic) -> int:
+    """The length in bits of its largest constant, which limits how far off or narrow a feature can be."""
+    bits = 1.0
+    for node in nodes(expr):
+        if node.is_Rational:
+            bits = max(bits, node.p.bit_length(), node.q.bit_length())
+        elif isinstance(node, sp.exp) and node.args[0].is_Rational:
+            bits = max(bits, 1.5 * min(abs(node.args[0]), 700))
+        elif node.is_Add and any(isinstance(term.as_coeff_Mul()[1], sp.log) for term in node.args):
+            bits = max(bits, 1.5 * min(abs(node.as_coeff_Add()[0]), 700))  # log x − 30 looks at x = exp(30)
+    return math.ceil(bits)
+
+
+def stretch(expr: sp.Basic) -> int:
+    """How many doublings of x its slowest root takes to double."""
+    powers = (node.exp for node in nodes(expr) if node.is_Pow and node.exp.is_number and varies(node))
+    return min(max((int(1 / abs(power)) for power in powers), default=1), 200) or 1

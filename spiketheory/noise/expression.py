@@ -1,0 +1,206 @@
+"""The constants of a density that is given by an expression: closed forms where they exist, and integrals."""
+
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+from flint import arb
+
+from spiketheory.errors import InputError
+from spiketheory.noise.algebra import expanded, prepared, size, varies, x
+from spiketheory.noise.constants import SIGNED, Constants, standardised, unevaluated
+from spiketheory.noise.ends import End
+from spiketheory.noise.forms import Scalar, form_near
+from spiketheory.noise.integrals import Integrals
+from spiketheory.noise.laws import Bells
+from spiketheory.noise.matching import Match, match
+from spiketheory.noise.spec import Spec
+from spiketheory.symbolic import balls
+
+LONGEST_CONSTANT = 1100
+"""In bits. Every float64 is shorter."""
+
+_INTEGRAL = {"scale": "x2", "w4": "x4", "fisher": "h2", "w4_tilde": "h4"}
+
+
+def _weights(place: Scalar, slope: Scalar) -> dict[str, Scalar]:
+    x2, h2 = place**2, slope**2
+    return {"mass": arb(1), "x1": place, "x2": x2, "x3": x2 * place, "x4": x2 * x2, "h2": h2, "h4": h2 * h2}
+
+
+class ExpressionDensity(Constants):
+    """A density as it was given, before it is standardised. `density_of` keeps one for each spec."""
+
+    def __init__(self, spec: Spec):
+        self.spec, self.name, self.support, self.parameters = spec, spec.name, spec.support, spec.parameters
+        if size(sp.Tuple(spec.expr, *spec.support)) > LONGEST_CONSTANT:
+            raise InputError("the numbers in a density are limited to 330 digits")
+
+    def __reduce__(self) -> Any:
+        return density_of, (self.spec,)
+
+    def at(self, values: Iterable[sp.Expr]) -> "ExpressionDensity":
+        """The density with numbers for its parameters."""
+        return density_of(self.spec.at(values))
+
+    @cached_property
+    def match(self) -> Match | None:
+        """Its law, if that has closed forms."""
+        found = match(prepared(self.spec.expr), self.spec.support)
+        if found and isinstance(found.law, Bells) and not found.law.is_regular:
+            _ = self.integrals.pieces  # refuses a sum that is negative somewhere
+        return found
+
+    @cached_property
+    def integrals(self) -> Integrals:
+        """The numerical side, which needs numbers for the parameters."""
+        if self.parameters:
+            raise InputError(
+                f"the noise {self.name} needs a value for {', '.join(map(str, self.parameters))}"
+            )
+        return Integrals((self.spec.expr,), self.spec.support, _weights, self._summary, SIGNED)
+
+    @property
+    def certified(self) -> bool:
+        """Whether its integrals have proved enclosures."""
+        return not self.parameters and self.integrals.certified
+
+    def value(self, quantity: str) -> Any:
+        """A quantity by quadrature, at the working precision."""
+        return self.integrals.value(quantity)
+
+    def _summary(self, totals: dict[str, Any]) -> dict[str, Any]:
+        means = {name: total / totals["mass"] for name, total in totals.items()}
+        squares = None if self.jumps else means.get("h2")
+        moments = [means.get(f"x{n}") for n in (1, 2, 3, 4)]
+        found = standardised(totals["mass"], moments, squares, None if squares is None else means.get("h4"))
+        return found | {"scale": found["variance"].sqrt()}
+
+    def is_finite(self, quantity: str) -> sp.Basic:
+        if self.match:
+            law, order = self.match.law, 2 if quantity in ("scale", "fisher") else 4
+            rule = law.has_moment if quantity in ("scale", "w4") else law.has_score_moment
+            if (known := law.is_unkinked() if quantity == "g_h" else rule(order)) is not None:
+                return known
+        if self.parameters:
+            return sp.true  # it is decided when they have values
+        if quantity == "g_h":
+            return sp.S(not self._breaks(derivative=True))
+        return sp.S(
+            _INTEGRAL[quantity] not in self.integrals.divergent and not (quantity == "fisher" and self.jumps)
+        )
+
+    def finite_value(self, quantity: str) -> sp.Expr:
+        closed = self._closed(quantity) if self.match else None
+        if closed is None and quantity == "shift":
+            closed = self.centre
+        return unevaluated(self, quantity, *self.parameters) if closed is None else closed
+
+    @cached_property
+    def law_moments(self) -> list[sp.Expr]:
+        """The mean and the second moment of the matched law."""
+        assert self.match
+        return [self._tidy(self.match.law.moment(n)) for n in (1, 2)]
+
+    def _closed(self, quantity: str) -> sp.Expr | None:
+        assert self.match
+        law, location, unit = self.match
+        of_score = quantity in ("fisher", "g_h", "w4_tilde")
+        squares = law.score_moment(2) if of_score else None
+        if of_score and squares is None:
+            return None
+        fourths = law.score_moment(4) if of_score and quantity != "fisher" else None
+        higher = [law.moment(n) if quantity == "w4" else None for n in (3, 4)]
+        found = standardised(None, [*self.law_moments, *higher], squares, fourths)
+        if quantity in ("shift", "scale"):
+            return (
+                location + unit * found["shift"]
+                if quantity == "shift"
+                else abs(unit) * sp.sqrt(self._tidy(found["variance"]))
+            )
+        return self._tidy(found[quantity]) if quantity in found and quantity != "mass" else None
+
+    def _tidy(self, expr: sp.Expr) -> sp.Expr:
+        return sp.factor(expr, deep=False) if self.parameters and not expr.has(sp.Function) else expr
+
+    @cached_property
+    def standard(self) -> sp.Expr:
+        """The density with mean 0 and variance 1, on its support."""
+        shift, scale = (self.constant(quantity)[0] for quantity in ("shift", "scale"))
+        if not self.match:
+            return scale * self.spec.expr.xreplace({x: shift + scale * x}) / self.constant("mass")[0]
+        law, _, unit = self.match
+        spread = scale / abs(unit)
+        return (
+            spread * law.kernel().xreplace({x: self.law_moments[0] + sp.sign(unit) * spread * x}) / law.mass()
+        )
+
+    @cached_property
+    def centre(self) -> sp.Expr | None:
+        """The place about which it is proved to be symmetric, if one is found."""
+        low, high = self.spec.support
+        if self.match and (self.match.law.is_symmetric or isinstance(self.match.law, Bells)):
+            law, location, unit = self.match
+            guess = location + unit * self.law_moments[0] if law.has_moment(1) != sp.false else location
+            return guess if law.is_symmetric or self._is_symmetric_about(guess) else None
+        guess = sp.S.Zero if low.is_infinite or high.is_infinite else (low + high) / 2
+        if self._is_symmetric_about(guess):
+            return guess
+        if self.parameters or self.is_finite("scale") == sp.false:
+            return None
+        with balls.precision(128):
+            mean = self.value("shift").mid().fmpq()
+        guess = sp.Rational(int(mean.p), int(mean.q)).limit_denominator(10**12)
+        return guess if self._is_symmetric_about(guess) else None
+
+    def _is_symmetric_about(self, centre: sp.Expr) -> bool:
+        low, high = self.spec.support
+        right, left = (_canonical(self.spec.expr.xreplace({x: centre + side * x})) for side in (1, -1))
+        return bool(centre - low == high - centre and right == left)
+
+    @cached_property
+    def joints(self) -> list[tuple[End | None, End | None]]:
+        """The two sides of each finite cut. A side is None where the density is zero."""
+        found: list[tuple[End | None, End | None]] = []
+        finite = [end for end in self.integrals.ends if not end.is_infinite]
+        for before, end in pairwise([None, *finite]):
+            if before and before.side > 0 and before.place is end.place:
+                found[-1] = (before, end)
+            else:
+                found.append((end, None) if end.side > 0 else (None, end))
+        return found
+
+    @cached_property
+    def jumps(self) -> bool:
+        """Whether the density is discontinuous."""
+        return self._breaks(derivative=False)
+
+    def _breaks(self, derivative: bool) -> bool:
+        def near(end: End | None, distance: Any) -> Any:
+            if end is None:
+                return 0
+            place = end.approach(distance)
+            value, slope = form_near(end.piece.exprs[0], place).value(0, place)
+            return value * slope if derivative else value
+
+        def is_continuous(left: End | None, right: End | None) -> bool:
+            end = left or right
+            return end is not None and end.vanishes(lambda d: near(right, d) - near(left, d))
+
+        return not all(is_continuous(*joint) for joint in self.joints)
+
+
+@lru_cache(maxsize=512)
+def density_of(spec: Spec) -> ExpressionDensity:
+    """The one density of a spec, so that its integrals are computed once."""
+    return ExpressionDensity(spec)
+
+
+def _canonical(expr: sp.Basic) -> sp.Basic:
+    """With every polynomial expanded, so that equal expressions look alike more often."""
+    if expr.is_Atom or not varies(expr):
+        return expr if expr.is_Atom else sp.expand(expr)
+    whole = expanded(expr)
+    return sp.expand(whole) if whole is not expr else expr.func(*map(_canonical, expr.args))

@@ -1,0 +1,283 @@
+"""An expression as m(x) exp(E(x)), evaluated with its logarithmic derivative.
+
+Near any point, the largest exponential of each sum is taken out of it. What is left varies slowly, so bounds on
+wide sets stay sharp. One program serves real balls, arrays of them, complex boxes and `Range`s. On a complex
+box a result is finite only if the function is analytic there.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import lru_cache, partial, reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
+
+from spiketheory.errors import InputError
+from spiketheory.noise.algebra import Coefficients, coefficients, erfcx, nodes, varies
+from spiketheory.noise.ranges import Range
+from spiketheory.symbolic.balls import constant
+from spiketheory.symbolic.program import Program, Step
+
+Scalar = Any
+"""An `arb`, an object array of them, an `acb` or a `Range`."""
+
+Dual = tuple[Scalar, ...]
+"""A value and its derivative in x."""
+
+_PLACE = sp.Dummy("place")
+"""The programs' argument: x as an origin and an offset."""
+
+_ZERO = arb(0)
+
+FROZEN_BEYOND = arb(2) ** 80
+"""A sine of a real ball this large is taken at phase 1. Only the probes of a tail's decay go so far."""
+
+
+class Form:
+    """m exp(E), for a product m."""
+
+    def __init__(self, mantissa: sp.Expr, exponent: sp.Expr):
+        self.mantissa, self.exponent = mantissa, exponent
+        factors = sp.Mul.make_args(mantissa)
+        self._constant = sp.Mul(*(factor for factor in factors if not varies(factor)))
+        powers = [f.args if f.is_Pow else (f, sp.S.One) for f in factors if varies(f)]
+        self._powers = [_raising(power) for _, power in powers]
+        self._exponents = [power for _, power in powers]
+        self._run = duals(exponent, *(base for base, _ in powers))
+
+    def __call__(self, origin: Any, offset: Scalar) -> tuple[Scalar, Scalar, Scalar]:
+        """m, E and the derivative of log(m) + E, at x = origin + offset."""
+        (exponent, slope), *bases = self._run(origin, offset)
+        mantissa = constant(self._constant)
+        for (base, rate), raised, power in zip(bases, self._powers, self._exponents, strict=True):
+            mantissa = raised(base) * mantissa
+            slope = (rate / base if power is sp.S.One else rate / base * constant(power)) + slope
+        return mantissa, exponent, slope
+
+    def value(self, origin: Any, offset: Scalar) -> tuple[Scalar, Scalar]:
+        """The function, and the derivative of its logarithm."""
+        mantissa, exponent, slope = self(origin, offset)
+        return apply("exp", exponent) * mantissa, slope
+
+
+@lru_cache(maxsize=2048)
+def duals(*exprs: sp.Expr) -> Callable[[Any, Scalar], tuple[Dual, ...]]:
+    """The function from an origin and an offset to each expression's value and derivative."""
+    program = Program(sp.Tuple(*exprs, sympify=False), [_PLACE], _step)
+    return lambda *place: program(place)
+
+
+def form_near(expr: sp.Expr, point: Any) -> Form:
+    """The form of an expression that suits the neighbourhood of a real ball."""
+    if not _has_choices(expr):
+        return _fixed_form(expr)
+    if isinstance(expr, sp.erfc):
+        return _scaled_erfc(expr) if duals(*expr.args)(0, point)[0][0] > 1 else _form(expr, sp.S.Zero)
+    if expr.is_Pow:
+        return _power(form_near(expr.base, point), expr.exp)
+    parts = tuple(form_near(argument, point) for argument in expr.args)
+    if expr.is_Mul:
+        return _product(parts)
+    largest = parts[0]
+    for part in parts[1:]:
+        (top, _), (bottom, _), (gap, _) = _comparison(part, largest)(0, point)
+        largest = part if abs(top / bottom).log() + gap > 0 else largest
+    return _sum(parts, largest)
+
+
+_form = lru_cache(maxsize=2048)(Form)
+
+
+@lru_cache(maxsize=4096)
+def _has_exponential(expr: sp.Expr) -> bool:
+    if expr.is_Add or expr.is_Mul or expr.is_Pow:
+        return any(map(_has_exponential, expr.args))
+    return isinstance(expr, sp.exp | sp.erfc) and varies(expr)
+
+
+@lru_cache(maxsize=4096)
+def _has_choices(expr: sp.Expr) -> bool:
+    if expr.is_Mul or expr.is_Pow:
+        return any(map(_has_choices, expr.args))
+    return _has_exponential(expr) and not isinstance(expr, sp.exp)
+
+
+@lru_cache(maxsize=2048)
+def _fixed_form(expr: sp.Expr) -> Form:
+    if not _has_exponential(expr):
+        return _form(expr, sp.S.Zero)
+    if expr.is_Pow:
+        return _power(_fixed_form(expr.base), expr.exp)
+    return _product(tuple(map(_fixed_form, expr.args))) if expr.is_Mul else _form(sp.S.One, expr.args[0])
+
+
+@lru_cache(maxsize=2048)
+def _scaled_erfc(expr: sp.erfc) -> Form:
+    return _form(erfcx(*expr.args), -(expr.args[0] ** 2))
+
+
+@lru_cache(maxsize=2048)
+def _power(base: Form, power: sp.Expr) -> Form:
+    return _form(base.mantissa**power, base.exponent * power)
+
+
+@lru_cache(maxsize=2048)
+def _product(parts: tuple[Form, ...]) -> Form:
+    return _form(sp.Mul(*(part.mantissa for part in parts)), sp.Add(*(part.exponent for part in parts)))
+
+
+@lru_cache(maxsize=2048)
+def _comparison(part: Form, other: Form) -> Callable[[Any, Scalar], tuple[Dual, ...]]:
+    return duals(part.mantissa, other.mantissa, part.exponent - other.exponent)
+
+
+@lru_cache(maxsize=2048)
+def _sum(parts: tuple[Form, ...], largest: Form) -> Form:
+    gaps = (part.exponent - largest.exponent for part in parts)
+    ratios = (sp.S.One if gap == 0 else sp.exp(gap, evaluate=False) for gap in gaps)
+    return _form(sp.Add(*(p.mantissa * r for p, r in zip(parts, ratios, strict=True))), largest.exponent)
+
+
+def oscillates(expr: sp.Basic) -> bool:
+    """Whether it holds a sine or a cosine of x."""
+    return any(isinstance(node, sp.sin | sp.cos) and varies(node) for node in nodes(expr))
+
+
+def apply(name: str, value: Scalar, *arguments: Any) -> Scalar:
+    """A method of balls, on any scalar."""
+    if type(value) is np.ndarray:
+        return np.fromiter(map(operator.methodcaller(name, *arguments), value), object, len(value))
+    return getattr(value, name)(*arguments)
+
+
+def _step(node: sp.Basic) -> Step:
+    if isinstance(node, sp.Tuple):
+        return (lambda *results: results), node.args
+    if not varies(node):
+        return (lambda: (constant(node), _ZERO)), ()
+    terms = coefficients(node)
+    if terms and (node.is_Add or len(terms) <= 3):  # a higher power of x − 1000 would cancel, if expanded
+        return partial(_polynomial, terms), (_PLACE,)
+    if node.is_Add:
+        rest = [term for term in node.args if not coefficients(term)]
+        polynomial = [term for term in node.args if coefficients(term)]
+        return _add, [*rest, *([sp.Add(*polynomial)] if polynomial[1:] and rest[:1] else polynomial)]
+    if node.is_Mul:
+        return _multiply, node.args
+    if node.is_Pow:
+        return partial(_dual_power, _raising(node.exp - 1), node.exp), (node.base,)
+    if node.func not in _FUNCTIONS:
+        raise InputError(f"{node.func.__name__} of x cannot be used in a density or a transform")
+    return partial(_chain, _FUNCTIONS[node.func]), node.args
+
+
+@lru_cache(maxsize=1024)
+def _ball_polynomial(terms: Coefficients, bits: int) -> Any:
+    return arb_poly([constant(term) for term in terms])
+
+
+def _polynomial(terms: Coefficients, place: tuple[Any, Scalar]) -> Dual:
+    """Re-expanded about the origin, so that a bound on a small offset is sharp."""
+    origin, offset = place
+    polynomial = _ball_polynomial(terms, ctx.prec)
+    if origin:
+        polynomial = polynomial(arb_poly([origin, 1]))
+    return _evaluated(polynomial, offset), _evaluated(polynomial.derivative(), offset)
+
+
+def _evaluated(polynomial: Any, offset: Scalar) -> Scalar:
+    if polynomial.degree() < 1:
+        return polynomial[0]
+    if type(offset) is np.ndarray:
+        return np.fromiter(polynomial.evaluate(offset.tolist(), "iter"), object, len(offset))
+    if type(offset) is Range:
+        return reduce(lambda total, term: offset * total + term, reversed(polynomial.coeffs()))
+    return (acb_poly(polynomial) if type(offset) is acb else polynomial)(offset)
+
+
+def _add(*terms: Dual) -> Dual:
+    value, slope = terms[0]
+    for term in terms[1:]:
+        value, slope = value + term[0], (slope if term[1] is _ZERO else slope + term[1])
+    return value, slope
+
+
+def _multiply(*factors: Dual) -> Dual:
+    value, slope = factors[0]
+    for factor in factors[1:]:
+        own = factor[1] * value
+        value, slope = factor[0] * value, (own if slope is _ZERO else factor[0] * slope + own)
+    return value, slope
+
+
+@lru_cache(maxsize=256)
+def _raising(power: sp.Expr) -> Callable[[Scalar], Scalar]:
+    """The function that raises to a constant power."""
+    if power.is_negative:
+        positive = _raising(-power)
+        return lambda base: positive(1 / base) if power.is_Integer else 1 / positive(base)
+    if power.is_Integer:
+        whole = int(power)
+        return lambda base: base if whole == 1 else base**whole
+
+    def raised(base: Scalar) -> Scalar:
+        if type(base) is acb:
+            return base.pow(constant(power), analytic=True)
+        return base ** (
+            fmpq(power.p, power.q) if type(base) is Range and power.is_Rational else constant(power)
+        )
+
+    return raised
+
+
+def _dual_power(lowered: Callable[[Scalar], Scalar], power: sp.Expr, base: Dual) -> Dual:
+    return _raising(power)(base[0]), lowered(base[0]) * constant(power) * base[1]
+
+
+def _chain(function: Callable[[Scalar], Dual], inner: Dual) -> Dual:
+    value, slope = function(inner[0])
+    return value, slope * inner[1]
+
+
+def _sine_and_cosine(z: Scalar) -> Dual:
+    if type(z) is np.ndarray:
+        return apply("sin", z), apply("cos", z)
+    pair: Dual = (arb(1) if type(z) is arb and abs(z) > FROZEN_BEYOND else z).sin_cos()
+    return pair
+
+
+def _cosine(z: Scalar) -> Dual:
+    sine, cosine = _sine_and_cosine(z)
+    return cosine, -sine
+
+
+def _bell(z: Scalar) -> Scalar:
+    return apply("exp", -(z**2)) * (2 / arb.pi().sqrt())
+
+
+def _erfcx(z: Scalar) -> Dual:
+    value = z.erfcx() if type(z) is Range else np.frompyfunc(erfcx.enclose, 1, 1)(z)
+    return value, z * value * 2 + -2 / arb.pi().sqrt()
+
+
+def _off_imaginary_cuts(z: Scalar) -> Scalar:
+    return acb(arb.nan()) if type(z) is acb and z.real.contains(0) and not abs(z.imag) < 1 else z
+
+
+_FUNCTIONS: dict[type, Callable[[Scalar], Dual]] = {
+    sp.exp: lambda z: (apply("exp", z),) * 2,
+    sp.log: lambda z: (z.log(analytic=True) if type(z) is acb else apply("log", z), 1 / z),
+    sp.sin: _sine_and_cosine,
+    sp.cos: _cosine,
+    sp.tanh: lambda z: (t := apply("tanh", z), 1 - t**2),
+    sp.atan: lambda z: (apply("atan", _off_imaginary_cuts(z)), 1 / (z**2 + 1)),
+    sp.asinh: lambda z: (apply("asinh", _off_imaginary_cuts(z)), _raising(-sp.S.Half)(z**2 + 1)),
+    sp.erf: lambda z: (apply("erf", z), _bell(z)),
+    sp.erfc: lambda z: (apply("erfc", z), -_bell(z)),
+    erfcx: _erfcx,
+    sp.Abs: lambda z: (abs(z), z.sgn()),  # these two are met on the real line alone, before it is cut
+    sp.sign: lambda z: (z.sgn(), _ZERO),
+}
+"""Each function's value and derivative."""

@@ -1,0 +1,77 @@
+"""The float functions and the sampler of a density that is given by an expression."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from spiketheory.noise import score
+from spiketheory.noise.algebra import prepared
+from spiketheory.noise.expression import ExpressionDensity
+from spiketheory.noise.sampler import Floats, Quantiles
+from spiketheory.symbolic import balls
+
+_BITS = 96
+"""Interpolation on Gauss's nodes has half the bits of the integral."""
+
+_HORIZON = 48
+"""What lies more doublings than this towards a singular end, or along a heavy tail, is drawn as one point."""
+
+
+class ExpressionNumerics:
+    """All for the standardised density."""
+
+    def __init__(self, density: ExpressionDensity):
+        self._density, self._integrals = density, density.integrals
+        self._shift, self._scale = (density.constant(name)[0] for name in ("shift", "scale"))
+        low, high = (
+            score.to_float((end - self._shift) / self._scale if end.is_finite else end)
+            for end in density.support
+        )
+        self._support = (low, high)
+
+    @cached_property
+    def score(self) -> Callable[[Any], Any]:
+        """−g′/g. Outside a bounded support the formula goes on, where it can."""
+        return score.numpy_function(score.score(self._density.standard), self._support)
+
+    @cached_property
+    def _pdf(self) -> Callable[[Any], Any]:
+        return score.numpy_function(prepared(self._density.standard), self._support)
+
+    def pdf(self, points: Any) -> Any:
+        """The density."""
+        points = np.asarray(points, float)
+        return np.where((points <= self._support[0]) | (points >= self._support[1]), 0.0, self._pdf(points))[
+            ()
+        ]
+
+    @cached_property
+    def _quantiles(self) -> Quantiles:
+        found = self._integrals.quadrature(_BITS, ["mass"], _HORIZON)
+        with balls.precision(136 + self._integrals.spare_bits):
+            shift, scale, total = (
+                balls.constant(self._shift),
+                balls.constant(self._scale),
+                found.totals["mass"],
+            )
+
+            def place(ball: arb) -> float:
+                return float((ball - shift) / scale)
+
+            panels = [
+                (place(p.low), place(p.high), (np.array(p.masses) / total).astype(float))
+                for p in found.panels
+            ]
+        return Quantiles(panels)
+
+    @property
+    def landmarks(self) -> Floats:
+        """The edges of the panels that hold mass."""
+        return self._quantiles.edges
+
+    def sample(self, size: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        """Independent draws."""
+        return self._quantiles.sample(size, rng)

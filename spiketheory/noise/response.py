@@ -1,0 +1,162 @@
+"""How a transform q of one's own responds to a noise: E[q′], Var q and E[x q] (JCL B.3 and B.4)."""
+
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx
+
+from spiketheory.errors import DomainError, InputError
+from spiketheory.noise import score
+from spiketheory.noise.algebra import prepared, x
+from spiketheory.noise.constants import SIGNED, unevaluated
+from spiketheory.noise.expression import ExpressionDensity
+from spiketheory.noise.forms import Dual, Scalar
+from spiketheory.noise.integrals import Integrals
+from spiketheory.noise.pieces import cut
+from spiketheory.noise.scipy_density import Mean, ScipyDensity, trusted
+from spiketheory.noise.spec import LINE, NAMES, function_of_x
+from spiketheory.symbolic import balls
+from spiketheory.symbolic.parsing import parse
+from spiketheory.symbolic.special import Special
+
+QUANTITIES = ("slope", "variance", "covariance")
+HUBER = sp.Rational(1345, 1000)
+"""Huber's usual corner, for 95% efficiency at the Gaussian."""
+
+
+def _huber(z: sp.Expr, corner: sp.Expr = HUBER) -> sp.Expr:
+    if not corner.is_positive:
+        raise InputError(f"the corner of huber must be positive, and not {corner}")
+    return sp.Max(-corner, sp.Min(corner, z))
+
+
+def moments(density: ExpressionDensity | ScipyDensity, transform: object) -> dict[str, sp.Expr]:
+    """The slope, the variance and the covariance of a transform of the standardised noise."""
+    typed = (
+        parse(transform, NAMES, functions={"huber": _huber}, closed=True)
+        if isinstance(transform, str)
+        else transform
+    )
+    q = function_of_x(typed)
+    if q.free_symbols != {x} or density.parameters:
+        raise InputError(f"a transform is a function of x alone, for a noise with no free parameter: got {q}")
+    response = _response(density, q)
+    response.check()
+    is_idle = (
+        isinstance(density, ExpressionDensity) and q == q.xreplace({x: -x}) and density.centre is not None
+    )
+    return {
+        name: sp.S.Zero if is_idle and name in SIGNED else unevaluated(response, name) for name in QUANTITIES
+    }
+
+
+class _Dyadic(Special):
+    """mantissa · 2**exponent. Unlike so long a fraction, it does not count as a fine feature of the transform."""
+
+    is_real = True
+
+    @classmethod
+    def enclose(cls, *arguments: Any) -> Any:
+        return arguments[0] * arb(2) ** arguments[1]
+
+
+def _weights(place: Scalar, _: Scalar, q: Dual) -> dict[str, Scalar]:
+    return {"mass": arb(1), "x": place, "q": q[0], "qq": q[0] ** 2, "xq": place * q[0], "dq": q[1]}
+
+
+class _Response:
+    def __init__(self, density: ExpressionDensity | ScipyDensity, q: sp.Expr):
+        self._density, self._q, self.name = density, q, f"{q} under {density.name}"
+        self._placing = [density.constant(name)[0] for name in ("shift", "scale")]
+        self._is_placed_exactly = not any(part.has(Special) for part in self._placing)
+        self._passes: dict[int, Integrals] = {}
+
+    def __reduce__(self) -> Any:
+        return _response, (self._density, self._q)
+
+    @property
+    def certified(self) -> bool:
+        return self._is_placed_exactly and self._integrals(0).certified
+
+    def check(self) -> None:
+        """Raise `DomainError` unless the moments exist."""
+        if isinstance(self._density, ScipyDensity):
+            diverges = not self._estimates["variance"].is_finite()
+        else:
+            diverges = bool(self._integrals(0).divergent)
+        if diverges:
+            raise DomainError(f"the variance or the mean slope of {self.name} is infinite")
+
+    def value(self, quantity: str) -> Any:
+        if isinstance(self._density, ScipyDensity):
+            return trusted(self._estimates, quantity, self.name)
+        return self._integrals(0 if self._is_placed_exactly else ctx.prec).value(quantity)
+
+    def _integrals(self, bits: int) -> Integrals:
+        """In the density's own variable. A shift or a scale that is itself an integral is rounded beyond `bits`."""
+        assert isinstance(self._density, ExpressionDensity)
+        bits = 2 ** max(bits + 64, 255).bit_length()
+        if bits not in self._passes:
+            with balls.precision(bits + self._density.integrals.spare_bits):
+                shift, scale = (
+                    _Dyadic(*map(int, balls.constant(part).mid().man_exp())) if part.has(Special) else part
+                    for part in self._placing
+                )
+            exprs = (self._density.spec.expr, prepared(self._q).xreplace({x: (x - shift) / scale}))
+            self._passes[bits] = Integrals(
+                exprs,
+                self._density.support,
+                _weights,
+                lambda totals: self._summary(totals, self._passes[bits], scale),
+                SIGNED,
+            )
+        return self._passes[bits]
+
+    def _summary(self, totals: dict[str, Any], integrals: Integrals, scale: sp.Expr) -> dict[str, Any]:
+        steps = arb(0)  # where q jumps, q′ has a delta
+        for (_, left), (right, _) in pairwise(
+            integrals.pieces if self._q.has(sp.sign, sp.Piecewise, sp.Heaviside) else ()
+        ):
+            if left.place is right.place:
+                with balls.precision(4 * ctx.prec):
+                    sides = [
+                        end.sample(arb(0) if end.is_proved else arb(2) ** (-3 * ctx.prec // 4))
+                        for end in (left, right)
+                    ]
+                    steps += (sides[1][2]["q"] - sides[0][2]["q"]) * sum(m * e.exp() for m, e, _ in sides) / 2
+        mean = {name: total / totals["mass"] for name, total in totals.items()}
+        return {
+            "slope": (mean["dq"] + steps / totals["mass"]) * balls.constant(scale),
+            "variance": mean["qq"] - mean["q"] * mean["q"],
+            "covariance": (mean["xq"] - mean["x"] * mean["q"]) / balls.constant(scale),
+        }
+
+    @cached_property
+    def _estimates(self) -> dict[str, Any]:
+        """By parts, E[q′] = E[q h]."""
+        assert isinstance(self._density, ScipyDensity)
+        if self._density.jumps:
+            raise InputError(f"{self._density.name} jumps: give its density as an expression")
+        shift, scale = self._density.standardisation
+        standard = score.numpy_function(prepared(self._q), (0, 0))
+
+        def q(places: Any) -> Any:
+            return standard((places - shift) / scale)
+
+        def summary(mean: Mean) -> dict[str, float]:
+            return {
+                "slope": scale * mean(lambda y, h: q(y) * h),
+                "variance": mean(lambda y, _: q(y) ** 2) - np.float64(mean(lambda y, _: q(y))) ** 2,
+                "covariance": mean(lambda y, _: q(y) * (y - shift) / scale),
+            }
+
+        kinks = [float(piece.high()) for piece in cut((sp.S.One, prepared(self._q)), LINE)]
+        return self._density.estimates(summary, [shift + scale * kink for kink in kinks])
+
+
+@lru_cache(maxsize=64)
+def _response(density: ExpressionDensity | ScipyDensity, q: sp.Expr) -> _Response:
+    return _Response(density, q)

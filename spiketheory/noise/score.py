@@ -1,0 +1,155 @@
+"""The score −g′/g, written so that no exponential overflows, and NumPy functions of such expressions."""
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from spiketheory.errors import SpikeTheoryError
+from spiketheory.noise.algebra import coefficients, erfcx, expanded, exponential_parts, prepared, varies, x
+from spiketheory.symbolic import balls
+from spiketheory.symbolic.digits import nearest_float
+from spiketheory.symbolic.program import Program, Step
+
+BLOCK = 16384
+"""Points evaluated at a time, so that the intermediate arrays stay in cache."""
+
+_FAR = 1e15
+"""Beyond this a power may overflow unseen, so the value comes from ball arithmetic."""
+
+
+def score(density: sp.Expr) -> sp.Expr:
+    """−g′/g away from any jump. It may hold `erfcx`, which `in_plain_functions` spells out."""
+    return -_log_slope(prepared(density))
+
+
+def in_plain_functions(expr: sp.Expr) -> sp.Expr:
+    """With erfcx(z) as exp(z²) erfc(z)."""
+    return expr.replace(erfcx, lambda z: sp.exp(z**2) * sp.erfc(z))
+
+
+class _Size(sp.Function):
+    """|u| for a real u, whatever SymPy can prove about u."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.sign(self.args[0], evaluate=False)
+
+
+class _Sign(sp.Function):
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.S.Zero
+
+
+def derivative(expr: sp.Expr) -> sp.Expr:
+    """The derivative of a real function, away from its kinks and jumps."""
+    if coefficients(expr):
+        return expanded(expr).diff(x) if len(coefficients(expr) or ()) < 4 else expr.diff(x)
+    slope = expr.replace(sp.Abs, _Size).replace(sp.sign, _Sign).diff(x)
+    return sp.powsimp(slope.replace(_Size, partial(sp.Abs, evaluate=False)).replace(_Sign, sp.sign))
+
+
+def _log_slope(expr: sp.Expr) -> sp.Expr:
+    if not varies(expr):
+        return sp.S.Zero
+    if expr.is_Mul:
+        return sp.Add(*map(_log_slope, expr.args))
+    if expr.is_Pow or isinstance(expr, sp.Abs):
+        return _log_slope(expr.args[0]) * (expr.exp if expr.is_Pow else 1)
+    if isinstance(expr, sp.exp):
+        return derivative(expr.args[0])
+    if isinstance(expr, sp.erfc):
+        return -2 * derivative(expr.args[0]) / (sp.sqrt(sp.pi) * erfcx(*expr.args))
+    if isinstance(expr, sp.Piecewise):
+        return sp.Piecewise(*((_log_slope(value), condition) for value, condition in expr.args))
+    parts = [exponential_parts(term) for term in expr.args] if expr.is_Add else []
+    if all(exponent == 0 for _, exponent in parts):
+        return derivative(expr) / expr
+    slopes = [derivative(exponent) for _, exponent in parts]
+    if len(parts) == 2 and not any(varies(m) for m, _ in parts) and (parts[0][0] / parts[1][0]).is_positive:
+        (c, first), (d, second) = parts
+        step = sp.tanh(expanded((first - second + sp.log(c / d)) / 2))
+        return expanded((slopes[0] + slopes[1]) / 2) + expanded((slopes[0] - slopes[1]) / 2) * step
+    return sp.Add(*(
+        (derivative(m) + m * slope) / sp.Add(*(other * sp.exp(expanded(e - exponent)) for other, e in parts))
+        for (m, exponent), slope in zip(parts, slopes, strict=True)
+    ))  # fmt: skip
+
+
+def numpy_function(expr: sp.Expr, support: tuple[float, float]) -> Callable[[Any], Any]:
+    """The expression on floats. Inside the support, what overflows is done again in ball arithmetic."""
+    program = Program(expr, [x], _step)
+
+    def evaluate(points: Any) -> Any:
+        points = np.asarray(points, float)
+        flat, values = points.reshape(-1), np.empty(points.size)
+        with np.errstate(all="ignore"):
+            for start in range(0, flat.size, BLOCK):
+                block, result = flat[start : start + BLOCK], values[start : start + BLOCK]
+                result[:] = program(block)
+                if not (np.isfinite(result.sum()) and block.min() > -_FAR and block.max() < _FAR):
+                    doubtful = ~np.isfinite(result) | (abs(block) >= _FAR)
+                    for index in np.flatnonzero(doubtful & (support[0] < block) & (block < support[1])):
+                        with suppress(SpikeTheoryError):  # a true pole keeps its infinity or NaN
+                            result[index] = nearest_float(expr, {x: sp.Rational(block[index])}).real
+        return values.reshape(points.shape)[()]
+
+    return evaluate
+
+
+def to_float(constant: sp.Expr) -> float:
+    """A constant's nearest float. One that cannot be told from zero is zero."""
+    for bits in (136, 544):
+        with balls.precision(bits):
+            value = balls.constant(constant).real
+        if value.rel_accuracy_bits() > 53:
+            break
+    return 0.0 if value.contains(0) else float(value)
+
+
+def _horner(terms: list[float], points: Any) -> Any:
+    total = points * terms[-1]
+    for term in terms[-2:0:-1]:
+        total = (total + term if term else total) * points
+    return total + terms[0] if terms[0] else total
+
+
+def _integer_power(exponent: int, base: Any) -> Any:
+    """By squaring, which is many times faster than NumPy's general power."""
+    if exponent < 0:
+        return 1 / _integer_power(-exponent, base)
+    if exponent == 1:
+        return base
+    half = np.square(_integer_power(exponent // 2, base))
+    return half * base if exponent % 2 else half
+
+
+def _step(node: sp.Basic) -> Step:
+    if isinstance(node, sp.Piecewise):
+        return (lambda *parts: np.select(parts[1::2], parts[::2])), [p for piece in node.args for p in piece]
+    if not varies(node):
+        value = bool(node) if node in (sp.true, sp.false) else to_float(node)
+        return (lambda: value), ()
+    terms = coefficients(node)
+    if terms and len(terms) > 1 and (node.is_Add or len(terms) <= 3):
+        return partial(_horner, list(map(to_float, terms))), (x,)
+    if node.is_Pow and node.exp.is_Integer:
+        return partial(_integer_power, int(node.exp)), (node.base,)
+    if node.func in _FOLDS:
+        return (lambda *parts: reduce(_FOLDS[node.func], parts)), node.args
+    if isinstance(node, sp.erf | sp.erfc | erfcx):
+        import scipy.special  # slow to import
+
+        return getattr(scipy.special, node.func.__name__), node.args
+    return _OPERATIONS.get(node.func) or getattr(np, node.func.__name__), node.args
+
+
+_FOLDS = {sp.Add: operator.add, sp.Mul: operator.mul, sp.And: operator.and_, sp.Or: operator.or_}
+_OPERATIONS = {
+    sp.Pow: operator.pow, sp.Abs: np.abs, sp.Not: np.logical_not,
+    sp.Lt: operator.lt, sp.Le: operator.le, sp.Gt: operator.gt, sp.Ge: operator.ge,
+    sp.Eq: operator.eq, sp.Ne: operator.ne,
+}  # fmt: skip

@@ -5,8 +5,14 @@ from .errors import PrecisionError as PrecisionError
 from .errors import SpikeTheoryError as SpikeTheoryError
 from .errors import UnknownNameError as UnknownNameError
 from .inference.detect import detect as detect
+from .inference.reading import read_table as read_table
+from .inference.spikes import transformed_pca as transformed_pca
+from .inference.views import shared_directions as shared_directions
+from .inference.weak import estimate_rank as estimate_rank
+from .inference.weak import weak_test as weak_test
 from .noise.density import Noise as Noise
 from .output.plots import plot_sweep as plot_sweep
+from .output.spectrum import plot_spectrum as plot_spectrum
 from .output.table import table as table
 from .symbolic.domain import Domain as Domain
 from .symbolic.formula import Formula as Formula
@@ -15,6 +21,7 @@ from .theory import chebyshev as chebyshev
 from .theory import symbols as symbols
 from .theory.catalogue import formula as formula
 from .theory.catalogue import names as names
+from .theory.fluctuations import Fluctuation as Fluctuation
 from .theory.laws import CrossCovariance as CrossCovariance
 from .theory.laws import MarchenkoPastur as MarchenkoPastur
 from .theory.laws import Semicircle as Semicircle
@@ -22,6 +29,8 @@ from .theory.lss import lss as lss
 from .theory.models import SpikedCovariance as SpikedCovariance
 from .theory.models import SpikedMean as SpikedMean
 from .theory.models import SpikedWigner as SpikedWigner
+from .theory.own_transform import effective_snr as effective_snr
+from .theory.standardised import Standardised as Standardised
 from .theory.tracy_widom import TracyWidom as TracyWidom
 from .theory.two_views import Additive as Additive
 from .theory.two_views import Latent as Latent
@@ -38,4 +47,7 @@ from .verify.matrices import Frame as Frame
 from .verify.matrices import Symmetric as Symmetric
 from .verify.outcome import Settings as Settings
 from .verify.outcome import Verdict as Verdict
+from .verify.simulate import Simulation as Simulation
+from .verify.simulate import draw as draw
+from .verify.simulate import simulate as simulate
 from .verify.witnesses import examine as examine

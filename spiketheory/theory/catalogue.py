@@ -7,6 +7,7 @@ from spiketheory.symbolic.formula import Formula
 from spiketheory.theory.family import Family
 from spiketheory.theory.laws import CrossCovariance, MarchenkoPastur, Semicircle
 from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
+from spiketheory.theory.tracy_widom import TracyWidom
 from spiketheory.theory.two_views import Additive, Latent
 
 FAMILIES: tuple[type[Family], ...] = (
@@ -18,12 +19,14 @@ FAMILIES: tuple[type[Family], ...] = (
     SpikedCovariance,
     Additive,
     Latent,
+    TracyWidom,
 )
 
 
 @cache
-def _family(name: str) -> Family | None:
-    return next((family() for family in FAMILIES if family.name == name), None)
+def family(name: str) -> Family | None:
+    """The law or model with this name, with no parameter bound."""
+    return next((kind() for kind in FAMILIES if kind.name == name), None)
 
 
 def names() -> list[str]:
@@ -34,7 +37,7 @@ def names() -> list[str]:
     >>> "additive.cross.threshold" in names()
     True
     """
-    return [name for family in FAMILIES for name in family().names()]
+    return [name for kind in FAMILIES for name in kind().names()]
 
 
 @cache
@@ -48,7 +51,7 @@ def formula(name: str) -> Formula:
     """
     root, *path = name.split(".")
     found = reduce(
-        lambda owner, step: None if step[:1] in "_" else getattr(owner, step, None), path, _family(root)
+        lambda owner, step: None if step[:1] in "_" else getattr(owner, step, None), path, family(root)
     )
     if not isinstance(found, Formula):
         raise UnknownNameError.among("formula", name, names())

@@ -48,6 +48,9 @@ class NoisyFormula(Formula):
             if (constant := formula._constant_of(name, specs)) is not None
         }
         limits = [condition for constant in constants.values() for condition in constant.domain]
+        own = {symbol.name for constant in constants.values() for symbol in constant.domain.symbols}
+        if clash := own & vars(s).keys() & set(self.parameters):
+            raise InputError(f"the noise's parameter {min(clash)} is also the formula's: rename it")
         formula._domain = Domain.of(self._domain.symbols, [*self._domain.conditions, *limits])
         return super(NoisyFormula, formula).bind(**values, **constants)
 

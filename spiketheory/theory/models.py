@@ -1,12 +1,14 @@
 """JCL's three spiked models, plain and after an entrywise transform."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import sympy as sp
 
 from spiketheory.theory import axioms, entrywise
 from spiketheory.theory.curve import MARCHENKO_PASTUR, SEMICIRCLE, Curve
 from spiketheory.theory.family import Alternatives, Family, Part, part, quantity
+from spiketheory.theory.planning import PlannedTest, RectangularTest, SamplePlanning, SnrPlanning
 from spiketheory.theory.spikes import Kind, Transition, transition
 from spiketheory.theory.symbols import (
     NOISE_CONSTANTS,
@@ -26,7 +28,7 @@ from spiketheory.theory.weak_detection import Test
 _NOISE = (w4, fisher, g_h, w4_tilde)
 
 
-class Model(Family):
+class Model(SnrPlanning):
     """A law with a spike of strength ``effective_snr**power``."""
 
     curve: ClassVar[Curve]
@@ -43,10 +45,16 @@ class Model(Family):
         """The effective SNR at the transition."""
         return self._spike().threshold ** (1 / self.power)
 
+    def _snr_at(self, effective: sp.Expr) -> Any:
+        return effective * snr / self._effective
+
+    def _at_effective(self, function: Callable[[sp.Expr], sp.Expr]) -> Any:
+        return function(self._effective)
+
     @quantity()
-    def threshold(self) -> sp.Expr:
+    def threshold(self) -> Any:
         """The SNR above which the spike makes an outlier."""
-        return self._critical * snr / self._effective
+        return self._snr_at(self._critical)
 
     @quantity()
     def outlier(self) -> sp.Expr:
@@ -63,7 +71,7 @@ class _Wigner(Model):
     curve, kind, power = SEMICIRCLE, (axioms.additive,), sp.S.Half
 
 
-class _Mean(Model):
+class _Mean(Model, SamplePlanning):
     curve, kind = MARCHENKO_PASTUR, (axioms.rectangular,)
 
     @quantity()
@@ -72,7 +80,7 @@ class _Mean(Model):
         return self._spike().above(self._spike().overlaps[1])
 
 
-class _Covariance(Model):
+class _Covariance(Model, SamplePlanning):
     curve, kind = MARCHENKO_PASTUR, (axioms.multiplicative,)
 
 
@@ -93,7 +101,7 @@ class TransformedWigner(_ByScore, _Wigner):
     @part
     def test(self) -> Test:
         """Algorithm 3."""
-        return Test(self, self.curve, axioms.TRANSFORMED_WIGNER, "JCL (4.21)–(4.25) and Theorem 4.6")
+        return PlannedTest(self, self.curve, axioms.TRANSFORMED_WIGNER, "JCL (4.21)–(4.25) and Theorem 4.6")
 
 
 class TransformedMean(_ByScore, _Mean):
@@ -102,7 +110,7 @@ class TransformedMean(_ByScore, _Mean):
     @part
     def test(self) -> Test:
         """Algorithm 3, for rectangular matrices."""
-        return Test(self, self.curve, axioms.TRANSFORMED_GRAM, "JCL (4.26)–(4.30)")
+        return RectangularTest(self, self.curve, axioms.TRANSFORMED_GRAM, "JCL (4.26)–(4.30)")
 
 
 class TransformedCovariance(Part, _Covariance):
@@ -128,10 +136,11 @@ class TransformedCovariance(Part, _Covariance):
         """The SNR of the plain model that the transformed matrix resembles: λ_g at α_g."""
         return Alternatives(*self._snrs)
 
-    @quantity()
-    def threshold(self) -> Alternatives:
-        """The SNR above which the spike makes an outlier."""
-        return Alternatives(*entrywise.multiplicative_thresholds(self._critical))
+    def _snr_at(self, effective: sp.Expr) -> Alternatives:
+        return Alternatives(*entrywise.multiplicative_thresholds(effective))
+
+    def _at_effective(self, function: Callable[[sp.Expr], sp.Expr]) -> Alternatives:
+        return Alternatives(*map(function, self._snrs))
 
     @quantity()
     def outlier(self) -> Alternatives:
@@ -162,7 +171,7 @@ class SpikedWigner(_Wigner):
     @part
     def test(self) -> Test:
         """Algorithms 2 and 4."""
-        return Test(self, self.curve, axioms.WIGNER, "JCL (4.9)–(4.14), Theorem 4.2 and (4.32)")
+        return PlannedTest(self, self.curve, axioms.WIGNER, "JCL (4.9)–(4.14), Theorem 4.2 and (4.32)")
 
     @part
     def transformed(self) -> TransformedWigner:
@@ -178,7 +187,7 @@ class _Rectangular(Model):
     @part
     def test(self) -> Test:
         """Algorithms 1, 2 and 4."""
-        return Test(self, self.curve, axioms.GRAM, "JCL (4.2)–(4.8) and (4.16)–(4.20)")
+        return RectangularTest(self, self.curve, axioms.GRAM, "JCL (4.2)–(4.8) and (4.16)–(4.20)")
 
 
 class SpikedMean(_Rectangular, _Mean):

@@ -9,6 +9,7 @@ import sympy as sp
 from spiketheory.theory import axioms
 from spiketheory.theory.curve import CROSS_COVARIANCE, MARCHENKO_PASTUR
 from spiketheory.theory.family import Family, Part, part, quantity
+from spiketheory.theory.planning import cross_samples, dimension_x, dimension_y, pca_samples
 from spiketheory.theory.spikes import Kind, Transition, transition
 from spiketheory.theory.symbols import a, b, q_x, q_y, ratio, strength
 
@@ -75,6 +76,16 @@ class SelfCovariance(Pca):
         own, other = self.spike(a**2, q_x), self.spike(b**2, q_y)
         return Detection(own.outlier, own.above(own.overlaps[0]), other.above(own.threshold, sp.oo))
 
+    @quantity(dimension_x, dimension_y)
+    def samples_needed(self) -> tuple[sp.Basic, ...]:
+        """The number of samples above which both overlaps are positive."""
+        spike = self.spike(strength, ratio)
+        return (
+            sp.Max(pca_samples(spike, a**2, dimension_x), pca_samples(spike, b**2, dimension_y)),
+            a > 0,
+            b > 0,
+        )
+
 
 class JointCovariance(Pca):
     """PCA of the two views side by side."""
@@ -93,6 +104,11 @@ class JointCovariance(Pca):
         """The squared cosine between the top eigenvector and the joint direction."""
         return self._joint.above(self._joint.overlaps[0])
 
+    @quantity(dimension_x, dimension_y)
+    def samples_needed(self) -> tuple[sp.Basic, ...]:
+        """The number of samples above which both overlaps are positive."""
+        return pca_samples(self.spike(strength, ratio), a**2 + b**2, dimension_x + dimension_y), a > 0, b > 0
+
 
 class CrossCovarianceMethod(Method):
     """The top singular vectors of XᵀY/T, as in partial least squares."""
@@ -110,6 +126,12 @@ class CrossCovarianceMethod(Method):
             spike.above(tilt * spike.overlaps[0]),
             critical if power_x == a**2 else sp.Max(0, critical),
         )
+
+    @quantity(dimension_x, dimension_y)
+    def samples_needed(self) -> tuple[sp.Basic, ...]:
+        """The number of samples above which both overlaps are positive."""
+        power = self._model.as_additive(a, q_x)[0] * self._model.as_additive(b, q_y)[0]
+        return cross_samples(transition(CROSS_COVARIANCE, axioms.rectangular), power), a > 0, b > 0
 
 
 class TwoViews(Family, ABC):

@@ -1,6 +1,7 @@
 """What can be read off an expression in x: its polynomials, its exponentials and its scale."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
 from itertools import zip_longest
@@ -33,6 +34,9 @@ class erfcx(Special):
         if isinstance(z, arb) and z > 2**20:
             return (z * z).hypgeom_u(0.5, 0.5) / arb.pi().sqrt()
         return (z * z).exp() * z.erfc()
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return 2 * self.args[0] * self - 2 / sp.sqrt(sp.pi)
 
 
 @lru_cache(maxsize=8192)
@@ -80,14 +84,35 @@ def expanded(expr: sp.Expr) -> sp.Expr:
     return sp.Add(*(c * x**power for power, c in enumerate(terms))) if terms else expr
 
 
+@lru_cache(maxsize=4096)
+def steps(total: sp.Expr) -> tuple[sp.Expr, ...]:
+    """The erf, erfc and tanh of x among the terms of a sum, each but for a constant factor."""
+    cores = (sp.Mul(*filter(varies, sp.Mul.make_args(term))) for term in total.args if total.is_Add)
+    return tuple(core for core in cores if isinstance(core, sp.erf | sp.erfc | sp.tanh))
+
+
+@lru_cache(maxsize=1024)
+def without_limits(total: sp.Expr, signs: tuple[int, ...]) -> sp.Expr:
+    """A sum with each of its `steps` as its limit on the side of this sign and a remainder, so that limits cancel."""
+    parts = {}
+    for step, sign in zip(steps(total), signs, strict=True):
+        z = sign * step.args[0]
+        if sign and not (isinstance(step, sp.erfc) and sign > 0):
+            rest = 2 / (1 + sp.exp(2 * z)) if isinstance(step, sp.tanh) else sp.erfc(z, evaluate=False)
+            parts[step] = (2, -rest) if isinstance(step, sp.erfc) else (sign, -sign * rest)
+    terms = []
+    for term in total.args:
+        step = next((factor for factor in sp.Mul.make_args(term) if factor in parts), None)
+        terms += [term / step * part for part in parts[step]] if step else [term]
+    return sp.Add(*terms)
+
+
 def _one_plus_step(total: sp.Expr) -> sp.Expr:
-    """c ± c erf(z) and c ± c tanh(z), in forms that do not cancel in a tail."""
-    constant, rest = total.as_coeff_Add()
-    factor, step = rest.as_coeff_Mul()
-    if not isinstance(step, sp.erf | sp.tanh) or abs(factor) != abs(constant):
-        return total
-    z = -factor / constant * step.args[0]
-    return constant * (sp.erfc(z, evaluate=False) if isinstance(step, sp.erf) else 2 / (1 + sp.exp(2 * z)))
+    """c ± c erf(z) and c ± c tanh(z) as one positive term."""
+    forms = (
+        without_limits(total, (sign,)) for sign in (1, -1) if len(total.args) == 2 and len(steps(total)) == 1
+    )
+    return next((form for form in forms if not form.is_Add), total)
 
 
 _REWRITES: dict[type, Callable[..., sp.Expr]] = {
@@ -138,6 +163,43 @@ def nodes(expr: sp.Basic) -> Iterator[sp.Basic]:
     yield expr
     for argument in () if isinstance(expr, Special) and not varies(expr) else expr.args:
         yield from nodes(argument)
+
+
+def waves(expr: sp.Basic) -> list[sp.Expr]:
+    """The sines and cosines of x in it."""
+    return [node for node in nodes(expr) if isinstance(node, sp.sin | sp.cos) and varies(node)]
+
+
+def is_even(expr: sp.Expr) -> bool:
+    """Whether a prepared expression is seen to be the same at −x."""
+    return _signature(expr, 1) == _signature(expr, -1)
+
+
+def _signature(expr: sp.Basic, side: int) -> tuple[int, object]:
+    """A sign and a key for the expression at side · x. Equal keys mean equal functions, but for the sign."""
+    if isinstance(expr, sp.Expr) and (terms := coefficients(expr)):
+        terms = tuple(sp.expand(term) if term.has(sp.Add) else term for term in terms)
+        sign = side ** (len(terms) - 1) * (-1 if terms[-1].could_extract_minus_sign() else 1)
+        return sign, tuple(term if sign * side**k > 0 else -term for k, term in enumerate(terms))
+    parts = [_signature(argument, side) for argument in expr.args]
+    if expr.is_Mul:
+        return math.prod(sign for sign, _ in parts), (
+            sp.Mul,
+            frozenset(Counter(key for _, key in parts).items()),
+        )
+    if expr.is_Add:
+        keys = {
+            flip: (sp.Add, frozenset(Counter((flip * s, key) for s, key in parts).items()))
+            for flip in (1, -1)
+        }
+        return min(keys.items(), key=lambda item: hash(item[1]))
+    if isinstance(expr, sp.cos | sp.Abs) or (expr.is_Pow and expr.exp.is_even):
+        return 1, (expr.func, parts[0][1], *parts[1:])
+    if isinstance(expr, sp.sin | sp.erf | sp.tanh | sp.atan | sp.asinh | sp.sign) or (
+        expr.is_Pow and expr.exp.is_odd
+    ):
+        return parts[0][0], (expr.func, parts[0][1], *parts[1:])
+    return 1, (expr.func, *parts)
 
 
 @lru_cache(maxsize=1024)

@@ -7,10 +7,10 @@ import sympy as sp
 from flint import acb, arb
 
 from spiketheory.errors import PrecisionError
-from spiketheory.noise.algebra import x
+from spiketheory.noise.algebra import waves, x
 from spiketheory.noise.ends import End
 from spiketheory.noise.expression import ExpressionDensity
-from spiketheory.noise.forms import form_near, oscillates
+from spiketheory.noise.forms import form_near
 from spiketheory.noise.ranges import Range
 from spiketheory.symbolic import balls
 
@@ -58,7 +58,7 @@ def _is_smooth_at(left: End | None, right: End | None) -> Truth:
     sides = [end for end in (left, right) if end]
     end = sides[0]
     if all(not side.is_proved and side.rates["mass"] == math.inf for side in sides):
-        return None if any(oscillates(side.piece.exprs[0]) for side in sides) else True  # flat on both sides
+        return None if any(waves(side.piece.exprs[0]) for side in sides) else True  # flat on both sides
     with balls.precision(2 * end.depth):
         radius = arb(0, arb(2) ** -end.depth)
         nearby = form_near(end.piece.exprs[0], end.place()).value(end.place(), acb(radius, radius))[0]
@@ -136,7 +136,7 @@ def _bounded_score(density: ExpressionDensity) -> Truth:
             slope = form_near(expr, far)(0, Range(far, far, 1))[2]
             if slope.abs_upper().is_finite():
                 verdicts.add(True)
-            elif oscillates(expr):
+            elif waves(expr):
                 verdicts.add(None)
             else:
                 near, further = ((1 + abs(form_near(expr, p)(0, p)[2])).log() for p in (far, far * abs(far)))

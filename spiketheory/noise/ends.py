@@ -7,8 +7,9 @@ from typing import Any
 
 from flint import acb, arb, ctx
 
+from spiketheory.noise.algebra import waves
 from spiketheory.noise.budget import Budget
-from spiketheory.noise.forms import Scalar, duals, form_near, oscillates
+from spiketheory.noise.forms import Scalar, duals, form_near
 from spiketheory.noise.pieces import Piece
 from spiketheory.noise.ranges import Range
 from spiketheory.symbolic import balls
@@ -75,8 +76,8 @@ class End:
     @property
     def never_settles(self) -> bool:
         """Whether this is a heavy tail that oscillates."""
-        waves = self.is_infinite and not self.is_proved and any(map(oscillates, self.piece.exprs))
-        return waves and min(self.rates.values()) < math.inf
+        is_wavy = self.is_infinite and not self.is_proved and any(map(waves, self.piece.exprs))
+        return is_wavy and min(self.rates.values()) < math.inf
 
     def vanishes(self, function: Callable[[Any], Any]) -> bool:
         """Whether a function of the distance to this finite end tends to zero."""

@@ -9,8 +9,8 @@ import sympy as sp
 from flint import arb
 
 from spiketheory.errors import InputError
-from spiketheory.noise.algebra import expanded, prepared, size, varies, x
-from spiketheory.noise.constants import SIGNED, Constants, standardised, unevaluated
+from spiketheory.noise.algebra import is_even, prepared, size, x
+from spiketheory.noise.constants import Constants, standardised, unevaluated
 from spiketheory.noise.ends import End
 from spiketheory.noise.forms import Scalar, form_near
 from spiketheory.noise.integrals import Integrals
@@ -60,7 +60,8 @@ class ExpressionDensity(Constants):
             raise InputError(
                 f"the noise {self.name} needs a value for {', '.join(map(str, self.parameters))}"
             )
-        return Integrals((self.spec.expr,), self.spec.support, _weights, self._summary, SIGNED)
+        odd = ("x1", "x3") if self._is_symmetric_about(sp.S.Zero) else ()
+        return Integrals([self.spec.expr], self.spec.support, _weights, self._summary, odd)
 
     @property
     def certified(self) -> bool:
@@ -156,9 +157,10 @@ class ExpressionDensity(Constants):
         return guess if self._is_symmetric_about(guess) else None
 
     def _is_symmetric_about(self, centre: sp.Expr) -> bool:
-        low, high = self.spec.support
-        right, left = (_canonical(self.spec.expr.xreplace({x: centre + side * x})) for side in (1, -1))
-        return bool(centre - low == high - centre and right == left)
+        (low, high), expr = self.spec.support, prepared(self.spec.expr)
+        return bool(centre - low == high - centre) and is_even(
+            expr.xreplace({x: centre + x}) if centre else expr
+        )
 
     @cached_property
     def joints(self) -> list[tuple[End | None, End | None]]:
@@ -196,11 +198,3 @@ class ExpressionDensity(Constants):
 def density_of(spec: Spec) -> ExpressionDensity:
     """The one density of a spec, so that its integrals are computed once."""
     return ExpressionDensity(spec)
-
-
-def _canonical(expr: sp.Basic) -> sp.Basic:
-    """With every polynomial expanded, so that equal expressions look alike more often."""
-    if expr.is_Atom or not varies(expr):
-        return expr if expr.is_Atom else sp.expand(expr)
-    whole = expanded(expr)
-    return sp.expand(whole) if whole is not expr else expr.func(*map(_canonical, expr.args))

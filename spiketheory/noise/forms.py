@@ -15,7 +15,7 @@ import sympy as sp
 from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 
 from spiketheory.errors import InputError
-from spiketheory.noise.algebra import Coefficients, coefficients, erfcx, nodes, varies
+from spiketheory.noise.algebra import Coefficients, coefficients, erfcx, steps, varies, without_limits
 from spiketheory.noise.ranges import Range
 from spiketheory.symbolic.balls import constant
 from spiketheory.symbolic.program import Program, Step
@@ -77,6 +77,10 @@ def form_near(expr: sp.Expr, point: Any) -> Form:
         return _scaled_erfc(expr) if duals(*expr.args)(0, point)[0][0] > 1 else _form(expr, sp.S.Zero)
     if expr.is_Pow:
         return _power(form_near(expr.base, point), expr.exp)
+    if steps(expr):
+        heights = (z for z, _ in duals(*(step.args[0] for step in steps(expr)))(0, point))
+        if (plain := without_limits(expr, tuple((z > 1) - (z < -1) for z in heights))) != expr:
+            return form_near(plain, point)
     parts = tuple(form_near(argument, point) for argument in expr.args)
     if expr.is_Mul:
         return _product(parts)
@@ -93,7 +97,7 @@ _form = lru_cache(maxsize=2048)(Form)
 @lru_cache(maxsize=4096)
 def _has_exponential(expr: sp.Expr) -> bool:
     if expr.is_Add or expr.is_Mul or expr.is_Pow:
-        return any(map(_has_exponential, expr.args))
+        return any(map(_has_exponential, expr.args)) or bool(steps(expr))
     return isinstance(expr, sp.exp | sp.erfc) and varies(expr)
 
 
@@ -138,11 +142,6 @@ def _sum(parts: tuple[Form, ...], largest: Form) -> Form:
     gaps = (part.exponent - largest.exponent for part in parts)
     ratios = (sp.S.One if gap == 0 else sp.exp(gap, evaluate=False) for gap in gaps)
     return _form(sp.Add(*(p.mantissa * r for p, r in zip(parts, ratios, strict=True))), largest.exponent)
-
-
-def oscillates(expr: sp.Basic) -> bool:
-    """Whether it holds a sine or a cosine of x."""
-    return any(isinstance(node, sp.sin | sp.cos) and varies(node) for node in nodes(expr))
 
 
 def apply(name: str, value: Scalar, *arguments: Any) -> Scalar:

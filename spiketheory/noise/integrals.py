@@ -1,26 +1,32 @@
 """Expectations under a density that is given by an expression, to any precision."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import sympy as sp
 from flint import arb, ctx
 
 from spiketheory.errors import InputError, PrecisionError
-from spiketheory.noise.algebra import prepared, size, stretch
+from spiketheory.noise import periodic
+from spiketheory.noise.algebra import prepared, size, stretch, waves
 from spiketheory.noise.budget import Budget
+from spiketheory.noise.constants import SIGNED
 from spiketheory.noise.ends import End, Weights
 from spiketheory.noise.forms import form_near
-from spiketheory.noise.pieces import EndlessZeros, cut, depth
-from spiketheory.noise.quadrature import Quadrature
+from spiketheory.noise.pieces import EndlessZeros, Piece, cut, depth
+from spiketheory.noise.quadrature import Panel, Quadrature
 from spiketheory.noise.ranges import Range
+from spiketheory.noise.roots import point
 from spiketheory.symbolic import balls
 
 LEAST_BITS = 112
 MOST_BITS = 4200
 
+Support = tuple[sp.Expr, sp.Expr]
+Pieces = list[tuple[End, End]]
 Summary = Callable[[dict[str, Any]], dict[str, Any]]
 """From the integrals that converge to the quantities wanted."""
 
@@ -28,43 +34,66 @@ Summary = Callable[[dict[str, Any]], dict[str, Any]]
 class Integrals:
     """The integrals of the first of `exprs` against `weights`, of which the first is the constant "mass".
 
-    Every quantity of the `summary` is made sharp, but for the `signed` ones, which may be zero.
+    If the density is even, `odd` may name the weights that are odd, where all the others are even.
     """
 
     def __init__(
         self,
-        exprs: tuple[sp.Expr, ...],
-        support: tuple[sp.Expr, sp.Expr],
+        exprs: Sequence[sp.Expr],
+        support: Support,
         weights: Weights,
         summary: Summary,
-        signed: tuple[str, ...],
+        odd: Sequence[str] = (),
     ):
         self._exprs, self._support = tuple(map(prepared, exprs)), support
-        self._weights, self._summary, self._signed = weights, summary, signed
+        self._weights, self._summary, self._odd = weights, summary, odd
         whole = sp.Tuple(*self._exprs, *support, sympify=False)
-        self.depth, self._size = depth((*self._exprs, *support)), size(whole)
+        self._depth, self._size = depth((*self._exprs, *support)), size(whole)
         self._horizon = (2 * self._size + 2) * stretch(whole)
+        self.spare_bits = 20 + 2 * self._size
         self._known: tuple[int, dict[str, Any]] = (0, {})
         self._failed: tuple[float, PrecisionError | None] = (math.inf, None)
-        self._lost = 8
-        self.spare_bits = 20 + 2 * self._size
-        self.is_truncated = False
+        self._lost = 6
 
     @cached_property
-    def pieces(self) -> list[tuple[End, End]]:
-        """The two ends of each piece. If the cuts never end, those that matter at the least precision."""
+    def _wavy(self) -> list[End]:
+        """The heavy tails that oscillate."""
+        if not any(map(waves, self._exprs)) or any(expr.has(sp.Piecewise) for expr in self._exprs):
+            return []
+        whole = Piece(point(self._support[0]), point(self._support[1]), self._exprs)
+        return [end for end in self._ends_of(whole) if end.never_settles]
+
+    @cached_property
+    def _cuts(self) -> tuple[Support, Pieces]:
+        """The part of the support that is cut into pieces, which is all of it unless a tail has no end of them."""
+        reach = sp.Rational(4055, 1000) * 2**self._size
+        if self._wavy:
+            reach += 2 * sp.ceiling(periodic.period(self._exprs))
+        core = tuple(reach * sp.sign(limit) if limit.is_infinite else limit for limit in self._support)
         try:
-            return self._ends(self._support)
+            part = core if self._wavy else self._support
+            return part, self._pieces(part)
         except EndlessZeros:
-            self.is_truncated = True
-            return self._ends(self._window(LEAST_BITS))
+            part = self._window(LEAST_BITS + 64, 5) or core
+            return part, self._pieces(part)
+
+    @property
+    def pieces(self) -> Pieces:
+        """The two ends of each piece, in rising order."""
+        return self._cuts[1]
+
+    @property
+    def is_truncated(self) -> bool:
+        """Whether the pieces stop short of the support."""
+        return self._cuts[0] != self._support
 
     @cached_property
     def ends(self) -> list[End]:
-        """Every true end of a piece, in rising order."""
-        ends = [end for pair in self.pieces for end in pair]
-        is_false = [self.is_truncated and limit.is_infinite for limit in self._support]
-        return ends[int(is_false[0]) : len(ends) - is_false[1]]
+        """Every true end of a piece, in rising order, and then the heavy tails that oscillate."""
+        with balls.precision(4 * self._depth):
+            false = [balls.constant(a) for a, b in zip(self._cuts[0], self._support, strict=True) if a != b]
+            ends = [end for pair in self.pieces for end in pair if not any(map(end.place().overlaps, false))]
+        return ends + self._wavy
 
     @cached_property
     def divergent(self) -> dict[str, End]:
@@ -80,14 +109,14 @@ class Integrals:
     @cached_property
     def certified(self) -> bool:
         """Whether every error is bounded by a proof."""
-        proved = all(end.is_proved for end in self.ends) and not self.is_truncated
+        proved = all(end.is_proved and end.piece.is_proved for end in self.ends) and not self.is_truncated
         return proved and all(map(balls.is_certified, self._exprs))
 
     def value(self, name: str) -> Any:
-        """A quantity of the summary, as a ball that is nearly sharp at the working precision."""
+        """A quantity of the summary. Unless it may be zero, its ball is nearly sharp at the working precision."""
         bits = max(ctx.prec - 24, LEAST_BITS)
         if bits > MOST_BITS:
-            Budget.refuse(f"quadrature is limited to {int(MOST_BITS * 0.3)} digits")
+            Budget.refuse(f"quadrature is limited to {int(MOST_BITS * 0.3) // 100 * 100} digits")
         if self._failed[1] and bits >= self._failed[0]:
             raise self._failed[1]
         try:
@@ -98,41 +127,72 @@ class Integrals:
             raise
         return self._known[1][name]
 
-    def quadrature(self, bits: int, names: list[str] | None = None, horizon: int = 0) -> Quadrature:
-        """One pass, to 2**-bits of the mass, for these weights or for all that converge."""
-        names = names or [name for name in self.pieces[0][0].names if name not in self.divergent]
-        pieces = (
-            self._ends(self._window(bits)) if self.is_truncated and bits > LEAST_BITS + 32 else self.pieces
-        )
-        horizon = max(horizon, self._horizon)
-        with balls.precision(bits + self.spare_bits + (0 if self.certified else horizon)):
-            return Quadrature(pieces, names, bits, horizon)
+    def panels(self, bits: int, horizon: int) -> list[Panel]:
+        """Panels that cover the mass, with estimated ends at least `horizon` doublings away."""
+        pieces = self._pieces(self._needed_window(36, 1)) if self.is_truncated else self.pieces
+        return self._quadrature(pieces, ["mass"], bits, horizon).panels
 
     def _improve(self, bits: int) -> None:
-        if any(end.never_settles for end in self.ends):
-            Budget.refuse("a heavy tail oscillates")
-        totals = self.quadrature(bits + self._lost).totals
+        totals = self._totals(bits + self._lost)
         with balls.precision(bits + self._lost + 32):
             values = self._summary(totals)
-        sharp = [value.rel_accuracy_bits() for name, value in values.items() if name not in self._signed]
-        reached = min(*sharp, bits + self._lost)
+        reached = min(
+            bits + self._lost, *(v.rel_accuracy_bits() for name, v in values.items() if name not in SIGNED)
+        )
         if reached < bits:
             self._lost += bits - max(reached, -self._lost) + 8
             if self._lost > 16 * self._size + 1024:
                 Budget.refuse("they cancel beyond the precision that is tried")
         self._known = max(self._known, (reached, values), key=lambda known: known[0])
 
-    def _ends(self, support: tuple[sp.Expr, sp.Expr]) -> list[tuple[End, End]]:
-        with balls.precision(64):
-            return [
-                (End(piece, -1, self._weights, self.depth), End(piece, 1, self._weights, self.depth))
-                for piece in cut(self._exprs, support)
-            ]
+    def _totals(self, bits: int) -> dict[str, Any]:
+        names = [
+            name for name in self.pieces[0][0].names if name not in self.divergent and name not in self._odd
+        ]
+        is_windowed = self.is_truncated and not self._wavy
+        pieces = self._pieces(self._needed_window(bits + 64, 5)) if is_windowed else self.pieces
+        parts = [self._quadrature(self._right_half(pieces) if self._odd else pieces, names, bits).totals]
 
-    def _window(self, bits: int) -> tuple[sp.Expr, sp.Expr]:
-        """The support without those parts of its tails where the density is negligible."""
+        def slab(side: int, near: sp.Expr, far: sp.Expr, working: int) -> dict[str, Any]:
+            return self._quadrature(
+                self._pieces((near, far) if side > 0 else (-far, -near)), names, working
+            ).totals
+
+        for side, limit, start in zip((-1, 1), self._support, self._cuts[0], strict=True):
+            if self._wavy and limit.is_infinite and not (self._odd and side < 0):
+                parts.append(
+                    periodic.tail(partial(slab, side), abs(start), periodic.period(self._exprs), bits)
+                )
+        with balls.precision(bits + self.spare_bits):
+            totals = {name: sum(part[name] for part in parts) * (2 if self._odd else 1) for name in names}
+        return totals | dict.fromkeys(self._odd, arb(0))
+
+    def _quadrature(self, pieces: Pieces, names: list[str], bits: int, horizon: int = 0) -> Quadrature:
+        horizon = max(horizon, self._horizon)
+        with balls.precision(bits + self.spare_bits + (0 if self.certified else horizon)):
+            return Quadrature(pieces, names, bits, horizon)
+
+    def _right_half(self, pieces: Pieces) -> Pieces:
+        """Of pieces that are symmetric about 0."""
+        middle, others = pieces[len(pieces) // 2], pieces[(len(pieces) + 1) // 2 :]
+        if len(pieces) % 2 == 0:
+            return others
+        return [(self._ends_of(replace(middle[0].piece, low=point(sp.S.Zero)))[0], middle[1]), *others]
+
+    def _ends_of(self, piece: Piece) -> tuple[End, End]:
+        return End(piece, -1, self._weights, self._depth), End(piece, 1, self._weights, self._depth)
+
+    def _pieces(self, support: Support) -> Pieces:
+        return list(map(self._ends_of, cut(self._exprs, support, self._depth)))
+
+    def _needed_window(self, bits: int, power: int) -> Support:
+        reason = "the zeros or kinks in a tail have no end, and that tail is not known to be light"
+        return self._window(bits, power) or Budget.refuse(reason)
+
+    def _window(self, bits: int, power: int) -> Support | None:
+        """The support without the parts of its tails where |x|**power times the density is below 2**-bits."""
         density, limits, peak = self._exprs[0], list(self._support), arb(0)
-        with balls.precision(2 * self.depth):
+        with balls.precision(2 * self._depth):
             low, high = map(balls.constant, limits)
             for step in range(-8 * self._size, 8 * self._horizon + 80):
                 reach = sp.Rational(1.0137 * 2 ** (step / 8))
@@ -142,9 +202,9 @@ class Integrals:
                         form = form_near(density, place)
                         peak = max(peak, abs(form.value(0, place)[0] * place).lower())
                         tail = form.value(0, Range(place, place, 1))[0]
-                        bound = tail.abs_upper() * (1 + abs(place)) ** 5 * arb(2) ** (bits + 64)
-                        if type(tail) is Range and tail.power < -40 and bound < peak:
+                        bound = tail.abs_upper() * (1 + abs(place)) ** power * arb(2) ** bits
+                        if type(tail) is Range and tail.power < -power and bound < peak:
                             limits[index] = side * reach
                 if not any(limit.is_infinite for limit in limits):
                     return limits[0], limits[1]
-        Budget.refuse("the zeros or kinks in a tail have no end, and that tail is not known to be light")
+        return None

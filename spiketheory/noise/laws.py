@@ -265,25 +265,39 @@ class Hyperbolic(Law):
 
 @dataclass
 class Bell:
-    """A polynomial times cos(frequency · x + phase) times the normal density of this mean and variance."""
+    """A polynomial, times a cosine, sine, erf or erfc of slope · x + offset, times a normal density."""
 
     polynomial: Coefficients
     mean: sp.Expr
     variance: sp.Expr
-    frequency: sp.Expr
-    phase: sp.Expr
+    function: type = sp.cos
+    offset: sp.Expr = sp.S.Zero
+    slope: sp.Expr = sp.S.Zero
 
     def integral(self, n: int) -> sp.Expr:
-        """Against xⁿ. The cosine moves the mean into the complex plane."""
-        mean = self.mean + sp.I * self.frequency * self.variance
-        total = sp.Add(
-            *(c * _normal_moment(n + k, mean, self.variance) for k, c in enumerate(self.polynomial))
-        )
-        if self.frequency == 0:
-            return total
-        total, angle = sp.expand(total), self.frequency * self.mean + self.phase
-        turned = total.coeff(sp.I, 0) * sp.cos(angle) - total.coeff(sp.I) * sp.sin(angle)
-        return turned * sp.exp(-(self.frequency**2) * self.variance / 2)
+        """Against xⁿ."""
+        return sp.Add(*(c * self._means[n + k][0] for k, c in enumerate(self.polynomial) if c != 0))
+
+    @cached_property
+    def _means(self) -> list[tuple[sp.Expr, sp.Expr]]:
+        """E[xⁿ f] and E[xⁿ f′], for the function f of x. By parts, E[(x − mean) u] = variance · E[u′]."""
+        m, v, a = self.mean, self.variance, self.slope
+        angle, is_wave = a * m + self.offset, self.function in (sp.cos, sp.sin)
+        if is_wave:
+            damping, turned = sp.exp(-a * a * v / 2), self.function(angle + sp.pi / 2)
+            known = [(self.function(angle) * damping, a * turned * damping)]
+        else:
+            width = 1 + 2 * a * a * v
+            height = 2 * a / sp.sqrt(sp.pi * width) * sp.exp(-(angle**2) / width)
+            known = [(self.function(angle / sp.sqrt(width)), height if self.function is sp.erf else -height)]
+        for n in range(len(self.polynomial) + 3):
+            (value, slope), before = known[n], known[n - 1]
+            if is_wave:  # f″ = −a² f
+                next_slope = m * slope + v * (n * before[1] - a * a * value)
+            else:  # f″ = −2a (a x + offset) f′
+                next_slope = ((m - 2 * v * a * self.offset) * slope + v * n * before[1]) / width
+            known.append((m * value + v * (n * before[0] + slope), next_slope))
+        return known
 
 
 def _normal_moment(n: int, mean: sp.Expr, variance: sp.Expr) -> sp.Expr:

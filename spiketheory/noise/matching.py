@@ -14,6 +14,7 @@ LARGEST_PARAMETER = 200
 """Beyond this, a closed form holds numbers too long to be of use."""
 
 MOST_BELLS = 16
+_MODULATIONS = (sp.sin, sp.cos, sp.erf, sp.erfc)
 
 Support = tuple[sp.Expr, sp.Expr]
 Powers = list[tuple[sp.Expr, sp.Expr]]
@@ -174,28 +175,26 @@ def _hyperbolic(exponent: sp.Expr) -> Match | None:
 
 
 def _bells(expr: sp.Expr) -> Match | None:
-    """Sums of polynomials and waves times Gaussians. Whether they are nonnegative is not checked here."""
-    kinds = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.sin, sp.cos, sp.Symbol)
+    """Sums of polynomials, waves and error functions times Gaussians. Whether they are nonnegative is not checked here."""
+    kinds = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.Symbol, *_MODULATIONS)
     if not all(isinstance(node, kinds) for node in nodes(expr) if varies(node)):
         return None
-    bells = []
+    bells: list[laws.Bell] = []
+    is_mixture = True
     for term in _terms(expr):
         mantissa, exponent = exponential_parts(term)
         centre, terms = _centred(exponent) or (0, [])
-        waves = [f for f in sp.Mul.make_args(mantissa) if isinstance(f, sp.sin | sp.cos) and varies(f)]
-        angle = coefficients(waves[0].args[0]) if waves else (sp.S.Zero, sp.S.Zero)
-        polynomial = coefficients(mantissa / waves[0] if waves else mantissa)
-        if len(terms) != 3 or not polynomial or not angle or len(angle) != 2 or len(bells) == MOST_BELLS:
+        shapes = [f for f in sp.Mul.make_args(mantissa) if isinstance(f, _MODULATIONS) and varies(f)]
+        modulation = (shapes[0].func, *(coefficients(shapes[0].args[0]) or ())) if shapes else ()
+        polynomial = coefficients(mantissa / shapes[0] if shapes else mantissa)
+        if len(terms) != 3 or not polynomial or len(modulation) not in (0, 3) or len(bells) == MOST_BELLS:
             return None
         if terms[2].is_negative is False:
             return None
         variance = sp.factor(-1 / (2 * terms[2])) if terms[2].free_symbols else -1 / (2 * terms[2])
         weight = sp.sqrt(variance) * sp.exp(terms[0])
-        phase = angle[0] - (sp.pi / 2 if waves and isinstance(waves[0], sp.sin) else 0)
-        bells.append(laws.Bell(tuple(weight * c for c in polynomial), centre, variance, angle[1], phase))
-    is_mixture = all(len(b.polynomial) == 1 and b.frequency == 0 for b in bells) and all(
-        exponential_parts(term)[0].is_positive for term in _terms(expr)
-    )
+        bells.append(laws.Bell(tuple(weight * c for c in polynomial), centre, variance, *modulation))
+        is_mixture = is_mixture and not varies(mantissa) and bool(mantissa.is_positive)
     if not is_mixture and expr.free_symbols != {x}:
         return None
     return Match(laws.Bells(expr, bells, is_mixture), sp.S.Zero, sp.S.One)

@@ -50,20 +50,16 @@ class ExpressionNumerics:
 
     @cached_property
     def _quantiles(self) -> Quantiles:
-        found = self._integrals.quadrature(_BITS, ["mass"], _HORIZON)
+        found = self._integrals.panels(_BITS, _HORIZON)
         with balls.precision(136 + self._integrals.spare_bits):
-            shift, scale, total = (
-                balls.constant(self._shift),
-                balls.constant(self._scale),
-                found.totals["mass"],
-            )
+            shift, scale = balls.constant(self._shift), balls.constant(self._scale)
+            total = sum(sum(panel.masses) for panel in found)
 
             def place(ball: arb) -> float:
                 return float((ball - shift) / scale)
 
             panels = [
-                (place(p.low), place(p.high), (np.array(p.masses) / total).astype(float))
-                for p in found.panels
+                (place(p.low), place(p.high), (np.array(p.masses) / total).astype(float)) for p in found
             ]
         return Quantiles(panels)
 

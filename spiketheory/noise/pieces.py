@@ -1,7 +1,7 @@
 """Cuts a support at every kink, jump, zero and pole, so that the density is analytic and positive on each piece."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb
 
 from spiketheory.errors import InputError
-from spiketheory.noise.algebra import coefficients, size, stretch, varies, x
+from spiketheory.noise.algebra import coefficients, size, stretch, varies, waves, x
 from spiketheory.noise.budget import Budget
 from spiketheory.noise.forms import form_near
 from spiketheory.noise.roots import Point, keeps_sign, point, zeros
@@ -23,6 +23,8 @@ class Piece:
     low: Point
     high: Point
     exprs: tuple[sp.Expr, ...]
+    is_proved: bool = True
+    """Whether it is proved that no cut was missed far out in a tail."""
 
 
 class EndlessZeros(Exception):
@@ -35,9 +37,12 @@ def depth(exprs: tuple[sp.Expr, ...]) -> int:
     return 64 + 4 * size(whole) + 32 * stretch(whole)
 
 
-def cut(exprs: tuple[sp.Expr, ...], support: tuple[sp.Expr, sp.Expr]) -> list[Piece]:
-    """The pieces on which the density, the first of `exprs`, is not zero. It must be real and nonnegative."""
-    bits, budget = depth((*exprs, *support)), Budget()
+def cut(exprs: tuple[sp.Expr, ...], support: tuple[sp.Expr, sp.Expr], bits: int) -> list[Piece]:
+    """The pieces on which the density, the first of `exprs`, is not zero. It must be real and nonnegative.
+
+    `bits` is their `depth`.
+    """
+    budget = Budget()
 
     def divided(piece: Piece, done: frozenset[sp.Basic]) -> Iterator[Piece]:
         task = next((task for task in _tasks(piece.exprs) if task not in done), None)
@@ -45,13 +50,13 @@ def cut(exprs: tuple[sp.Expr, ...], support: tuple[sp.Expr, sp.Expr]) -> list[Pi
             yield piece
         elif isinstance(task, _SWITCHES):
             branch = {task: _branch(task, inside(piece))}
-            yield from divided(
-                Piece(piece.low, piece.high, tuple(e.xreplace(branch) for e in piece.exprs)), done
-            )
+            yield from divided(replace(piece, exprs=tuple(e.xreplace(branch) for e in piece.exprs)), done)
         else:
-            low, high = _searched(task, piece.low(), piece.high(), bits)
+            (low, first), (high, second) = (_last_zero(task, piece, side, bits) for side in (-1, 1))
             for a, b in pairwise([piece.low, *zeros(task, low, high, bits, budget), piece.high]):
-                yield from divided(Piece(a, b, piece.exprs), done | {task})
+                yield from divided(
+                    Piece(a, b, piece.exprs, piece.is_proved and first and second), done | {task}
+                )
 
     with balls.precision(4 * bits):
         whole = Piece(point(support[0]), point(support[1]), exprs)
@@ -108,6 +113,8 @@ def _vanishing_factors(expr: sp.Expr) -> Iterator[sp.Expr]:
     if expr.is_Mul or expr.is_Pow:
         for factor in expr.args:
             yield from _vanishing_factors(factor)
+    elif isinstance(expr, sp.log | sp.erf | sp.tanh | sp.atan | sp.asinh):
+        yield from _vanishing_factors(expr.args[0] - int(isinstance(expr, sp.log)))
     elif varies(expr) and not _is_plainly_positive(expr):
         yield expr
 
@@ -132,21 +139,23 @@ def _branch(switch: sp.Expr, place: Any) -> sp.Expr:
     return sign * argument if isinstance(switch, sp.Abs) else sign
 
 
-def _searched(expr: sp.Expr, low: Any, high: Any, bits: int) -> tuple[Any, Any]:
-    """A finite interval that holds all the zeros between two places."""
+def _last_zero(expr: sp.Expr, piece: Piece, side: int, bits: int) -> tuple[Any, bool]:
+    """A finite place past which a piece holds no zero on one side, and whether that is proved."""
+    other, end = (piece.low(), piece.high())[::side]
+    if end.is_finite():
+        return end, True
 
-    def last(side: int, other: Any) -> Any:
-        def is_clear(start: Any) -> bool:
-            return keeps_sign(expr, *sorted([side * start, side * arb.pos_inf()]))
+    def is_clear(start: Any) -> bool:
+        return keeps_sign(expr, *sorted([side * start, end]))
 
-        start = (2 * abs(other) + 1.0137).mid() if other.is_finite() else arb(1.0137)
-        if not is_clear(start * 2**bits):
+    start = (2 * abs(other) + 1.0137).mid() if other.is_finite() else arb(1.0137)
+    if not is_clear(start * 2**bits):
+        if waves(expr):
             raise EndlessZeros(expr)
-        while not is_clear(start):
-            start *= 2
-        return side * start
-
-    return (low if low.is_finite() else last(-1, high)), (high if high.is_finite() else last(1, low))
+        return side * start * 4 ** (size(expr) + 1), False
+    while not is_clear(start):
+        start *= 2
+    return side * start, True
 
 
 def _check_sign(piece: Piece) -> None:

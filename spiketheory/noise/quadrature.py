@@ -150,7 +150,7 @@ class Quadrature:
         if not end.is_infinite:
             marks = (last, end.place())[:: end.side]
             most = self._integrands(end, last, *span(*marks))[0].abs_upper() * start
-            if most < tolerance * arb(2) ** -64:
+            if _largest(most, self._integrands(end, last, 0, last)[1]) < tolerance * arb(2) ** -64:
                 return [arb(0, tolerance)] * len(self._names)
 
         def term(u: float) -> Any:

@@ -15,7 +15,7 @@ from spiketheory.noise.constants import SIGNED, unevaluated
 from spiketheory.noise.expression import ExpressionDensity
 from spiketheory.noise.forms import Dual, Scalar
 from spiketheory.noise.integrals import Integrals
-from spiketheory.noise.pieces import cut
+from spiketheory.noise.pieces import cut, depth
 from spiketheory.noise.scipy_density import Mean, ScipyDensity, trusted
 from spiketheory.noise.spec import LINE, NAMES, function_of_x
 from spiketheory.symbolic import balls
@@ -111,7 +111,6 @@ class _Response:
                 self._density.support,
                 _weights,
                 lambda totals: self._summary(totals, self._passes[bits], scale),
-                SIGNED,
             )
         return self._passes[bits]
 
@@ -153,7 +152,7 @@ class _Response:
                 "covariance": mean(lambda y, _: q(y) * (y - shift) / scale),
             }
 
-        kinks = [float(piece.high()) for piece in cut((sp.S.One, prepared(self._q)), LINE)]
+        kinks = [float(piece.high()) for piece in cut((sp.S.One, prepared(self._q)), LINE, depth((self._q,)))]
         return self._density.estimates(summary, [shift + scale * kink for kink in kinks])
 
 

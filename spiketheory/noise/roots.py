@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 from flint import arb, ctx
 
-from spiketheory.noise.algebra import coefficients, erfcx, x
+from spiketheory.noise.algebra import coefficients, x
 from spiketheory.noise.budget import Budget
 from spiketheory.noise.forms import form_near
 from spiketheory.noise.ranges import Range
@@ -78,8 +78,7 @@ def zeros(expr: sp.Expr, low: Any, high: Any, depth: int, budget: Budget) -> lis
 
 @lru_cache(maxsize=1024)
 def _derivative(expr: sp.Expr, order: int) -> Callable[[Any], Any]:
-    plain = expr.replace(erfcx, lambda z: sp.exp(z**2) * sp.erfc(z))
-    return balls.program(plain.diff(x, order), [x])
+    return balls.program(expr.diff(x, order), [x])
 
 
 def _by_rolle(expr: sp.Expr, order: int, low: Any, high: Any) -> list[Point]:

@@ -10,7 +10,17 @@ import numpy as np
 import sympy as sp
 
 from spiketheory.errors import SpikeTheoryError
-from spiketheory.noise.algebra import coefficients, erfcx, expanded, exponential_parts, prepared, varies, x
+from spiketheory.noise.algebra import (
+    coefficients,
+    erfcx,
+    expanded,
+    exponential_parts,
+    prepared,
+    steps,
+    varies,
+    without_limits,
+    x,
+)
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.digits import nearest_float
 from spiketheory.symbolic.program import Program, Step
@@ -65,7 +75,19 @@ def _log_slope(expr: sp.Expr) -> sp.Expr:
         return -2 * derivative(expr.args[0]) / (sp.sqrt(sp.pi) * erfcx(*expr.args))
     if isinstance(expr, sp.Piecewise):
         return sp.Piecewise(*((_log_slope(value), condition) for value, condition in expr.args))
-    parts = [exponential_parts(term) for term in expr.args] if expr.is_Add else []
+    if len(steps(expr)) > 1:  # such as erf(x + 1) − erf(x − 1), which cancels in both tails
+        rising = [
+            1 if to_float(derivative(step.args[0]).xreplace({x: 1})) > 0 else -1 for step in steps(expr)
+        ]
+        right, left = (without_limits(expr, tuple(side * sign for sign in rising)) for side in (1, -1))
+        return sp.Piecewise((_sum_slope(right), x > 0), (_sum_slope(left), True))
+    return _sum_slope(expr)
+
+
+def _sum_slope(expr: sp.Expr) -> sp.Expr:
+    """Each term of a sum counts by its share, which comes from differences of exponents."""
+    scaled = expr.replace(sp.erfc, lambda z: erfcx(z) * sp.exp(-(z**2))) if len(steps(expr)) > 1 else expr
+    parts = [exponential_parts(term) for term in scaled.args] if expr.is_Add else []
     if all(exponent == 0 for _, exponent in parts):
         return derivative(expr) / expr
     slopes = [derivative(exponent) for _, exponent in parts]

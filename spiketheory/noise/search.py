@@ -31,7 +31,9 @@ class Constant(Formula):
         value = super().exact(*positional, **values)
         if not (isinstance(value, Quadrature) and isinstance(value.source, ExpressionDensity)) or value.args:
             return value
-        found = _closed_forms(value.source, value.quantity != "w4").get(value.quantity)
+        found = _closed_forms(value.source, value.quantity in ("fisher", "g_h", "w4_tilde")).get(
+            value.quantity
+        )
         return found if found is not None and _agree(found, value) else value
 
 
@@ -82,7 +84,8 @@ def _integrated(density: ExpressionDensity, of_score: bool) -> dict[str, sp.Expr
         mean(lambda g, n=n: sp.factor(derivative(g) ** n / g ** (n - 1)), name) if of_score else None
         for n, name in ((2, "fisher"), (4, "w4_tilde"))
     )
-    return {name: simplest(value) for name, value in standardised(mass, moments, squares, fourths).items()}
+    found = standardised(mass, moments, squares, fourths)
+    return {name: simplest(value) for name, value in (found | {"scale": sp.sqrt(found["variance"])}).items()}
 
 
 def _exact(place: Point) -> sp.Expr:

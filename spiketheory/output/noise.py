@@ -10,6 +10,7 @@ import sympy as sp
 from spiketheory.errors import DomainError
 from spiketheory.noise.density import Noise
 from spiketheory.noise.score import to_float
+from spiketheory.noise.search import Constant
 from spiketheory.symbolic.balls import is_certified
 from spiketheory.symbolic.digits import bits_for
 from spiketheory.symbolic.formula import Formula
@@ -23,10 +24,10 @@ def summary(noise: Noise, digits: int, transform: str | None = None) -> dict[str
     """The standardisation, the constants, the score and the assumptions, ready for JSON."""
     bits_for(digits)
     getters: dict[str, Callable[[], Formula]] = {
-        "shift": lambda: Formula(
+        "shift": lambda: Constant(
             noise.shift if noise.shift.free_symbols or to_float(noise.shift) else sp.S.Zero
         ),
-        "scale": lambda: Formula(noise.scale),
+        "scale": lambda: Constant(noise.scale),
         **{name: partial(getattr, noise, name) for name in ("w4", "fisher", "g_h", "w4_tilde")},
     }
     if transform is not None:
@@ -36,7 +37,7 @@ def summary(noise: Noise, digits: int, transform: str | None = None) -> dict[str
     }
     found["score"] = None
     with suppress(DomainError):
-        found["score"] = str(noise.score.evalf(digits) if noise.score.has(Special) else noise.score)
+        found["score"] = str(noise.score.xreplace({c: sp.Float(to_float(c)) for c in noise.score.atoms(Special) if not c.args}))
     return found | {"assumptions": noise.assumptions}
 
 

@@ -30,7 +30,7 @@ def effective_snr(transform: object, noise: object = "gaussian", model: str = "s
     >>> effective_snr("sign(x)").evalf(snr=1, digits=12)  # 2/π
     0.636619772368
     >>> effective_snr("huber(x, 1)", noise="student_t(nu=3)").evalf(snr=1, digits=6)
-    1.68453
+    1.84278
     """
     if model not in _SOURCES:
         raise UnknownNameError.among("model", model, _SOURCES)

@@ -10,12 +10,13 @@ from timing import Comparison, best_of
 import spiketheory as st
 
 SWEEPS = {
+    "spiked_wigner.overlap": {"snr": "0.0003:3:0.0003"},
     "spiked_mean.transformed.overlap": {"noise": "sech", "ratio": "0.02:2:0.02", "snr": "0.03:3:0.03"},
     "spiked_mean.transformed.threshold": {"noise": "sech", "ratio": "0.0001:1:0.0001"},
     "spiked_wigner.test.error": {"noise": "sech", "w2": "1", "k1": "0", "k2": "1", "snr": "0:0.9999:0.0001"},
     "latent.cross.overlap_x": {"q_x": "1/2", "q_y": "2", "a": "0.03:3:0.03", "b": "0.03:3:0.03"},
 }
-EVERY = 7
+EVERY = 17
 """The baseline does one cell in this many, and its time is scaled up."""
 
 

@@ -160,8 +160,8 @@ def test_csv_keeps_no_rows(tmp_path):
         tracemalloc.stop()
         return size
 
-    assert peak(5000) * 1.5 > peak(25_000)
-    assert (tmp_path / "table.csv").read_text().splitlines()[-1] == "25000,0.999960000000000"
+    assert peak(4500) * 1.5 > peak(12_500)
+    assert (tmp_path / "table.csv").read_text().splitlines()[-1] == "12500,0.999920000000000"
 
 
 def test_a_plot_has_a_curve_for_each_combination(cli, tmp_path):

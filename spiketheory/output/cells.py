@@ -106,9 +106,10 @@ class Column:
             self._domain.check(point)
             if not self._exact:
                 return Cell(precise.decimal(self._expr, point, self._digits), self.notes)
-            exact = simplest(exact_value(self._expr, point))
+            exact = exact_value(self._expr, point)
             if exact.has(Special, sp.nan, sp.zoo):
                 return Cell(precise.decimal(self._expr, point, self._digits), (*self.notes, NO_CLOSED_FORM))
+            exact = simplest(exact)
             return Cell(str(exact), self.notes, exact)
         except DomainError as error:  # the row already shows the values
             return Cell(

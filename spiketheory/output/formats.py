@@ -17,6 +17,7 @@ from spiketheory.symbolic.parsing import in_ascii
 Row = tuple[Sequence[Value], Sequence[Cell]]
 
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
+_WHOLE = re.compile(r"-?\d+(?![\d*/])")
 
 
 class Layout(Protocol):
@@ -62,13 +63,19 @@ def _missing(cell: Cell) -> str:
 
 
 def _text(table: Layout, rows: Iterable[Row]) -> Iterator[str]:
-    notes, lines = _Footnotes(), [[*table.parameters, *table.names]]
-    lines += [[*(value.text for value in values), *map(notes.marked, cells)] for values, cells in rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    sides = ["<"] * len(table.noises) + [">"] * (len(widths) - len(table.noises))
-    template = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
-    yield from (template.format(*line) for line in lines)
+    notes, headings = _Footnotes(), [*table.parameters, *table.names]
+    lines = [[*(value.text for value in values), *map(notes.marked, cells)] for values, cells in rows]
+    columns = [[name, *_aligned(texts)] for name, *texts in zip(headings, *lines, strict=True)]
+    template = "  ".join(f"{{:{max(map(len, column))}}}" for column in columns)
+    yield from (template.format(*line).rstrip() for line in zip(*columns, strict=True))
     yield from [""] * bool(notes) + [f"({mark}) {note}" for note, mark in notes.items()]
+
+
+def _aligned(texts: list[str]) -> list[str]:
+    """With the decimal points of the numbers under each other."""
+    wholes = [len(whole[0]) if (whole := _WHOLE.match(text)) else None for text in texts]
+    widest = max(filter(None, wholes), default=0)
+    return [" " * (widest - (whole or widest)) + text for whole, text in zip(wholes, texts, strict=True)]
 
 
 def _csv(table: Layout, rows: Iterable[Row]) -> Iterator[str]:
@@ -138,14 +145,14 @@ def _latex(table: Layout, rows: Iterable[Row]) -> Iterator[str]:
 
     def entry(cell: Cell) -> str:
         text = _math(cell.text, cell.exact) if cell.text else _missing(cell)
-        return rf"{text}\rlap{{\textsuperscript{{\,{notes.marks(cell)}}}}}" if cell.notes else text
+        return rf"{text}\,\textsuperscript{{{notes.marks(cell)}}}" if cell.notes else text
 
     def parameter(value: Value) -> str:
         if value.exact is None:
             return _escaped(value.text) if value.text.isalpha() else rf"\texttt{{{_escaped(value.text)}}}"
         return _math(value.text, value.number)
 
-    yield rf"\begin{{tabular}}{{{'l' * len(table.noises)}{'r' * (left + count - len(table.noises))}}}"
+    yield rf"\begin{{tabular}}{{{'l' * len(table.noises)}{'r' * (left - len(table.noises))}{'l' * count}}}"
     yield r"\toprule"
     levels = zip(*(name.split(".")[:-1] for name in table.names), strict=False)
     shared = ".".join(level[0] for level in takewhile(lambda level: len(set(level)) == 1 < count, levels))
@@ -157,10 +164,11 @@ def _latex(table: Layout, rows: Iterable[Row]) -> Iterator[str]:
     yield " & ".join(headings) + r" \\"
     yield r"\midrule"
     for values, cells in rows:
-        yield " & ".join([*map(parameter, values), *map(entry, cells)]) + r" \\"
+        line = " & ".join([*map(parameter, values), *map(entry, cells)])
+        yield line + (r" \\[3pt]" if r"\frac" in line else r" \\")
     yield from (r"\bottomrule", r"\end{tabular}")
     for note, mark in notes.items():
-        yield rf"\par{{\footnotesize\textsuperscript{{{mark}}}\,{_escaped(note)}\par}}"
+        yield rf"\par\smallskip{{\footnotesize\textsuperscript{{{mark}}}\,{_escaped(note)}\par}}"
 
 
 def _symbol(name: str) -> str:

@@ -49,11 +49,11 @@ def table(*names: Quantities, digits: int = 15, exact: bool = False, **parameter
     Examples
     --------
     >>> table("spiked_mean.overlap", ratio="1/4", snr="0.25:1:0.25", digits=5)
-    ratio   snr  spiked_mean.overlap
-      1/4  0.25                    0
-      1/4  0.50                    0
-      1/4  0.75              0.41667
-      1/4  1.00              0.60000
+    ratio  snr   spiked_mean.overlap
+    1/4    0.25  0
+    1/4    0.50  0
+    1/4    0.75  0.41667
+    1/4    1.00  0.60000
     """
     listed = [item for name in names for item in ([name] if isinstance(name, str | Formula) else name)]
     formulas = [item if isinstance(item, Formula) else formula(str(item)) for item in listed]

@@ -35,7 +35,7 @@ class SingularError(DomainError):
         place = {0: "its lower edge", 0.5: "its middle", 1: "its upper edge"}.get(fraction)
         return (
             "the function must be analytic on the support, edges included, and as written it has a pole, "
-            f"a branch cut or a kink at or next to {place or f'{fraction:.4g} of the way from its lower edge'}"
+            f"a cut or a kink at or next to {place or f'{fraction:.4g} of the way from its lower edge'}"
         )
 
 
@@ -73,8 +73,9 @@ def bernstein_ellipse(function: Callable[[acb], acb | None]) -> Ellipse:
         if nearest < height:
             value = function(acb(arb(centre.real, 1.001 * half.real), arb(centre.imag, 1.001 * half.imag)))
             if value is None or not is_moderate(value, centre):
-                rank = (nearest, 0.0 if nearest else -size_below(centre), abs(half))  # poles are found first
-                heapq.heappush(failed, (*rank, (centre.real, centre.imag), half))
+                # Among small boxes on the support, the largest value leads to a pole soonest.
+                lead = -size_below(centre) if nearest == 0 and abs(half) < 0.01 else 0.0
+                heapq.heappush(failed, (nearest, lead, abs(half), (centre.real, centre.imag), half))
             else:
                 bounds.append((nearest, value.abs_upper()))
 

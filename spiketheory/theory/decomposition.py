@@ -238,10 +238,8 @@ class _Builder:
 
     def _logarithm(self, argument: sp.Expr) -> Expansion | None:
         """Of a rational function K Π((1 − r w)(1 − r/w))ᵐ. Unless it crosses the cut, τ_0 is log K."""
-        slope = argument.diff(x)
-        if not argument.is_rational_function(x) or (
-            argument.has(sp.I) and (slope.has(x) or not slope.is_real)
-        ):
+        slope = argument.diff(x) if argument.has(sp.I) else sp.S.One
+        if not argument.is_rational_function(x) or slope.has(x) or not slope.is_real:
             return None
         top, bottom = (argument, sp.S.One) if argument.is_polynomial(x) else sp.fraction(sp.cancel(argument))
         zeros, poles = _roots(top), _roots(bottom)
@@ -255,7 +253,8 @@ class _Builder:
     def _inside(self, z: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """The r in the unit disc with r + 1/r = z, and 1/r − r. The cut of √(1 − 4/z²) is the support."""
         if z.is_number:
-            if holds(sp.Eq(sp.im(z), 0, evaluate=False), {}) and holds(sp.Le(z**2, 4, evaluate=False), {}):
+            real = z.is_real or holds(sp.Eq(sp.im(z), 0, evaluate=False), {})
+            if real and holds(sp.Le(z**2, 4, evaluate=False), {}):
                 raise SingularError(complex(z).real)
             root = sp.expand(z * sp.sqrt(simplest(1 - 4 / z**2)))
             return simplest((z - root) / 2), simplest(root)
@@ -281,12 +280,14 @@ class _Builder:
 
 def _roots(polynomial: sp.Expr) -> dict[sp.Expr, int] | None:
     """All the roots with their orders, if square roots give them."""
+    if not polynomial.has(x):
+        return {}
     poly = sp.Poly(polynomial, x)
     if (degree := poly.degree()) > HIGHEST_POLE:
         return None
     if degree == 1:
         return {-poly.nth(0) / poly.nth(1): 1}
-    roots: dict[sp.Expr, int] = sp.roots(poly, cubics=False, quartics=False) if degree else {}
+    roots: dict[sp.Expr, int] = sp.roots(poly, cubics=False, quartics=False)
     return roots if sum(roots.values()) == degree else None
 
 

@@ -3,7 +3,7 @@
 So log det(c I − A) is log(c − x), Tr A is x, and the dimension is 1.
 """
 
-from sympy import Expr, Integral, Max, erfc, log, sqrt
+from sympy import Expr, Integral, Max, erfc, log, sqrt, symbols
 
 import spiketheory as st
 
@@ -22,7 +22,7 @@ from ._notation import (
     w4,
     w4t,
     x,
-)  # fmt: skip
+)
 
 wigner = (  # (4.9)
     -log((1 + omega) - sqrt(omega) * x)
@@ -60,6 +60,15 @@ def bulk_mean(f: Expr) -> Expr:
 def marchenko_pastur_mean(f: Expr) -> Expr:
     """The same with the atom at zero."""
     return bulk_mean(f) + Max(0, 1 - 1 / d) * f.subs(x, 0)
+
+
+f, f_0, rho, lower, upper = symbols("f f_0 rho d_minus d_plus", real=True)
+OVER_BULK, ATOM = Integral(f * rho, (x, lower, upper)), Max(0, 1 - 1 / d) * f_0
+"""The two parts of that mean, in shorthand."""
+
+
+def bulk_shorthand(function: Expr) -> dict[Expr, Expr]:
+    return {f: function, f_0: function.subs(x, 0), rho: marchenko_pastur, lower: d_minus, upper: d_plus}
 
 
 def statistic_claims(row: str, printed: Expr, function: st.Formula, centring: st.Formula) -> list[st.Claim]:

@@ -5,6 +5,7 @@ The package takes their means and variances as axioms. So each is held against s
 """
 
 from collections.abc import Callable
+from typing import Any
 
 from sympy import Abs, Expr, Le, log, sqrt, symbols
 
@@ -17,7 +18,6 @@ from ._notation import (
     G,
     Limit,
     d,
-    ends,
     half,
     k,
     omega,
@@ -26,18 +26,34 @@ from ._notation import (
     theorem_5_3,
     theorem_5_5,
     theorem_5_6,
-    tilde,
     w2,
     w4,
     w4t,
     x,
-)  # fmt: skip
-from ._statistics import bulk_mean, gaussian_claims, marchenko_pastur_mean, semicircle_mean
+)
+from ._statistics import (
+    ATOM,
+    OVER_BULK,
+    bulk_shorthand,
+    gaussian_claims,
+    marchenko_pastur_mean,
+    semicircle_mean,
+)
 
 Theorem = Callable[[Expr], Limit]
 
 f = x**4 / 4 + x**3 / 2 - x**2 / 2 - x / 2  # none of τ_0, ..., τ_4 is zero
+f_gram = f.subs(x, (x - 1 - d) / sqrt(d))  # the same on [d−, d+]
 omega_1, omega_2 = symbols("omega_1 omega_2", positive=True)
+
+
+def sample_function(model: str) -> Expr:
+    return f if "wigner" in model else f_gram
+
+
+def sample_statistic(model: str, run: Experiment) -> Any:
+    centring = semicircle_mean(f) if "wigner" in model else marchenko_pastur_mean(f_gram)
+    return run.statistic(sample_function(model), centring)
 
 
 def runs(model: str, snr: str, lower: str, ratio: str = "1") -> tuple[Experiment, Experiment]:
@@ -51,8 +67,7 @@ def runs(model: str, snr: str, lower: str, ratio: str = "1") -> tuple[Experiment
 def moment_claims(
     mean_row: str, variance_row: str, model: str, limit: Limit, run: Experiment, where: list[Expr]
 ) -> list[Claim]:
-    derived = st.lss(model, f)
-    statistic = run.statistic(f, semicircle_mean(f) if "wigner" in model else marchenko_pastur_mean(f))
+    derived, statistic = st.lss(model, sample_function(model)), sample_statistic(model, run)
     return [
         Claim(
             mean_row,
@@ -74,22 +89,16 @@ def moment_claims(
 
 
 def unequal_claim(
-    row: str,
-    model: str,
-    printed: Expr,
-    run: Experiment,
-    where: list[Expr],
-    correction: Correction | None = None,
+    row: str, model: str, printed: Expr, run: Experiment, where: list[Expr], **more: Any
 ) -> Claim:
-    centring = semicircle_mean(f) if "wigner" in model else marchenko_pastur_mean(f)
     return Claim(
         row,
         "The mean with unequal SNRs",
         printed=printed,
-        derived=st.lss(model, f, snr=[omega_1, omega_2]).mean,
+        derived=st.lss(model, sample_function(model), snr=[omega_1, omega_2]).mean,
         where=[condition.subs(omega, own) for condition in where for own in (omega_1, omega_2)],
-        simulation=run.mean(run.statistic(f, centring)),
-        correction=correction,
+        simulation=run.mean(sample_statistic(model, run)),
+        **more,
     )
 
 
@@ -172,29 +181,33 @@ transformed_wigner = [
     *moment_claims("jcl:5.1", "jcl:Thm5.3-variance", model, limit, equal, subcritical),
     *bound_claims("jcl:Thm5.3-optimality", phi, model, theorem_5_3, subcritical),
     *optimum_claims(
-        "jcl:Thm5.3-phi", logarithm + linear + quadratic, model, theorem_5_3, subcritical,
+        "jcl:Thm5.3-phi",
+        logarithm + linear + quadratic,
+        model,
+        theorem_5_3,
+        subcritical,
         Correction(phi, "The linear term lacks the factor √ω, which (4.21) has."),
     ),
-    unequal_claim("jcl:Rem5.4-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical),
-]  # fmt: skip
+    unequal_claim(
+        "jcl:Rem5.4-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
+    ),
+]
 
 # Rectangular matrices.
 
 
 def centring_claims(row: str, limit: Limit, run: Experiment) -> list[Claim]:
     """With more rows than columns, where the law has an atom."""
-    g = x + 2
-    whole = sum(c * st.MarchenkoPastur().moment.exact(n=n, ratio=d) for (n,), c in g.as_poly(x).terms())
+    moments = st.MarchenkoPastur().moment
     return [
         Claim(
             row,
             "The centring, for each eigenvalue",
-            printed=bulk_mean(g),
-            derived=whole,
+            printed=OVER_BULK,
+            let=bulk_shorthand(x + 2),
+            derived=moments.exact(n=1, ratio=d) + 2 * moments.exact(n=0, ratio=d),
             simulation=run.mean(lambda kept: (kept["eigenvalues"] + 2).mean(axis=1)),
-            correction=Correction(
-                marchenko_pastur_mean(g), "For d > 1 the centring needs the atom at zero, M(1 − 1/d) f(0)."
-            ),
+            correction=Correction(OVER_BULK + ATOM, "For d > 1 the centring needs the atom at zero."),
         ),
         *gaussian_claims(row, run, x**2 + 1, limit.mean(k), limit.variance, marchenko_pastur_mean(x**2 + 1)),
     ]
@@ -202,9 +215,16 @@ def centring_claims(row: str, limit: Limit, run: Experiment) -> list[Claim]:
 
 wide = {"rank": 1, "ratio": 2, "noise": "sech", "size": 160, "draws": 600}
 equal, unequal = runs("spiked_covariance", "2/5", "1/10", "1/2")
-limit, subcritical = theorem_5_5(f), [omega > 0, omega < sqrt(d), w4 > 1]
+limit, subcritical = theorem_5_5(f_gram), [omega > 0, omega < sqrt(d), w4 > 1]
 phi = omega / d * (2 / (w4 - 1) - 1) * x - log((1 + d / omega) * (1 + omega) - x)
-spikes = (w4 - 3) * Tau(tilde(f), 2) + over_spikes(power_series(omega / sqrt(d), tilde(f)))
+tau_0, tau_2, f_plus, f_minus, spikes = symbols("tau_0 tau_2 f_plus f_minus spikes", real=True)
+shorthand = {
+    tau_0: Tau(f, 0),
+    tau_2: Tau(f, 2),
+    f_plus: f.subs(x, 2),
+    f_minus: f.subs(x, -2),
+    spikes: over_spikes(power_series(omega / sqrt(d), f)),
+}
 
 rectangular = [
     *centring_claims("jcl:5.2", theorem_5_5(x**2 + 1), Experiment.spiked("spiked_mean", "1/2", **wide)),
@@ -212,14 +232,22 @@ rectangular = [
     *bound_claims("jcl:Thm5.5-optimality", phi, "spiked_mean", theorem_5_5, subcritical),
     *optimum_claims("jcl:Thm5.5-phi", phi, "spiked_mean", theorem_5_5, subcritical),
     unequal_claim(
-        "jcl:Rem5.7-mean", "spiked_covariance", ends(tilde(f)) + Tau(tilde(f), 0) / 2 + spikes, unequal, subcritical,
-        Correction(ends(tilde(f)) - Tau(tilde(f), 0) / 2 + spikes, "τ_0/2 is subtracted, as in Theorem 5.5."),
+        "jcl:Rem5.7-mean",
+        "spiked_covariance",
+        (f_plus + f_minus) / 4 + tau_0 / 2 + (w4 - 3) * tau_2 + spikes,
+        unequal,
+        subcritical,
+        let=shorthand,
+        correction=Correction(
+            (f_plus + f_minus) / 4 - tau_0 / 2 + (w4 - 3) * tau_2 + spikes,
+            "τ_0/2 is subtracted, as in Theorem 5.5.",
+        ),
     ),
-]  # fmt: skip
+]
 
 model = "spiked_mean.transformed"
 equal, unequal = runs(model, "2/5", "1/10", "1/2")
-limit, subcritical = theorem_5_6(f), [omega > 0, omega < sqrt(d) / F, F >= 1, w4t > 1]
+limit, subcritical = theorem_5_6(f_gram), [omega > 0, omega < sqrt(d) / F, F >= 1, w4t > 1]
 phi = 2 * omega / d * (G / (w4t - 1) - F / 2) * x - log((d / (omega * F) + 1) * (omega * F + 1) - x)
 
 transformed_rectangular = [

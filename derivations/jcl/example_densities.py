@@ -15,7 +15,7 @@ from ._notation import (
     gamma,
     half,
     x,
-)  # fmt: skip
+)
 
 
 def density_claims(row: str, printed: Expr, noise: st.Noise) -> list[Claim]:

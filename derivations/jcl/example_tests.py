@@ -25,7 +25,7 @@ from ._notation import (
     w4,
     w4t,
     x,
-)  # fmt: skip
+)
 from ._statistics import statistic_claims
 
 # A.1.2 and A.1.4: the GOE.

@@ -7,7 +7,14 @@ from spiketheory import Claim, Correction, Experiment
 
 from . import _statistics
 from ._notation import F, G, d, gaussian_tail, k, omega, quarter, theorem_5_5, theorem_5_6, w4, w4t, x
-from ._statistics import bulk_mean, gaussian_claims, marchenko_pastur_mean, statistic_claims
+from ._statistics import (
+    ATOM,
+    OVER_BULK,
+    bulk_shorthand,
+    f,
+    gaussian_claims,
+    statistic_claims,
+)
 
 test, limit = st.SpikedMean().test, theorem_5_5(_statistics.rectangular)
 subcritical = [omega > 0, omega < sqrt(d), w4 > 1]
@@ -29,12 +36,13 @@ statistic = [
     Claim(
         "jcl:4.3",
         "The statistic, as an integral and in closed form",
-        printed=phi - bulk_mean(phi),
+        printed=f - OVER_BULK,
+        let=bulk_shorthand(phi),
         derived=_statistics.rectangular,
         where=[*subcritical, x < 1],
         correction=Correction(
-            phi - marchenko_pastur_mean(phi),
-            "For d > 1 the centring needs the atom, M(1 − 1/d) φ(0). The closed form has it.",
+            f - OVER_BULK - ATOM,
+            "For d > 1 the centring needs the atom at zero. The closed form has it.",
         ),
         uses=["jcl:4.2"],
     ),

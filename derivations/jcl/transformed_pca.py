@@ -1,5 +1,7 @@
 """JCL 3: PCA after an entrywise transform."""
 
+from typing import Any
+
 from sympy import Eq, Expr, Ge, Gt, Identity, MatrixSymbol, S, Symbol, cosh, exp, pi, sqrt, symbols
 
 import spiketheory as st
@@ -67,66 +69,71 @@ normalisation = [
 
 
 def transition_claims(
-    theorem: str,
-    model: str,
-    effective: Expr,
-    critical: Expr,
-    printed: dict[str, Expr],
-    edge: Expr,
-    runs: list[Experiment],
-    correction: Correction | None = None,
+    row: str, name: str, above: Expr, below: Expr, detected: Gt, **more: Any
 ) -> list[Claim]:
-    """A theorem's eigenvalue and overlap, above and below its threshold."""
-    claims = []
-    for row, name, below in (("eigenvalue", "outlier", edge), ("overlap", "overlap", S.Zero)):
-        derived = st.formula(f"{model}.transformed.{name}").exact(
-            snr=lam, fisher=F, **({"ratio": d} if edge.has(d) else {})
-        )
-        claims += [
-            Claim(
-                f"jcl:{theorem}-{row}",
-                f"The transformed {row} of a {model.replace('_', ' ')}",
-                printed=printed[row],
-                derived=derived,
-                where=[F >= 1, effective > critical],
-                simulation=runs[0].mean(name),
-                correction=correction if row == "overlap" else None,
-                uses=["jcl:Thm3.5-lambda-g"] if correction else [],
-            ),
-            Claim(
-                f"jcl:{theorem}-{row}",
-                "Below the threshold",
-                printed=below,
-                derived=derived,
-                where=[F >= 1, effective < critical],
-                simulation=runs[1].mean(name, at_edge=name == "outlier"),
-            ),
-        ]
-    return claims
-
-
-def runs(model: str, above: str, below: str, ratio: str = "1") -> list[Experiment]:
-    """Bimodal noise, at SNRs on both sides of the transformed threshold."""
-    best = st.SpikedCovariance(noise="bimodal").transformed.optimal_alpha
+    """A limit on both sides of the threshold. `name` is its formula in the catalogue."""
+    model, _, quantity = name.rpartition(".")
+    derived = st.formula(name).exact(snr=lam, fisher=F, **({} if "wigner" in name else {"ratio": d}))
+    strong, weak = RUNS[model]
+    title = f"The transformed {quantity} of a {model.partition('.')[0].replace('_', ' ')}"
     return [
-        Experiment.spiked(
-            f"{model}.transformed", snr, ratio=ratio, noise="bimodal", size=400, draws=draws,
-            alpha=best(snr=snr) if model == "spiked_covariance" else 0,
-        )
-        for snr, draws in ((above, 30), (below, 12))
-    ]  # fmt: skip
+        Claim(
+            row,
+            title,
+            printed=above,
+            derived=derived,
+            where=[F >= 1, detected],
+            simulation=strong.mean(quantity),
+            **more,
+        ),
+        Claim(
+            row,
+            "Below the threshold",
+            printed=below,
+            let=more.get("let", {}),
+            derived=derived,
+            where=[F >= 1, detected.lts > detected.gts],
+            simulation=weak.mean(quantity, at_edge=quantity == "outlier"),
+        ),
+    ]
 
 
-theorem_3_3 = transition_claims(
-    "Thm3.3", "spiked_wigner", lam, 1 / F,
-    {"eigenvalue": sqrt(lam * F) + 1 / sqrt(lam * F), "overlap": 1 - 1 / (lam * F)},
-    S(2), runs("spiked_wigner", "1", "1/20"),
-)  # fmt: skip
-theorem_3_4 = transition_claims(
-    "Thm3.4", "spiked_mean", lam, sqrt(d) / F,
-    {"eigenvalue": (1 + lam * F) * (1 + d / (lam * F)), "overlap": 1 - d * (1 + lam * F) / (lam * F * (lam * F + d))},
-    (1 + sqrt(d)) ** 2, runs("spiked_mean", "3/5", "1/20", "1/2"),
-)  # fmt: skip
+def run(model: str, snr: str, ratio: str, draws: int) -> Experiment:
+    best = (
+        st.SpikedCovariance(noise="bimodal").transformed.optimal_alpha(snr=snr)
+        if "covariance" in model
+        else 0
+    )
+    return Experiment.spiked(model, snr, ratio=ratio, noise="bimodal", alpha=best, size=400, draws=draws)
+
+
+wigner, mean, covariance = (f"spiked_{model}.transformed" for model in ("wigner", "mean", "covariance"))
+RUNS = {
+    model: (run(model, snr, ratio, 30), run(model, "1/20", ratio, 12))
+    for model, snr, ratio in ((wigner, "1", "1"), (mean, "3/5", "1/2"), (covariance, "3/4", "1/4"))
+}
+
+detected = lam > 1 / F
+theorem_3_3 = [
+    *transition_claims(
+        "jcl:Thm3.3-eigenvalue", f"{wigner}.outlier", sqrt(lam * F) + 1 / sqrt(lam * F), S(2), detected
+    ),
+    *transition_claims("jcl:Thm3.3-overlap", f"{wigner}.overlap", 1 - 1 / (lam * F), S.Zero, detected),
+]
+
+detected, edge = lam > sqrt(d) / F, (1 + sqrt(d)) ** 2
+theorem_3_4 = [
+    *transition_claims(
+        "jcl:Thm3.4-eigenvalue", f"{mean}.outlier", (1 + lam * F) * (1 + d / (lam * F)), edge, detected
+    ),
+    *transition_claims(
+        "jcl:Thm3.4-overlap",
+        f"{mean}.overlap",
+        1 - d * (1 + lam * F) / (lam * F * (lam * F + d)),
+        S.Zero,
+        detected,
+    ),
+]
 
 radical = sqrt(4 * F + 4 * gamma * F + gamma**2 * F**2)
 alpha_g = (-gamma * F + radical) / (2 * (1 + gamma))
@@ -169,16 +176,34 @@ optimal_transform = [
     ),
 ]
 
-lam_g = lambda_g.subs(gamma, sqrt(1 + lam) - 1)
-theorem_3_5 = transition_claims(
-    "Thm3.5", "spiked_covariance", lam_g, sqrt(d),
-    {"eigenvalue": (1 + lam_g) * (1 + d / lam_g), "overlap": 1 - (lam_g + d) / (lam_g * (lam_g + 1))},
-    (1 + sqrt(d)) ** 2, runs("spiked_covariance", "3/4", "1/20", "1/4"),
-    Correction(
-        1 - d * (1 + lam_g) / (lam_g * (lam_g + d)),
-        "The overlap is 1 − d(1 + λ_g)/(λ_g(λ_g + d)), as in Theorem 3.4. The printed one belongs to the right vector of a spiked mean.",
+lam_g = Symbol("lambda_g", positive=True)
+detected = lam_g > sqrt(d)
+effective: dict[str, Any] = {
+    "let": {lam_g: lambda_g.subs(gamma, sqrt(1 + lam) - 1)},
+    "uses": ["jcl:Thm3.5-lambda-g"],
+}
+theorem_3_5 = [
+    *transition_claims(
+        "jcl:Thm3.5-eigenvalue",
+        f"{covariance}.outlier",
+        (1 + lam_g) * (1 + d / lam_g),
+        edge,
+        detected,
+        **effective,
     ),
-)  # fmt: skip
+    *transition_claims(
+        "jcl:Thm3.5-overlap",
+        f"{covariance}.overlap",
+        1 - (lam_g + d) / (lam_g * (lam_g + 1)),
+        S.Zero,
+        detected,
+        correction=Correction(
+            1 - d * (1 + lam_g) / (lam_g * (lam_g + d)),
+            "It has the form of Theorem 3.4. The printed one is that of a spiked mean's right vector.",
+        ),
+        **effective,
+    ),
+]
 
 middle = gamma + gamma**2 * F / 2 + gamma * sqrt(4 + 4 * gamma * F + gamma**2 * F**2) / 2
 gain = [

@@ -40,7 +40,8 @@ projection = Claim(
 v, e, w = (st.Frame(name, N, 1) for name in ("v_z", "e", "w"))
 along, across = dot(w, v), w - dot(w, v) * v
 delta = across / sqrt(dot(across, across))
-two_squares = along**2 * dot(e, v) ** 2 + (1 - along**2) * dot(e, delta) ** 2
+w_v, e_v, e_delta = symbols("w_v e_v e_delta", real=True)
+two_squares = w_v**2 * e_v**2 + (1 - w_v**2) * e_delta**2
 
 splitting = [
     Claim(
@@ -53,9 +54,10 @@ splitting = [
         "srn:A3",
         "Its squared projection on the eigenvector",
         printed=two_squares,
+        let={w_v: along, e_v: dot(e, v), e_delta: dot(e, delta)},
         derived=dot(e, w) ** 2,
         correction=Correction(
-            two_squares + 2 * along * sqrt(1 - along**2) * dot(e, v) * dot(e, delta),
+            two_squares + 2 * w_v * sqrt(1 - w_v**2) * e_v * e_delta,
             "The cross term is missing. Its mean is zero, so (A4) is not affected.",
             slip=True,
         ),
@@ -67,7 +69,6 @@ splitting = [
 basis, angle = st.Frame("O", N, N), symbols("t", positive=True)
 cosine, sine = (1 - angle**2) / (1 + angle**2), 2 * angle / (1 + angle**2)
 coordinates = basis.T * e
-overlap = coordinates[0, 0] ** 2
 averaged = sum(
     Sum((cosine * coordinates[0, 0] + sign * sine * coordinates[i, 0]) ** 2, (i, 1, N - 1))
     for sign in (1, -1)
@@ -75,11 +76,12 @@ averaged = sum(
 symmetry = Claim(
     "srn:A4",
     "The mean squared projection, by rotational symmetry",
-    printed=cosine**2 * overlap + (1 - cosine**2) / (N - 1),
+    printed=w_v**2 * e_v**2 + (1 - w_v**2) / (N - 1),
+    let={w_v: cosine, e_v: coordinates[0, 0]},
     derived=averaged,
     correction=Correction(
-        cosine**2 * overlap + (1 - cosine**2) * (1 - overlap) / (N - 1),
-        "The second term lacks the factor 1 − overlap, which (A6) has.",
+        w_v**2 * e_v**2 + (1 - w_v**2) * (1 - e_v**2) / (N - 1),
+        "The second term lacks the factor 1 − e_v², which (A6) has.",
         slip=True,
     ),
     uses=["srn:A3"],

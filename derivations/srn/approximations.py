@@ -38,7 +38,7 @@ small_ratio = Claim(
     derived=critical,
     approximation={q_x: q_x * EPSILON**2, q_y: q_y * EPSILON},
     correction=Correction(
-        note="(49)–(52) need q_Y ≫ max(1, q_X). They fail when both ratios are small, whatever their quotient.",
+        note="(49)–(52) need q_Y ≫ max(1, q_X): they fail when both ratios are small.",
         approximation={q_x: q_x * EPSILON, q_y: q_y / EPSILON},
     ),
     uses=["srn:49"],

@@ -38,14 +38,16 @@ dual = [
 ]
 
 Z = BlockMatrix([[R_X + a * u * v_x.T, R_Y + b * u * v_y.T]])
-noise_and_cross_terms = R_Z.T * R_Z / T + c / T * (R_Z.T * u * v_z.T + v_z * u.T * R_Z)
+R, v, size = MatrixSymbol("R_Z", T, N), MatrixSymbol("v_z", N, 1), symbols("c", positive=True)
+noise_and_cross_terms = R.T * R / T + size / T * (R.T * u * v.T + v * u.T * R)
 expansion = Claim(
     "srn:6",
     "The latent model's sample covariance, expanded",
-    printed=noise_and_cross_terms + c / T * v_z * (u.T * u) * v_z.T,
+    printed=noise_and_cross_terms + size / T * v * (u.T * u) * v.T,
+    let={R: R_Z, v: v_z, size: c},
     derived=Z.T * Z / T,
     correction=Correction(
-        noise_and_cross_terms + c**2 / T * v_z * (u.T * u) * v_z.T,
+        noise_and_cross_terms + size**2 / T * v * (u.T * u) * v.T,
         "The last term has c², as (7) assumes.",
         slip=True,
     ),

@@ -14,14 +14,12 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
+from spiketheory.symbolic import balls
 from spiketheory.symbolic.digits import nearest_float
 from spiketheory.symbolic.kernel import ELEMENTARY, FLOAT64_ONLY, Kernel
 
 BLOCK = 8192
 """Points evaluated at a time, so that the intermediate arrays stay in cache."""
-
-_SCALAR_RANGE = (1e-15, 1e15)
-"""Python floats underflow silently, so only arguments of these sizes take the scalar path."""
 
 _SCIPY_NAMES = {"besseli": "iv", "besselk": "kv"}
 
@@ -38,10 +36,13 @@ class FloatEvaluator:
     ):
         self._kernel, self._exactly = Kernel(expr, conditions, symbols), exactly
         self._code = compile(self._kernel.source, "<formula>", "exec")
+        # Python's floats overflow and underflow silently, so they take only arguments that can do neither.
+        decades = 200 / max(1, _degree(sp.Tuple(expr, *conditions)))
+        self._scalar_range = 10**-decades, 10**decades
 
     def scalar(self, arguments: Sequence[float | complex]) -> Any:
         """The value at one point."""
-        low, high = _SCALAR_RANGE
+        low, high = self._scalar_range
         for argument in arguments:
             if not low < abs(argument) < high and argument != 0:
                 break
@@ -99,6 +100,7 @@ class FloatEvaluator:
         names = {function.__name__: getattr(math, function.__name__, None) for function in _FUNCTIONS}
         names |= {"where": _choose, "either": _choose, "Max": _larger, "Min": _smaller, "power": math.pow}
         names["sqrt"] = lambda x: math.sqrt(x) if x >= 0 else math.nan
+        names["exp"] = lambda x: math.exp(x) if abs(x) < 100 else math.nan
         return self._function(names, cmath, lambda value: nearest_float(value, {}), 2.0**-53)
 
     @cached_property
@@ -127,6 +129,15 @@ class FloatEvaluator:
 
 
 _FUNCTIONS = ELEMENTARY + FLOAT64_ONLY
+
+
+@lru_cache(maxsize=4096)
+def _degree(expr: sp.Basic) -> float:
+    """A bound on the powers of its arguments that an intermediate value can reach."""
+    degrees = [_degree(part) for part in expr.args]
+    if expr.is_Pow:
+        return degrees[0] * abs(float(expr.exp)) if expr.exp.is_Rational else math.inf
+    return sum(degrees) if expr.is_Mul else max(degrees, default=float(expr.is_Symbol))
 
 
 def _take(flat: Sequence[Any], index: Any) -> list[Any]:
@@ -190,5 +201,11 @@ def _extended_constant(value: sp.Expr) -> Any:
     head = nearest_float(value, {})
     if not cmath.isfinite(head):
         return np.longdouble(head.real)
-    tail = nearest_float(value - sp.Rational(head.real) - sp.I * sp.Rational(head.imag), {})
+    rest = value - sp.Rational(head.real) - sp.I * sp.Rational(head.imag)
+    if balls.is_certified(value):
+        tail = nearest_float(rest, {})
+    else:  # an estimate cannot show that its remainder is zero
+        with balls.precision(128):
+            tail = complex(balls.constant(rest).mid())
+        tail = tail if tail.imag else tail.real
     return np.asarray(head, np.promote_types(type(head), np.longdouble))[()] + tail

@@ -5,7 +5,7 @@ Jung, Chung and Lee (JCL), and Swain, Ridout and Nemenman (SRN). No proof of the
 tests them by simulation.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -22,7 +22,7 @@ from spiketheory.theory.symbols import (
     w2,
     w4,
     w4_tilde,
-)  # fmt: skip
+)
 
 # 1. Spectral curves.
 
@@ -107,7 +107,23 @@ def multiplicative_snr(gamma: sp.Expr, slope: sp.Expr, variance: sp.Expr, covari
     return (2 * gamma * slope * covariance + gamma**2 * slope**2) / variance
 
 
+def multiplicative_trace(gamma: sp.Expr, stretch: sp.Expr, curvature: sp.Expr, variance: sp.Expr) -> sp.Expr:
+    """What the spike adds to Tr Ỹ Ỹᵀ, from E[x (q²)′] and E[(q²)″]. It is a heuristic, and not in JCL.
+
+    Each entry is stretched by its own share of the spike, and blurred by the other rows' shares.
+    """
+    return (gamma * stretch + gamma**2 * curvature / 2) / variance
+
+
 # 4. Two views.
+
+
+def wishart_sum(g: sp.Expr, size: sp.Expr, terms: Iterable[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    """z for a sum of independent Wishart matrices, each with its (degrees of freedom, scale).
+
+    Their R-transforms add. Dimensions, and the trace in g, are in units of the number of samples.
+    """
+    return size / g + sum(freedom * scale / (1 - scale * g) for freedom, scale in terms)
 
 
 def block_overlap(overlap: sp.Expr, signal_share: sp.Expr, dimension_share: sp.Expr) -> sp.Expr:

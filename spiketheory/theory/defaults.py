@@ -11,7 +11,7 @@ from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.formula import Formula
 from spiketheory.theory import symbols as s
 
-_CONSTANTS = frozenset(symbol.name for symbol in s.NOISE_CONSTANTS)
+_CONSTANTS = frozenset(symbol.name for symbol in (*s.NOISE_CONSTANTS, s.x_h3, s.x2_h2))
 _DEFAULTS = {"k1": 0, "k2": 1, "rank": 0, "p_highest": 0}
 
 
@@ -51,7 +51,7 @@ class NoisyFormula(Formula):
         own = {symbol.name for constant in constants.values() for symbol in constant.domain.symbols}
         if clash := own & vars(s).keys() & set(self.parameters):
             raise InputError(f"the noise's parameter {min(clash)} is also the formula's: rename it")
-        formula._domain = Domain.of(self._domain.symbols, [*self._domain.conditions, *limits])
+        formula._domain = Domain.of(self._domain.symbols, [*limits, *self._domain.conditions])
         return super(NoisyFormula, formula).bind(**values, **constants)
 
     def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
@@ -79,14 +79,23 @@ class NoisyFormula(Formula):
 
     def _constant_of(self, name: str, specs: Mapping[str, object]) -> Formula | None:
         option, attribute = ("noise_diagonal", "fisher") if name == "fisher_diagonal" else ("noise", name)
-        constant: Formula | None = getattr(self.noises[option], attribute) if option in specs else None
-        return constant
+        return noise_constant(self.noises[option], attribute) if option in specs else None
 
     def _refuse_both(self, given: frozenset[str]) -> None:
         for option in self.noises:
             covered = _CONSTANTS if option == "noise" else {"fisher_diagonal"}
             if both := given & covered:
                 raise InputError(f"give either {option} or {min(both)}, not both")
+
+
+def noise_constant(noise: Any, name: str) -> Formula:
+    """A constant of the noise. The mixed moments of x and its score h are E[x q] for a suitable q."""
+    if name not in ("x_h3", "x2_h2"):
+        constant: Formula = getattr(noise, name)
+        return constant
+    return Formula(
+        noise.response(noise.score**3 if name == "x_h3" else noise.x * noise.score**2)["covariance"]
+    )
 
 
 def _noise(spec: object) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import sympy as sp
 
 from spiketheory.theory import axioms, entrywise
+from spiketheory.theory.covariance_detection import MultiplicativeTest
 from spiketheory.theory.curve import MARCHENKO_PASTUR, SEMICIRCLE, Curve
 from spiketheory.theory.family import Alternatives, Family, Part, part, quantity
 from spiketheory.theory.planning import PlannedTest, RectangularTest, SamplePlanning, SnrPlanning
@@ -22,7 +23,7 @@ from spiketheory.theory.symbols import (
     w2,
     w4,
     w4_tilde,
-)  # fmt: skip
+)
 from spiketheory.theory.weak_detection import Test
 
 _NOISE = (w4, fisher, g_h, w4_tilde)
@@ -151,6 +152,11 @@ class TransformedCovariance(Part, _Covariance):
     def overlap(self) -> Alternatives:
         """The squared cosine between the spike and its eigenvector: 0 at and below the threshold."""
         return Alternatives(*(spike.above(spike.overlaps[0]) for spike in map(self._spike, self._snrs)))
+
+    @part
+    def test(self) -> MultiplicativeTest:
+        """The test and the rank estimate, which JCL leave open."""
+        return MultiplicativeTest(self)
 
 
 class SpikedWigner(_Wigner):

@@ -14,6 +14,8 @@ alpha = sp.Symbol("alpha", real=True)
 w2, w4, fisher, fisher_diagonal, w4_tilde = sp.symbols("w2 w4 fisher fisher_diagonal w4_tilde", positive=True)
 g_h = sp.Symbol("g_h", real=True)
 NOISE_CONSTANTS = (w4, fisher, fisher_diagonal, g_h, w4_tilde)
+x_h3, x2_h2 = sp.symbols("x_h3 x2_h2", real=True)
+"""E[x h³] and E[x²h²] for the score h. Only the transformed test for a spiked covariance needs them."""
 
 rank, k1, k2 = sp.symbols("rank k1 k2", integer=True, nonnegative=True)
 statistic = sp.Symbol("statistic", real=True)

@@ -1,12 +1,14 @@
 """SRN's ways to find a signal that two views share: from the self, joint and cross covariances."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import sympy as sp
 
-from spiketheory.theory import axioms
+from spiketheory.theory import axioms, weighted_views
+from spiketheory.theory.canonical import canonical_correlation
 from spiketheory.theory.curve import CROSS_COVARIANCE, MARCHENKO_PASTUR
 from spiketheory.theory.family import Family, Part, part, quantity
 from spiketheory.theory.planning import cross_samples, dimension_x, dimension_y, pca_samples
@@ -134,6 +136,18 @@ class CrossCovarianceMethod(Method):
         return cross_samples(transition(CROSS_COVARIANCE, axioms.rectangular), power), a > 0, b > 0
 
 
+class Heuristic(Method):
+    """A method for the latent model that SRN do not solve."""
+
+    def __init__(self, model: Family, name: str, solve: Callable[[], Transition], condition: sp.Basic):
+        super().__init__(model, name, "beyond SRN: a heuristic that simulation supports")
+        self._solve, self.conditions = solve, (*self.conditions, condition)
+
+    def derive(self) -> Detection:
+        spike = self._solve()
+        return Detection(spike.outlier, spike.above(spike.overlaps[0]), spike.threshold)
+
+
 class TwoViews(Family, ABC):
     """Views X and Y with ratios `q_x`, `q_y`, which share one signal at amplitudes `a`, `b`."""
 
@@ -206,3 +220,13 @@ class Latent(TwoViews):
 
     def as_additive(self, amplitude: sp.Expr, q: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         return axioms.latent_as_additive(amplitude, q)
+
+    @part
+    def optimal(self) -> Heuristic:
+        """PCA of the views side by side, scaled by a/√(a² + q_x) and b/√(b² + q_y)."""
+        return Heuristic(self, "optimal", weighted_views.optimum, a + b > 0)
+
+    @part
+    def cca(self) -> Heuristic:
+        """Canonical correlation analysis. Its `outlier` is a squared correlation."""
+        return Heuristic(self, "cca", canonical_correlation, q_x + q_y < 1)

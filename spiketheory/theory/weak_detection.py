@@ -1,10 +1,13 @@
 """JCL's test between two ranks below the threshold, and its rank estimate, for any model with a CLT."""
 
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import sympy as sp
 
 from spiketheory.symbolic.exact import exact_value
+from spiketheory.symbolic.formula import Formula
+from spiketheory.symbolic.special import Special
 from spiketheory.theory import clt
 from spiketheory.theory.algebra import by_powers, factor_roots
 from spiketheory.theory.axioms import CentralLimit
@@ -22,30 +25,58 @@ class Test(Part):
 
     __test__ = False  # not one of pytest's
 
-    def __init__(self, model: Family, curve: Curve, limit: CentralLimit, source: str):
+    def __init__(
+        self,
+        model: Family,
+        curve: Curve,
+        limit: CentralLimit,
+        source: str,
+        shorthand: Mapping[sp.Symbol, sp.Expr] | None = None,
+    ):
+        """`shorthand` gives some symbols of `limit` another meaning, once the derivation is done."""
         super().__init__(model, "test", source)
-        self.curve, self.limit = curve, limit
+        self.curve, self._limit, self._shorthand = curve, limit, shorthand or {}
+        tables = (
+            {ell: self.spelled_out(c) for ell, c in table.items()}
+            for table in (limit.mean, limit.variance, limit.shift)
+        )
+        self.limit = CentralLimit(self.spelled_out(limit.decay), *tables)
         self.parameters = (*self.parameters, k1, k2)
         # The optimal weights divide by the variances of the low orders.
         weights = (sp.factor(2 * ell + excess).as_coeff_Mul()[1] for ell, excess in limit.variance.items())
         positive = (weight.as_coeff_Add()[1] > -weight.as_coeff_Add()[0] for weight in weights)
-        self.conditions = (*self.conditions, limit.decay**2 < 1, *positive, k1 < k2)
+        self.conditions = (*self.conditions, *map(self.spelled_out, (limit.decay**2 < 1, *positive)), k1 < k2)
+
+    def spelled_out(self, expr: sp.Basic) -> sp.Basic:
+        """An expression of the derivation, in the model's own parameters."""
+        return expr if isinstance(expr, Special) else expr.xreplace(self._shorthand)
+
+    def formula(
+        self,
+        name: str,
+        expr: sp.Expr,
+        *arguments: sp.Symbol,
+        where: Iterable[sp.Basic] = (),
+        summary: str = "",
+    ) -> Formula:
+        where = [self.spelled_out(condition) for condition in where]
+        return super().formula(name, self.spelled_out(expr), *arguments, where=where, summary=summary)
 
     @cached_property
     def _tau(self) -> Expansion:
-        return clt.optimal_expansion(self.limit)
+        return clt.optimal_expansion(self._limit)
 
     @cached_property
     def _null_mean(self) -> sp.Expr:
-        return by_powers(clt.null_mean(self.limit, self._tau), snr)
+        return by_powers(clt.null_mean(self._limit, self._tau), snr)
 
     @cached_property
     def _shift(self) -> sp.Expr:
-        return by_powers(clt.mean_shift(self.limit, self._tau), snr)
+        return by_powers(clt.mean_shift(self._limit, self._tau), snr)
 
     @cached_property
     def _variance(self) -> sp.Expr:
-        return by_powers(clt.variance(self.limit, self._tau), snr)
+        return by_powers(clt.variance(self._limit, self._tau), snr)
 
     @cached_property
     def _miss(self) -> sp.Expr:
@@ -55,7 +86,7 @@ class Test(Part):
     @cached_property
     def _pole(self) -> sp.Expr:
         """The point of the curve where the logarithm of the optimal function diverges."""
-        return self.limit.decay * self.curve.at_edge(u)
+        return self._limit.decay * self.curve.at_edge(u)
 
     @cached_property
     def _pole_location(self) -> sp.Expr:
@@ -64,7 +95,7 @@ class Test(Part):
     @cached_property
     def _scale(self) -> sp.Expr:
         """The c of −log(c (pole − x)). JCL take the natural one for Wigner matrices, and 1 for the others."""
-        return self.limit.decay if self.curve.aspect is None else sp.S.One
+        return self._limit.decay if self.curve.aspect is None else sp.S.One
 
     @cached_property
     def _polynomial(self) -> sp.Poly:

@@ -1,0 +1,102 @@
+"""Every formula of the catalogue: its float and exact values against its digits, across its domain."""
+
+import zlib
+
+import numpy as np
+import pytest
+import sympy as sp
+
+import spiketheory as st
+
+FLOAT_ONLY = ("tracy_widom",)  # tested against published values
+NAMES = [name for name in st.names() if not name.startswith(FLOAT_ONLY)]
+
+
+def draw(symbol, rng, decades):
+    size = 10 ** rng.uniform(-decades, decades)
+    if symbol.is_integer:
+        return float(rng.integers(0, 6))
+    if not symbol.is_real:  # on the real axis, just off it on either side, and anywhere
+        turn = rng.choice([1, 1 + 1e-18j, 1 - 1e-18j, np.exp(1j * rng.uniform(0, 7))])
+        return complex(size * rng.choice([-1, 1]) * turn)
+    return float(
+        rng.choice([size, 1 + size, 1 / (1 + size)])
+        * (1 if symbol.is_nonnegative else rng.choice([1, 1, -1]))
+    )
+
+
+def near_transitions(formula, point):
+    """The point, with one parameter moved to just beside each change of piece or end of the domain."""
+    relations = sp.Tuple(formula.expr, *formula.domain.conditions).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)
+    for relation in sorted(relations, key=str)[:3]:
+        gap = st.Formula(relation.lhs - relation.rhs)
+        moved = next((name for name in formula.parameters if name in gap.parameters), None)
+        if moved not in point or moved in ("n", "k1", "k2", "rank") or not set(gap.parameters) <= set(point):
+            continue
+        low, high, others = 1e-12, 1e12, {name: point[name] for name in gap.parameters if name != moved}
+        try:
+            below = np.real(gap(**others, **{moved: low})) < 0
+            if below == (np.real(gap(**others, **{moved: high})) < 0):
+                continue
+            for _ in range(50):
+                middle = (low * high) ** 0.5
+                low, high = (
+                    (middle, high)
+                    if (np.real(gap(**others, **{moved: middle})) < 0) == below
+                    else (low, middle)
+                )
+        except st.SpikeTheoryError:
+            continue
+        yield from ({**point, moved: low * factor} for factor in (1 - 1e-9, 1 + 1e-9, 1 + 1e-4))
+
+
+def points(formula, name):
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    symbols, found = sorted(formula.expr.free_symbols, key=str), 0
+    for attempt in range(3000):
+        point = {symbol.name: draw(symbol, rng, (0.5, 3, 12)[found % 3]) for symbol in symbols}
+        try:
+            formula(**point)
+        except st.DomainError:
+            continue
+        yield point
+        yield from near_transitions(formula, point) if found < 2 else ()
+        found += 1
+        if found == (6 if name.endswith("ppf") else 15) or not symbols or attempt > 1000:
+            return
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_floats_are_right_to_1e_13(name):
+    formula, tried = st.formula(name), 0
+    for point in points(formula, name):
+        try:
+            scalar = formula(**point)
+        except st.DomainError:
+            continue
+        array = formula(**{key: np.array([value, value]) for key, value in point.items()})
+        if scalar == 0 and "error" in name:
+            continue  # erfc of a huge number, whose exponent no decimal holds
+        expected = complex(formula.evalf(**point, digits=17))
+        tried += 1
+        for value in (scalar, np.ravel(array)[0]):
+            assert value == expected or abs(value - expected) <= 1e-13 * abs(expected) + 1e-300, point
+    assert tried
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_exact_values_have_the_same_digits(name):
+    formula = st.formula(name)
+    for point in points(formula, name):
+        typed = {
+            key: sp.Rational(f"{value.real:.1f}") + sp.I * sp.Rational(f"{value.imag:.1f}")
+            for key, value in point.items()
+        }
+        try:
+            exact, digits = formula.exact(**typed), formula.evalf(**typed, digits=25)
+        except st.DomainError:
+            continue
+        expected = sp.Float(digits.real, 30) + sp.I * sp.Float(digits.imag, 30)
+        assert exact == expected or abs(sp.N(exact, 30) - expected) <= 1e-24 * abs(expected), typed
+        return
+    pytest.fail("no point of the domain was found")

@@ -1,0 +1,162 @@
+"""The letters of JCL's Appendix C: limiting transforms, contours, and resolvents of small matrices."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sympy import (
+    Basic,
+    BlockMatrix,
+    Derivative,
+    Expr,
+    I,
+    Identity,
+    Integral,
+    Inverse,
+    Matrix,
+    MatrixExpr,
+    MatrixSymbol,
+    Sum,
+    Symbol,
+    cancel,
+    exp,
+    eye,
+    pi,
+    sqrt,
+    symbols,
+)
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+import spiketheory as st
+from spiketheory import Claim, Tau
+
+from ._notation import d, d_minus, d_plus, ell, x
+
+z = Symbol("z", real=True)  # what holds on an interval beside the bulk holds off it, by analytic continuation
+theta = Symbol("theta", positive=True)
+
+
+def spelled(let: Mapping[Basic, Basic]) -> dict[Basic, Basic]:
+    """Shorthand in which each definition may use the earlier ones."""
+    known: dict[Basic, Basic] = {}
+    for name, meaning in let.items():
+        known[name] = meaning.xreplace(known)
+    return known
+
+
+def lines(row: str, title: str, printed: Sequence[Expr], **fields: Any) -> list[Claim]:
+    """The lines of one display, each held against the same left side."""
+    return [Claim(row, f"{title}: line {n}", printed=line, **fields) for n, line in enumerate(printed, 1)]
+
+
+# The Stieltjes transforms, on the branches that (B.1) and (B.2) mean. σ is z s + 1.
+
+s_sc, ds_sc, s, dsigma, frak_s, dfrak_s = symbols("s_sc s_sc' s sigma' 𝔰 𝔰'")
+_semicircle, _wishart = (law.stieltjes.bind(z=z).expr for law in (st.Semicircle(), st.MarchenkoPastur()))
+_companion = d * _wishart + (d - 1) / z  # (B.39)
+transforms = {
+    s_sc: _semicircle,
+    ds_sc: _semicircle.diff(z),
+    s: _wishart,
+    dsigma: (z * _wishart + 1).diff(z),
+    frak_s: _companion,
+    dfrak_s: _companion.diff(z),
+}
+off_semicircle, off_bulk = z**2 > 4, (z < 0) | ((z > 0) & (z < d_minus)) | (z > d_plus)
+phi = (z - (1 + d)) / sqrt(d)
+
+
+def by_z(expr: Expr) -> Expr:
+    """∂/∂z of an expression in the transforms."""
+    return expr.xreplace(transforms).diff(z)
+
+
+# Contours. Γ is a circle, z = radius · exp(i t). Far from the spectrum, its quadrature is quick.
+
+t = Symbol("t", real=True)
+dz = Symbol("z'")
+
+
+def contour(integrand: Expr) -> Expr:
+    """∮ integrand dz, for the shorthand that `circle` gives."""
+    return Integral(integrand * dz, (t, 0, 2 * pi))
+
+
+def circle(radius: int, **functions: Expr) -> dict[Basic, Basic]:
+    """z and the transforms along a circle, with some functions of x by the names of their symbols."""
+    turn = radius * exp(I * t)
+    named = {Symbol(name): function.xreplace({x: z}) for name, function in functions.items()}
+    return spelled({z: turn, dz: I * turn} | transforms | named)
+
+
+rho = Symbol("rho", positive=True)
+y, far = rho + 1 / rho, rho > 400
+resolvent_function = 1 / (y - x)
+"""By Cauchy's formula and continuation in y, these span every analytic f, and settle what is linear in f."""
+
+
+def pulled_back(expr: Expr) -> Expr:
+    """An integrand in the transforms, after the substitution of √d z + 1 + d for z."""
+    return sqrt(d) * expr.xreplace(transforms).xreplace({z: sqrt(d) * z + 1 + d})
+
+
+def cauchy(kernel: Expr) -> Expr:
+    """(1/2πi) ∮ f(z) kernel(z) dz about [−2, 2], for that f. It should be the kernel at y."""
+    return (contour(kernel / (y - z)) / (2 * pi * I)).xreplace(circle(30))
+
+
+cauchy_function = x**3 + 2 * x**2 - x + 3
+"""The f of the Cauchy formulas on explicit matrices."""
+
+
+def statistic(matrix: Matrix) -> Expr:
+    """Σ f(μ_i) as Tr f(matrix), which needs neither eigenvalues nor a resolvent."""
+    return sum(c * (matrix**n).trace() for (n,), c in cauchy_function.as_poly(x).terms())
+
+
+def trace_of_resolvent(matrix: Matrix) -> Expr:
+    """Of an explicit matrix, as a rational function of z."""
+    return cancel((matrix - z * eye(matrix.rows)).inv("ADJ").trace())
+
+
+def geometric(series: Sum) -> dict[Basic, Basic]:
+    """The exact value of Σ decayˡ τ_ℓ(f) for a resolvent function, whose terms are in a constant ratio."""
+    (tau,) = series.atoms(Tau)
+    term = series.function.xreplace({tau: st.chebyshev.tau(tau.args[0].expr, ell)})
+    return {series: term.subs(ell, 1) / (1 - (term.subs(ell, ell + 1) / term).powsimp())}
+
+
+# Small matrices. Indices start at zero, and `rank` is the paper's k.
+
+M, N, rank = symbols("M N k", integer=True, positive=True)
+a, b, i, j, m, n = symbols("a b i j m n", integer=True, nonnegative=True)
+X, Y, G = MatrixSymbol("X", M, N), MatrixSymbol("Y", M, N), MatrixSymbol("G", M, M)
+
+
+def resolvent(matrix: MatrixExpr) -> MatrixExpr:
+    return Inverse(matrix - z * Identity(matrix.rows))
+
+
+def entry(matrix: MatrixExpr, row: Expr | int = 0, column: Expr | int = 0) -> Expr:
+    """One entry of a product, left as it is written. By default the only one, as of ⟨u, G v⟩."""
+    return MatrixElement(matrix, row, column)
+
+
+def total(term: Expr, *ranges: tuple[Symbol, Expr]) -> Expr:
+    """The sum over each index, from zero to below its count."""
+    return Sum(term, *((index, 0, count - 1) for index, count in ranges))
+
+
+def linearisation(matrix: MatrixExpr) -> MatrixExpr:
+    """(B.33)."""
+    return BlockMatrix([[-z * Identity(matrix.rows), matrix], [matrix.T, -Identity(matrix.cols)]])
+
+
+def entry_derivative(row: str, path: Mapping[Basic, Basic]) -> Claim:
+    """The formula that opens both (C.14) and (C.35)."""
+    return Claim(
+        row,
+        "The derivative of the resolvent in one entry",
+        printed=-G[a, i] * entry(Y.T * G, j, b) - entry(G * Y, a, j) * G[i, b],
+        let=path,
+        derived=Derivative(G[a, b], Y[i, j]),
+    )

@@ -1,0 +1,172 @@
+"""JCL Appendix C.1: the CLT for a spiked covariance."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from sympy import Derivative, Identity, Integral, Inverse, Rational, Symbol, Trace, sqrt
+
+import spiketheory as st
+from spiketheory import Claim, Correction
+
+from ._interpolations import COLUMNS, RANK, ROWS, THETA, experiment, form, frame, inverse
+from ._notation import d, gamma, k, lam, x
+from ._resolvents import (
+    G,
+    M,
+    N,
+    X,
+    Y,
+    a,
+    b,
+    by_z,
+    dfrak_s,
+    dsigma,
+    entry,
+    entry_derivative,
+    frak_s,
+    i,
+    j,
+    lines,
+    m,
+    off_bulk,
+    rank,
+    resolvent,
+    s,
+    spelled,
+    theta,
+    total,
+    transforms,
+    z,
+)
+
+U, c = st.Frame("U", M, rank), Symbol("c", integer=True, nonnegative=True)
+path = spelled({Y: X + theta * gamma * U * U.T * X, G: resolvent(Y * Y.T)})
+root, stretch = Identity(M) + theta * gamma * U * U.T, 1 + theta * gamma
+
+signal, indices = entry(U * U.T, i, b) * X[b, j], ((i, M), (j, N), (b, M))
+chain_rule = [
+    -gamma
+    * total(signal * (G[a, i] * entry(Y.T * G, j, a) + entry(G * Y, a, j) * G[i, a]), (a, M), *indices),
+    -2 * gamma * total(signal * entry(Y.T * G, j, a) * G[a, i], (a, M), *indices),
+    -2 * gamma * Derivative(total(signal * entry(G * Y, i, j), *indices), z),
+    -2 * gamma * Derivative(total(entry(U.T * G * Y * X.T * U, m, m), (m, rank)), z),
+]
+undone = [Inverse(root) * Y, (Identity(M) - theta * gamma / stretch * U * U.T) * Y]
+mixed = [
+    entry(U.T * G * Y * Y.T * Inverse(root) * U, m, m),
+    entry(U.T * (Identity(M) + z * G) * Inverse(root) * U, m, m),
+    1 / stretch + z / stretch * entry(U.T * G * U, m, m),
+]
+
+identities = [
+    entry_derivative("jcl:C.35", path),
+    Claim(
+        "jcl:C.35",
+        "The derivative of an entry along the path",
+        printed=gamma * total(signal, (c, M)),
+        let=path,
+        derived=Derivative(Y[i, j], theta),
+        correction=Correction(gamma * total(signal, (b, M)), "The sum is over b, not c.", slip=True),
+    ),
+    *lines(
+        "jcl:C.36",
+        "The derivative of the trace",
+        chain_rule,
+        let=path,
+        derived=Derivative(Trace(G), theta),
+        uses=["jcl:C.35"],
+    ),
+    *lines("jcl:C.37", "Undoing the spike", undone, let=path, derived=X),
+    *lines(
+        "jcl:C.38",
+        "The mixed form",
+        mixed,
+        let=path,
+        derived=entry(U.T * G * Y * X.T * U, m, m),
+        uses=["jcl:C.37"],
+    ),
+]
+
+# The limits. The bold s of the paper is 𝔰.
+
+GAMMA = Rational(3, 10)
+
+
+def record(rng: Generator) -> dict[str, Any]:
+    noise, u = rng.standard_normal((ROWS, COLUMNS)) / np.sqrt(COLUMNS), frame(ROWS, rng)
+    moved = noise + float(THETA * GAMMA) * u @ (u.T @ noise)
+    g = inverse(moved @ moved.T)
+    return {
+        "⟨u, G u⟩": form(u, g @ u),
+        "G across the spikes": (np.trace(g) - np.vdot(u, g @ u)) / (ROWS - RANK),
+    }
+
+
+run = experiment("Y(θ) of a spiked covariance", record, 40, gamma=GAMMA)
+along = Symbol("along")  # the eigenvalue of U Uᵀ: 1 along the spikes, and 0 across them
+law = -1 / (z + z * frak_s * (1 + theta * gamma * along) ** 2)
+uGu = law.subs(along, 1)
+mixed_limit = (1 + z * uGu) / stretch
+slope = -2 * k * gamma * stretch * dfrak_s / (1 + stretch**2 * frak_s) ** 2
+
+limits = [
+    Claim(
+        "jcl:C.39",
+        "The anisotropic law",
+        printed=law,
+        let=transforms,
+        simulation=[run.mean("⟨u, G u⟩").at(along=1), run.mean("G across the spikes").at(along=0)],
+        uses=["jcl:B.2"],
+    ),
+    Claim(
+        "jcl:C.40",
+        "Along a spike",
+        printed=-1 / (stretch**2 * z * (1 + frak_s)),
+        let=transforms,
+        derived=uGu,
+        where=[z < 0],
+        correction=Correction(
+            -1 / (z * (1 + stretch**2 * frak_s)),
+            "(1 + θγ)² multiplies 𝔰 alone, as it does in (C.41).",
+            slip=True,
+        ),
+        uses=["jcl:C.39"],
+    ),
+    Claim(
+        "jcl:C.41",
+        "The limit of the mixed form",
+        printed=1 / stretch - 1 / (stretch * (1 + stretch**2 * frak_s)),
+        let=transforms,
+        derived=mixed_limit,
+        where=[z < 0],
+        uses=["jcl:C.38", "jcl:C.40"],
+    ),
+    Claim(
+        "jcl:C.42",
+        "The limit of the derivative of the trace",
+        printed=slope,
+        let=transforms,
+        derived=-2 * gamma * k * by_z(mixed_limit),
+        where=[z < 0],
+        uses=["jcl:C.36", "jcl:C.41"],
+    ),
+    Claim(
+        "jcl:C.43",
+        "Its integral over θ is that of a spiked mean",
+        printed=-k * lam * dfrak_s / ((1 + frak_s) * (1 + (1 + lam) * frak_s)),
+        let=transforms,
+        derived=-lam * k * dsigma / (lam * z * s + lam + 1),
+        quadrature=Integral(slope.subs(gamma, sqrt(1 + lam) - 1), (theta, 0, 1)),
+        where=[z < 0],
+        uses=["jcl:C.42"],
+    ),
+    Claim(
+        "jcl:C.43",
+        "Which is the shift of Theorem 5.5 for f = 1/(x − z)",
+        printed=-lam * k * dsigma / (lam * z * s + lam + 1),
+        let=transforms,
+        derived=k * st.lss("spiked_covariance", 1 / (x - z)).mean.expr.diff(k),
+        where=[off_bulk, lam < sqrt(d)],
+    ),
+]

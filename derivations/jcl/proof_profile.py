@@ -1,0 +1,80 @@
+"""JCL Appendix C.2, C.3: the limits with a variance profile."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from sympy import Rational, Symbol
+
+from spiketheory import Claim
+
+from ._interpolations import COLUMNS, RANK, ROWS, THETA, Z, experiment, form, frame, inverse
+from ._notation import F, G, d, k, lam
+from ._resolvents import M, N, dsigma, frak_s, s, transforms, z
+from ._sech import sech, shifted
+
+SNR = Rational(1, 2)
+
+
+def record(rng: Generator) -> dict[str, Any]:
+    """Of A(θ). The entries H_aα R_aα are those of A(θ) times those of G A(θ)."""
+    u, v = frame(ROWS, rng), frame(COLUMNS, rng)
+    centred, deviation, _ = shifted(np.sqrt(float(SNR) * COLUMNS) * u @ v.T, rng)
+    start, step = centred / deviation / np.sqrt(COLUMNS), centred * (1 - 1 / deviation) / np.sqrt(COLUMNS)
+    a = start + float(THETA) * step
+    g = inverse(a @ a.T)
+    mixed = g @ a
+    left, right = (3 / 5 * spikes + 4 / 5 * np.roll(spikes, 1, axis=1) for spikes in (u, v))
+    return {
+        "⟨x, G y⟩": form(left, g @ u),
+        "⟨x, 𝒢 y⟩": form(right, np.linalg.solve(a.T @ a - float(Z) * np.eye(COLUMNS), v)),
+        "Σ u² H R": np.sum(a * mixed, axis=1) @ np.sum(u**2, axis=1) / RANK,
+        "Σ v² H R": np.sum(a * mixed, axis=0) @ np.sum(v**2, axis=1) / RANK,
+        "2N Σ (u vᵀ)² H R": 2 * COLUMNS * np.sum((u @ v.T) ** 2 * a * mixed),
+        "Σ ∂θ A (G A)": np.sum(step * mixed),
+        "∂θ Tr G": -2 * np.sum(step * (g @ mixed)),
+    }
+
+
+run = experiment("A(θ) for sech noise", record, 30, snr=SNR, noise=sech, xy="3/5")
+xy = Symbol("xy", real=True)  # ⟨x, y⟩
+
+limits = [
+    Claim(
+        row,
+        f"The limit of {name}",
+        printed=printed,
+        let=transforms,
+        simulation=run.mean(name),
+        uses=[f"jcl:{used}" for used in uses.split()],
+    )
+    for row, name, printed, uses in (
+        ("jcl:C.68", "⟨x, G y⟩", s * xy, "C.59 C.64"),
+        ("jcl:C.69", "⟨x, 𝒢 y⟩", frak_s * xy, "C.60 C.64"),
+        ("jcl:C.93", "Σ u² H R", 1 + z * s, "C.68"),
+        ("jcl:C.94", "Σ v² H R", d * (1 + z * s), "C.69"),
+        ("jcl:C.95", "2N Σ (u vᵀ)² H R", 2 * k * (z * s + 1), "C.93 C.94"),
+        ("jcl:C.108", "Σ ∂θ A (G A)", (G - F) * lam * k / 2 * (1 + z * s), "C.91 C.95"),
+        ("jcl:C.109", "∂θ Tr G", -lam * (G - F) * k * dsigma, "C.89 C.108"),
+    )
+]
+
+# A constant profile S_ij = c/N rescales the matrix, so the solution of the Dyson equations is known.
+
+c, S = Symbol("c", positive=True), Symbol("S_ij", positive=True)
+rescaled = {name: transforms[name].xreplace({z: z / c}) / c for name in (s, frak_s)} | {S: c / N, M: d * N}
+
+dyson = [
+    Claim(
+        row,
+        f"The Dyson equation of the {side}, for every constant profile",
+        printed=printed,
+        let=rescaled,
+        derived=-1 / own,
+        where=[z < 0],
+    )
+    for row, side, printed, own in (
+        ("jcl:C.59", "rows", z + N * S * z * frak_s, s),
+        ("jcl:C.60", "columns", z + M * S * z * s, frak_s),
+    )
+]

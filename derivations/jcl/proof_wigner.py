@@ -1,0 +1,160 @@
+"""JCL Appendix C.1: the CLT for a spiked Wigner matrix."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from sympy import Derivative, I, KroneckerDelta, Matrix, MatrixSymbol, Rational, Symbol, Trace, pi, sqrt
+
+import spiketheory as st
+from spiketheory import Claim, Experiment
+
+from ._interpolations import RANK, THETA, form, frame, inverse
+from ._notation import k, lam, power_series
+from ._resolvents import (
+    N,
+    by_z,
+    cauchy,
+    cauchy_function,
+    circle,
+    contour,
+    ds_sc,
+    entry,
+    far,
+    geometric,
+    i,
+    m,
+    n,
+    off_semicircle,
+    rank,
+    resolvent,
+    resolvent_function,
+    s_sc,
+    spelled,
+    statistic,
+    theta,
+    total,
+    trace_of_resolvent,
+    transforms,
+    y,
+    z,
+)
+from ._statistics import semicircle_mean
+
+SIZE, SNR, Z = 300, Rational(1, 2), Rational(12, 5)
+
+
+def record(rng: Generator) -> dict[str, Any]:
+    noise, u = rng.standard_normal((SIZE, SIZE)), frame(SIZE, rng)
+    w, spike = (noise + noise.T) / np.sqrt(2 * SIZE), float(SNR) ** 0.5 * u @ u.T
+    null, moved = inverse(w, Z) @ u, inverse(w + float(THETA) * spike, Z) @ u
+    return {
+        "⟨u, R(0) u⟩": form(u, null),
+        "⟨u, R(0) u′⟩": form(np.roll(u, 1, axis=1), null),
+        "∂θ Tr R": -(float(SNR) ** 0.5) * np.vdot(moved, moved),
+    }
+
+
+run = Experiment(f"M(θ), {SIZE} × {SIZE}", record, SIZE, 40, snr=SNR, rank=RANK, theta=THETA, z=Z)
+
+# Cauchy's formula, on one 3 × 3 matrix.
+
+noise = Matrix([[1, -2, 1], [-2, 0, 3], [1, 3, -2]]) / 3
+spiked = noise + Matrix([1, 2, 2]) * Matrix([[1, 2, 2]]) / 12
+g, s_N, trace_1, trace_0 = (Symbol(name) for name in ("f", "s_N", "TrR_1", "TrR_0"))
+on_gamma = circle(
+    20, f=cauchy_function, s_N=trace_of_resolvent(spiked) / 3,
+    TrR_1=trace_of_resolvent(spiked), TrR_0=trace_of_resolvent(noise),
+) | {N: Rational(3)}  # fmt: skip
+centring = 3 * semicircle_mean(cauchy_function)
+
+cauchy_formula = [
+    Claim(
+        "jcl:C.1",
+        "The centred statistic as a contour integral",
+        printed=-N / (2 * pi * I) * contour(g * (s_N - s_sc)),
+        let=on_gamma,
+        derived=statistic(spiked) - centring,
+        uses=["jcl:B.1"],
+    ),
+    Claim(
+        "jcl:C.4",
+        "Its part that the spikes add",
+        printed=-1 / (2 * pi * I) * contour(g * (trace_1 - trace_0)),
+        let=on_gamma,
+        derived=statistic(spiked) - statistic(noise),
+        uses=["jcl:C.1", "jcl:C.2"],
+    ),
+    Claim(
+        "jcl:C.5",
+        "The rest, which is the statistic of the noise",
+        printed=-1 / (2 * pi * I) * contour(g * (trace_0 - N * s_sc)),
+        let=on_gamma,
+        derived=statistic(noise) - centring,
+        uses=["jcl:C.1", "jcl:C.2"],
+    ),
+]
+
+# The resolvent along M(θ).
+
+W, U, vectors, mu = (
+    st.Symmetric("W", N, N),
+    st.Frame("U", N, rank),
+    st.Frame("O", N, N),
+    st.Diagonal("mu", N, N),
+)
+R, R0 = MatrixSymbol("R", N, N), MatrixSymbol("R_0", N, N)
+path = spelled({R: resolvent(theta * sqrt(lam) * U * U.T + W), R0: resolvent(W)})
+series = power_series(sqrt(lam), resolvent_function)
+kernel = sqrt(lam) * ds_sc / (1 + sqrt(lam) * s_sc)
+
+interpolation = [
+    Claim(
+        "jcl:C.2",
+        "The trace of the resolvent sums over the eigenvalues",
+        printed=total(1 / (mu[i, i] - z), (i, N)) / N,
+        derived=Trace(resolvent(vectors * mu * vectors.T)) / N,
+    ),
+    Claim(  # the x(m) of the paper is u(m)
+        "jcl:C.6",
+        "The derivative of the trace in θ, as one in z",
+        printed=-total(sqrt(lam) * Derivative(entry(U.T * R * U, m, m), z), (m, rank)),
+        let=path,
+        derived=Derivative(Trace(R), theta),
+    ),
+    Claim(
+        "jcl:C.6",
+        "Its limit",
+        printed=-k * sqrt(lam) * ds_sc / (1 + theta * sqrt(lam) * s_sc) ** 2,
+        let=transforms,
+        derived=-k * by_z(sqrt(lam) * s_sc / (1 + theta * sqrt(lam) * s_sc)),
+        where=[off_semicircle, lam < 1, theta <= 1],
+        simulation=run.mean("∂θ Tr R"),
+        uses=["jcl:C.7", "jcl:C.9"],
+    ),
+    Claim(
+        "jcl:C.7",
+        "The resolvent expansion",
+        printed=theta * sqrt(lam) * R * U * U.T * R0,
+        let=path,
+        derived=R0 - R,
+    ),
+    Claim(  # s is here the semicircle's transform
+        "jcl:C.9",
+        "The isotropic law along the spikes",
+        printed=s_sc * KroneckerDelta(m, n),
+        let=transforms,
+        simulation=[run.mean("⟨u, R(0) u⟩").at(m=1, n=1), run.mean("⟨u, R(0) u′⟩").at(m=1, n=2)],
+        uses=["jcl:B.1"],
+    ),
+    Claim(
+        "jcl:C.10",
+        "The contour integral is the series, for every f = 1/(y − x)",
+        printed=k * series,
+        let=geometric(series),
+        derived=k * kernel.xreplace(transforms).subs(z, y),
+        quadrature=k * cauchy(kernel),
+        where=[far, lam < 1],
+        uses=["jcl:C.4", "jcl:C.6"],
+    ),
+]

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import sympy as sp
+import scipy
 from numpy.random import Generator
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.noise.density import Noise
-from spiketheory.sampling.given import real, side, whole
+from spiketheory.sampling.given import LARGEST, real, side, whole
 from spiketheory.sampling.priors import Array, Prior
 
 MODELS = ("spiked_wigner", "spiked_mean", "spiked_covariance")
@@ -63,21 +63,16 @@ class Transform:
     @cache
     def of(cls, noise: Noise, alpha: float) -> "Transform":
         """The deviation comes from the density, and not from the noise's constants."""
-        from scipy.integrate import quad
-
         transform = noise.transform(alpha)
-        pdf = getattr(noise, "pdf", None) or sp.lambdify(noise.x, noise.density, "scipy")
 
         def integrand(x: float) -> Any:
-            density = pdf(np.array([x]))[0]
-            return transform(np.array([x]))[0] ** 2 * density if density > 0 else 0.0
+            density = noise.pdf(x)
+            return transform(x) ** 2 * density if density > 0 else 0.0
 
-        cuts = sorted({*map(float, noise.support), *getattr(noise, "landmarks", ())})
+        integral = partial(scipy.integrate.quad, integrand, epsabs=1e-13, epsrel=1e-11, full_output=True)
+        cuts = sorted({*map(float, noise.support), *noise.landmarks})
         with np.errstate(all="ignore"):
-            pieces = [
-                quad(integrand, *ends, epsabs=1e-13, epsrel=1e-11, limit=200, full_output=1)[:2]
-                for ends in pairwise(cuts)
-            ]
+            pieces = [integral(*ends)[:2] for ends in pairwise(cuts)]
         variance, error = np.sum(pieces, axis=0)
         if not error < 1e-8 * variance < np.inf:
             raise InputError(f"the transform of {noise.name} noise has no finite, positive variance")
@@ -124,10 +119,10 @@ class Spiked:
         """From a name such as ``"spiked_mean"`` or ``"spiked_mean.transformed"``, and a user's values."""
         if (model := name.removesuffix(".transformed")) not in MODELS:
             raise UnknownNameError.among("model", name, MODELS)
-        noise = _noise("gaussian" if noise is None else noise)
-        noises = (noise, noise if noise_diagonal is None else _noise(noise_diagonal))
+        noise = Noise("gaussian" if noise is None else noise)
+        noises = (noise, noise if noise_diagonal is None else Noise(noise_diagonal))
         rows = whole("size", size, 2)
-        samples, directions = side(rows, "ratio", ratio, -1), Prior.of(prior)
+        samples, directions = side(rows, "ratio", ratio, divides=True), Prior.of(prior)
         for length in (rows, samples) if model == "spiked_mean" else (rows,):
             directions.check(length, len(snrs))
         shift = real("alpha", alpha, -1)
@@ -138,7 +133,7 @@ class Spiked:
             tuple(real("snr", snr) for snr in snrs),
             noises,
             tuple(Transform.of(each, shift) for each in noises if name != model),
-            real("w2", (2 if noise.name == "gaussian" else 1) if w2 is None else w2, 1e-12),
+            real("w2", (2 if noise.name == "gaussian" else 1) if w2 is None else w2, 1 / LARGEST),
             directions,
         )
 
@@ -269,7 +264,3 @@ class TwoViews:
         if self.model == "latent":
             x, y = x + np.outer(latent, self.a * v_x), y + np.outer(latent, self.b * v_y)
         return Views(self, (x, y), v_x, v_y)
-
-
-def _noise(spec: Any) -> Noise:
-    return spec if isinstance(spec, Noise) else Noise(spec)

@@ -1,11 +1,9 @@
 """The numbers that describe a simulation, read and checked."""
 
-import math
-
 from spiketheory.errors import DomainError
 from spiketheory.symbolic.parsing import number
 
-LARGEST = 1e12
+LARGEST = 1e8
 """No parameter may exceed this: a stronger spike would drown the bulk in rounding errors."""
 
 
@@ -25,9 +23,11 @@ def whole(name: str, value: object, least: int = 0) -> int:
     return int(exact)
 
 
-def side(size: int, name: str, value: object, power: int = 1) -> int:
-    """The other side of a matrix: `size` times a ratio to the `power` ±1, rounded."""
-    length = round(real("size", size) * math.pow(real(name, value, 1 / LARGEST), power))
-    if length < 1:
+def side(size: int, name: str, value: object, divides: bool = False) -> int:
+    """The other side of a matrix: `size` times a ratio, or divided by it, and rounded."""
+    if size > 10**18:
+        raise DomainError("no memory holds a matrix of this size")
+    ratio = real(name, value, 1 / LARGEST)
+    if (length := round(size / ratio if divides else size * ratio)) < 1:
         raise DomainError(f"size = {size} is too small for {name} = {value}: the matrix would be empty")
     return length

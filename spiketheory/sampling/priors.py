@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from spiketheory.errors import DomainError, UnknownNameError
 from spiketheory.sampling.given import real
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 
 
 @dataclass(frozen=True)

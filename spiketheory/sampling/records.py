@@ -14,7 +14,7 @@ from spiketheory.sampling.ensembles import Spiked
 from spiketheory.sampling.priors import Array
 from spiketheory.sampling.reduced import Sample
 from spiketheory.sampling.runner import Record, Sampler
-from spiketheory.sampling.symmetric import Band, Symmetric
+from spiketheory.sampling.symmetric import Band, Symmetric, Triangle
 
 LARGEST_SPECTRUM = 50_000
 """The most eigenvalues that are found of one matrix. The time grows at least as their square."""
@@ -65,7 +65,7 @@ def statistic(ensemble: Spiked, phi: Statistic, dense: bool = False) -> Sampler:
 def peeled_statistic(ensemble: Spiked, phis: Sequence[Statistic], dense: bool = False) -> Sampler:
     """The number of eigenvalues ``beyond`` the pole, and the ``statistic`` of the rest.
 
-    ``phis[j]`` is the statistic of a matrix with j rows and columns fewer, to whose scale the rest is brought.
+    ``phis[j]`` is the statistic of a matrix with j rows and columns fewer, and the rest is scaled as one.
     If they run out, the statistic is −∞.
     """
     return _sampler(ensemble, partial(_peeled, phis), dense, "spectrum")
@@ -85,28 +85,30 @@ def check_spectrum(count: int) -> None:
 
 
 def _sampler(ensemble: Spiked, keep: Callable[[Spiked, Sample], Record], dense: bool, needs: str) -> Sampler:
-    """Chooses how to draw, and estimates the cost."""
-    size, samples = ensemble.size, ensemble.samples
-    rank, stacked = len(ensemble.snrs), None
-    draw: Callable[[Spiked, Generator], Sample]
+    """Chooses how to draw for a `keep` that needs the "spectrum", "pairs" or "sums", and estimates costs."""
+    size, samples, rank = ensemble.size, ensemble.samples, len(ensemble.snrs)
     if needs == "spectrum":
         check_spectrum(min(size, samples))
-    if reduced.is_gaussian(ensemble) and not dense and rank < min(size, samples):
-        draw, rows = reduced.band, min(size, samples + rank)
+    if reduced.is_gaussian(ensemble) and rank < min(size, samples) and not dense:
+        rows = min(size, samples + rank)
         entries = rows * (max(rank, 1) * (1 if ensemble.is_symmetric else 2) + 1)
         solving = {"spectrum": 5e-9 * rows * entries, "pairs": 3e-4 * rank**2, "sums": 0}[needs]
-        seconds, memory = 2e-8 * entries + solving, 48 * entries
+        band = partial(_record, ensemble, reduced.band, keep)
         stacked = partial(_stacked, ensemble, keep) if needs == "sums" else None
+        return Sampler(str(ensemble), band, 2e-8 * entries + solving, 48 * entries, stacked)
+
+    draw: Callable[[Spiked, Generator], Sample]
+    rows = size if dense or needs == "pairs" else min(size, samples)
+    if dense:
+        draw, needs, floats = reduced.dense, "spectrum", 4 * size * samples + 5 * rows**2
+    elif ensemble.is_symmetric:
+        draw, floats = reduced.triangle, size**2 * {"spectrum": 3, "pairs": 1, "sums": 2}[needs]
     else:
-        draw = reduced.dense if dense else partial(reduced.triangle, vectors=needs == "pairs")
-        rows = size if dense or needs == "pairs" else min(size, samples)
-        solving = (1e-10 if dense or needs == "spectrum" else 1e-11) * rows**3
-        copies = (2, 0) if ensemble.is_symmetric and not dense else (4, 4 if dense else 2)
-        seconds, memory = (
-            1e-4 + 6e-9 * size * samples + solving,
-            8 * (copies[0] * size * samples + copies[1] * rows**2),
-        )
-    return Sampler(str(ensemble), partial(_record, ensemble, draw, keep), seconds, memory, stacked)
+        draw = partial(reduced.dense, storage=Triangle, short=needs != "pairs")
+        floats = 4 * size * samples + 3 * rows**2
+    solving = {"spectrum": 1e-10 * rows, "pairs": 2e-8, "sums": 1e-11 * rows}[needs] * rows**2
+    seconds = 1e-4 + 6e-9 * size * samples + solving
+    return Sampler(str(ensemble), partial(_record, ensemble, draw, keep), seconds, 8 * floats)
 
 
 def _record(

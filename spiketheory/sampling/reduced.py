@@ -1,8 +1,8 @@
 """Cheaper draws that are equal in law to the dense ones, in their eigenvalues and overlaps.
 
-Gaussian noise is invariant under the rotations that fix the planted directions. Householder reflections of that
-kind leave a band with the spikes in its corner (Dumitriu and Edelman; Bloemendal and Virág), or a triangle
-(Bartlett). Whatever they gather into one entry has a χ law.
+Gaussian noise is invariant under the rotations that fix the planted directions. Householder reflections of
+that kind leave a band with the spikes in its corner (Dumitriu and Edelman; Bloemendal and Virág), or a
+triangle (Bartlett). Whatever they gather into one entry has a χ law.
 """
 
 from dataclasses import dataclass
@@ -35,25 +35,20 @@ def is_gaussian(ensemble: Spiked) -> bool:
     return invariant and all(noise.name == "gaussian" for noise in ensemble.noises)
 
 
-def dense(ensemble: Spiked, rng: Generator) -> Sample:
-    """The reference."""
+def dense(
+    ensemble: Spiked, rng: Generator, storage: type[Symmetric] = Symmetric, short: bool = False
+) -> Sample:
+    """The matrix as it is defined. If it may be `short`, Yᵀ Y stands in for a larger Y Yᵀ."""
     draw = ensemble.draw(rng)
     if ensemble.is_symmetric:
-        return Sample(Symmetric(draw.matrix), draw.left)
+        return Sample(storage.of(draw.matrix), draw.left)
+    factor = draw.matrix.T if short and ensemble.size > ensemble.samples else draw.matrix
     image = draw.matrix @ draw.right if ensemble.model == "spiked_mean" else None
-    return Sample(Symmetric(draw.matrix @ draw.matrix.T), draw.left, image)
+    return Sample(storage.of(factor @ factor.T), draw.left, image)
 
 
-def triangle(ensemble: Spiked, rng: Generator, vectors: bool = True) -> Sample:
-    """For any noise. If no `vectors` are wanted, Yᵀ Y stands in for a larger Y Yᵀ."""
-    if not ensemble.is_symmetric:
-        draw = ensemble.draw(rng)
-        gram = scipy.linalg.blas.dsyrk(
-            1, draw.matrix.T, trans=vectors or ensemble.size <= ensemble.samples, lower=1
-        )
-        image = draw.matrix @ draw.right if ensemble.model == "spiked_mean" else None
-        return Sample(Triangle(gram), draw.left, image)
-
+def triangle(ensemble: Spiked, rng: Generator) -> Sample:
+    """One triangle of a Wigner matrix, with any noise."""
     size, spread = ensemble.size, np.sqrt(ensemble.w2)
     left, packed = ensemble.prior.frame(size, len(ensemble.snrs), rng), np.empty(size * (size + 1) // 2)
     blocks = [packed[start : start + _BLOCK] for start in range(0, len(packed), _BLOCK)]
@@ -67,9 +62,9 @@ def triangle(ensemble: Spiked, rng: Generator, vectors: bool = True) -> Sample:
         diagonal = spread * ensemble.transforms[1](diagonal / spread)
     for block in blocks:
         np.multiply(ensemble.transforms[0](block) if ensemble.transforms else block, size**-0.5, out=block)
-    entries = scipy.linalg.lapack.dtpttr(size, packed, uplo="L")[0]
-    np.fill_diagonal(entries, diagonal * size**-0.5)
-    return Sample(Triangle(entries), left)
+    column = np.arange(size)
+    packed[column * (2 * size + 1 - column) // 2] = diagonal * size**-0.5
+    return Sample(Triangle(packed), left)
 
 
 def band(ensemble: Spiked, rng: Generator, stack: tuple[int, ...] = ()) -> Sample:
@@ -92,7 +87,7 @@ def band(ensemble: Spiked, rng: Generator, stack: tuple[int, ...] = ()) -> Sampl
     if ensemble.model == "spiked_mean":
         rows[..., :rank, width] += np.sqrt(snrs)
     else:
-        rows[..., :rank, :] *= np.sqrt(1 + snrs[: len(index), None])
+        rows[..., :rank, :] *= np.sqrt(1 + snrs[:, None])
     gram = np.zeros_like(rows)
     for d in range(min(len(offset), len(index))):
         above, below = rows[..., : len(index) - d, d:], rows[..., d:, : len(offset) - d]
@@ -105,12 +100,12 @@ def band(ensemble: Spiked, rng: Generator, stack: tuple[int, ...] = ()) -> Sampl
 
 
 def hermite(size: int, width: int, rng: Generator, stack: tuple[int, ...] = (), beta: int = 1) -> Array:
-    """The band of a GOE matrix with its edge at 2. At `width` 1, `beta` = 2 and 4 give the GUE and the GSE."""
-    entries = np.empty((*stack, size, width + 1))
+    """The band of a GOE matrix with its edge at 2. At `width` 1, `beta` = 2 or 4 gives the GUE or GSE."""
+    entries, scale = np.empty((*stack, size, width + 1)), (beta * size) ** -0.5
     for d in range(width):
-        entries[..., d] = rng.normal(0, np.sqrt((1 if d else 2) / (beta * size)), (*stack, size))
+        np.multiply(rng.standard_normal((*stack, size)), scale * np.sqrt(1 if d else 2), entries[..., d])
         entries[..., size - d :, d] = 0
-    entries[..., width] = _chi(beta * (size - width - np.arange(size)), rng, stack) * (beta * size) ** -0.5
+    np.multiply(_chi(beta * (size - width - np.arange(size)), rng, stack), scale, entries[..., width])
     return entries
 
 

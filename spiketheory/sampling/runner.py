@@ -1,7 +1,7 @@
 """Seeded draws in batches, on any number of workers.
 
-Each batch has its own seed, and the batches depend on the sampler alone. So the draws are the same wherever they
-are made.
+Each batch has its own seed, and the batches depend on the sampler alone. So the draws are the same
+wherever they are made.
 """
 
 import os
@@ -119,7 +119,8 @@ def _executed(tasks: Iterable[_Task], workers: int | None, seconds: float, room:
         automatic = joblib.cpu_count() if seconds > _WORTH_WORKERS else 1
         workers = min(room, joblib.effective_n_jobs(workers or configured or automatic))
     with _threads().limit(limits=1):
-        parallel = joblib.Parallel(workers or -1, return_as="generator", batch_size=1)
+        returning = "generator" if backend.supports_return_generator else "list"
+        parallel = joblib.Parallel(workers or -1, return_as=returning, batch_size=1)
         yield from parallel(joblib.delayed(_task)(*task) for task in tasks)
 
 

@@ -1,9 +1,10 @@
-"""What one spectrum shows of its limiting law. The eigenvalues come largest first, and null ones are exactly 0."""
+"""What one spectrum shows of its limiting law. Eigenvalues come largest first, and null ones are 0."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 
 from spiketheory.sampling.priors import Array, Prior
@@ -109,7 +110,7 @@ def spiked(kind: str, strength: float, columns: int, record: Record, rng: Genera
         image = np.sqrt(abs(values)) * np.pad(w, (0, len(v) - len(w)))
         g = root * image
     half = np.outer(v, weight * v / 2 + g)
-    (top,), vectors = Triangle((half + half.T + np.diag(values)).T).top(1)
+    (top,), vectors = Triangle.of(half + half.T + np.diag(values)).top(1)
     kept = {"outlier": top, "overlap": (v @ vectors[:, 0]) ** 2}
     if kind == "rectangular":
         kept["right_overlap"] = ((image + root * v) @ vectors[:, 0]) ** 2 / top
@@ -123,9 +124,7 @@ def _resolution(bulk: Array) -> Any:
 
 def _root(function: Callable[[Any], Any], start: complex) -> Any:
     """By the secant method: NaN if it does not converge."""
-    from scipy.optimize import newton
-
     try:
-        return newton(function, start, tol=1e-12, rtol=1e-12)
+        return scipy.optimize.newton(function, start, tol=1e-12, rtol=1e-12)
     except RuntimeError:
         return np.nan

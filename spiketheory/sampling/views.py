@@ -58,7 +58,7 @@ def _record(
 
 def _pair(method: str, storage: type[Symmetric], views: Views) -> Record:
     def top(matrix: Array) -> tuple[Any, Array]:
-        values, vectors = storage(matrix.T).top(1)
+        values, vectors = storage.of(matrix).top(1)
         return values[0], vectors[:, 0]
 
     value, in_x, in_y = _METHODS[method](views, top)
@@ -96,7 +96,7 @@ def _joint(views: Views, top: _Top) -> _Found:
 
 
 def _optimal(views: Views, top: _Top) -> _Found:
-    """PCA with the views weighted by a/√(a² + q_x) and b/√(b² + q_y). Each view is projected on the scores."""
+    """PCA with the views weighted by a/√(a² + q_x) and b/√(b² + q_y). Each is projected on the scores."""
     model, split, covariance = views.ensemble, len(views.v_x), views.covariance
     amplitudes, ratios = np.array([model.a, model.b]), np.array([model.size_x, model.size_y]) / model.samples
     weights = np.repeat(amplitudes / np.sqrt(amplitudes**2 + ratios), [split, len(views.v_y)])

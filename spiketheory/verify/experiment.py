@@ -12,7 +12,9 @@ from spiketheory.sampling import records, views
 from spiketheory.sampling.ensembles import Spiked, TwoViews
 from spiketheory.sampling.runner import Record, Sampler, run
 from spiketheory.symbolic.parsing import number
-from spiketheory.theory.symbols import NOISE_CONSTANTS, x
+from spiketheory.symbolic.special import Special
+from spiketheory.theory.defaults import noise_constant
+from spiketheory.theory.symbols import NOISE_CONSTANTS, x, x2_h2, x_h3
 from spiketheory.verify.estimates import Estimate
 from spiketheory.verify.integrals import value_at
 from spiketheory.verify.outcome import Settings
@@ -150,7 +152,9 @@ class Experiment:
         """Σ (f(x) − centring) over the eigenvalues x. It is +∞ where f is not real, as beyond a pole."""
 
         def observe(kept: Mapping[str, Any]) -> Any:
-            function = sp.lambdify(x, f.xreplace(point_for(f, self.values)).evalf(20), "scipy")
+            bound = f.xreplace(point_for(f, self.values))
+            constants = {c: sp.Float(self.evaluate(c)) for c in bound.atoms(Special) if not c.free_symbols}
+            function = sp.lambdify(x, bound.xreplace(constants).evalf(20), "scipy")
             with np.errstate(all="ignore"):
                 terms = function(kept["eigenvalues"]) - self.evaluate(centring) + 0 * kept["eigenvalues"]
             return np.nan_to_num(terms.sum(axis=1), nan=np.inf, posinf=np.inf)
@@ -188,6 +192,6 @@ def point_for(expr: sp.Expr, values: Mapping[str, object]) -> dict[sp.Symbol, sp
     for symbol in expr.free_symbols:
         if symbol.name in values:
             point[symbol] = number(values[symbol.name])
-        elif "noise" in values and symbol.name in map(str, NOISE_CONSTANTS):
-            point[symbol] = getattr(values["noise"], symbol.name.removesuffix("_diagonal")).expr
+        elif "noise" in values and symbol.name in map(str, (*NOISE_CONSTANTS, x_h3, x2_h2)):
+            point[symbol] = noise_constant(values["noise"], symbol.name.removesuffix("_diagonal")).expr
     return point

@@ -195,7 +195,7 @@ def _rank_error(question: Question, null: Spiked) -> Observable:
     def wrong(rank: int, kept: Record) -> Estimate:
         others = np.maximum(0, np.ceil((kept["statistic"] - null_mean) / shift - 0.5))
         errors = Estimate.of_mean(np.minimum(kept["beyond"] + others, highest) != rank)
-        return chances[rank] * replace(errors, not_finite=np.count_nonzero(kept["beyond"]))
+        return chances[rank] * replace(errors, not_finite=np.sum(kept["beyond"] > 0))
 
     samplers = [records.peeled_statistic(question.at_rank(k), phis, question.dense) for k in ranks]
     return Observable(question, samplers, lambda *kept: reduce(add, map(wrong, ranks, kept)))
@@ -210,11 +210,11 @@ def _statistic(question: Question, null: Spiked, fewer: int = 0) -> records.Stat
         ratio = (null.size - fewer) / (null.samples - fewer)
         drift = np.sqrt(ratio * null.samples / null.size)
         question = question.at(ratio=ratio, snr=real("snr", question.values["snr"]) * drift)
-    pole, x = question.predict("pole"), np.array([-1.0, 0.0, 1.0])
-    left, middle, right = question.at(x=x).predict("function") + np.log1p(-x / pole)
-    constant = middle - question.predict("centring")
+    pole, steps = question.predict("pole"), np.array([-0.5, 0, 0.5])
+    left, middle, right = question.at(x=pole * steps).predict("function") + np.log1p(-steps)
+    linear, quadratic = (right - left) / pole, 2 * (right - 2 * middle + left) / pole**2
     return records.Statistic(
-        null.size - fewer, pole, constant, (right - left) / 2, (right + left) / 2 - middle
+        null.size - fewer, pole, middle - question.predict("centring"), linear, quadratic
     )
 
 

@@ -1,4 +1,4 @@
-"""What a user asks to simulate: a quantity, its parameters and a size, and the ensemble that they describe."""
+"""What a user asks to simulate: a quantity, its parameters and a size, and the ensemble that they mean."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,9 +15,11 @@ from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.parsing import number
 from spiketheory.theory import catalogue
 from spiketheory.theory.family import Family, members
-from spiketheory.theory.symbols import NOISE_CONSTANTS
+from spiketheory.theory.symbols import NOISE_CONSTANTS, x2_h2, x_h3
 
 MOST_SPIKES = 1000
+
+_CONSTANTS = {symbol.name for symbol in (*NOISE_CONSTANTS, x_h3, x2_h2)}
 
 _LISTS = ("snr", "x", "p", "z", "n")
 """The parameters that may be lists, since one matrix shows all their entries."""
@@ -37,11 +39,11 @@ class Question:
     @classmethod
     def of(cls, name: str, values: Mapping[str, Any], size: object) -> "Question":
         """From a name in the catalogue."""
-        catalogue.formula(name)
+        catalogue.formula(str(name))
         root, *parts, attribute = name.split(".")
-        path: Any = accumulate(parts, getattr, initial=catalogue._family(root))
+        path: Any = accumulate(parts, getattr, initial=catalogue.family(root))
         given = {key: value for key, value in values.items() if value is not None}
-        if constants := given.keys() & map(str, NOISE_CONSTANTS):
+        if constants := given.keys() & _CONSTANTS:
             raise InputError(f"a matrix is drawn from a density: give noise, not {min(constants)}")
         for key, value in given.items():
             if key not in _LISTS and isinstance(value, list | tuple | range | np.ndarray):
@@ -69,11 +71,11 @@ class Question:
         return InputError(f"no matrix shows {self.name}{hint}")
 
     def allowing(self, *options: str) -> "Question":
-        """Itself, if its values are the formula's parameters or these `options`, and lie in its domain."""
+        """Itself, if its values are the formula's parameters or these `options`."""
         formula = self._formula(self.attribute)
         known = {*formula.parameters, *formula.options, *options}
         for name in self.values.keys() - known:
-            raise UnknownNameError.among("parameter", name, known - set(map(str, NOISE_CONSTANTS)))
+            raise UnknownNameError.among("parameter", name, known - _CONSTANTS)
         return self
 
     def predict(self, attribute: str = "") -> Any:

@@ -1,5 +1,6 @@
 """A quantity measured on random matrices, beside its prediction."""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.sampling.ensembles import MODELS, Draw, Views
-from spiketheory.sampling.given import whole
+from spiketheory.sampling.given import real, whole
 from spiketheory.sampling.runner import fitting, run
 from spiketheory.verify.estimates import Estimate, extrapolated
 from spiketheory.verify.observables import Observable, observable
@@ -30,8 +31,8 @@ class Simulation:
     size, draws
         The size, or None for a limit, and the draws of each ensemble.
     not_finite
-        The draws, of all ensembles, whose statistic was not finite. Moments leave them out. A test decides for
-        the larger rank.
+        The draws, of all ensembles, whose statistic was not finite. Moments leave them out, and a
+        test decides for the larger rank.
     notes
         What a reader of the numbers must be told.
     sizes
@@ -69,8 +70,8 @@ def simulate(
         one spike for each entry in the same matrix, or `rank` repeats it. The `prior` is ``"rademacher"``,
         ``"spherical"``, ``"sparse"`` or ``"sparse(SHARE)"``. ``rank_error`` takes a `max_rank`, by default 4.
     size
-        The dimension, with ``round(size/ratio)`` samples, or T for two views. Several sizes are extrapolated to
-        the limit.
+        The dimension, with ``round(size/ratio)`` samples, or T for two views. Several sizes are
+        extrapolated to the limit.
     draws, seed
         The number of matrices, at each size and each rank that is needed. The seed alone fixes them.
     workers
@@ -93,14 +94,13 @@ def simulate(
         raise InputError("give one size, or several different ones")
     observables = [observable(question.path[-1], question) for question in questions]
     predictions = [each.question.predict() for each in observables]
-    limit = _nominal(questions[0], observables[0]).predict()
+    limit = observables[0].question.at(**questions[0].values).predict()  # at the ratios that were asked for
     samplers = [sampler for each in observables for sampler in each.samplers]
     workers = None if workers is None else whole("workers", workers, 1)
     kept = iter(run(samplers, draws, seed, workers, sys.stderr.isatty() if progress is None else progress))
-    results = [
-        _result(each, predicted, each.estimate(*islice(kept, len(each.samplers))))
-        for each, predicted in zip(observables, predictions, strict=True)
-    ]
+    with np.errstate(over="ignore", invalid="ignore"):  # a high moment may overflow, and is then reported
+        estimates = [each.estimate(*islice(kept, len(each.samplers))) for each in observables]
+    results = list(map(_result, questions, observables, predictions, estimates))
     return _limit(results, limit, observables[-1].rate) if len(results) > 1 else results[0]
 
 
@@ -115,12 +115,14 @@ def draw(model: str, *, size: int, seed: Any = None, **values: Any) -> Any:
     size
         The dimension, or T for two views.
     seed
-        A whole number or a NumPy generator. With the same number, a transformed matrix is the plain one's transform.
+        A whole number or a NumPy generator. With the same number, a transformed matrix is the transform of
+        the plain one.
 
     Returns
     -------
     Draw or Views
-        JCL's `matrix`, `data`, `eigenvalues`, `left` and `right`, or SRN's `x`, `y`, `covariance`, `v_x` and `v_y`.
+        JCL's `matrix`, `data`, `eigenvalues`, `left` and `right`, or SRN's
+        `x`, `y`, `covariance`, `v_x` and `v_y`.
 
     Examples
     --------
@@ -147,13 +149,11 @@ def draw(model: str, *, size: int, seed: Any = None, **values: Any) -> Any:
     return result
 
 
-def _nominal(asked: Question, first: Observable) -> Question:
-    """The question at the ratios asked for, with the defaults that its observable chose."""
-    return first.question.at(**asked.values)
-
-
-def _result(shown: Observable, predicted: Any, estimate: Estimate) -> Simulation:
+def _result(asked: Question, shown: Observable, predicted: Any, estimate: Estimate) -> Simulation:
     question, notes = shown.question, []
+    for name in sorted(asked.values.keys() & {"ratio", "q_x", "q_y"}):
+        if not math.isclose(real(name, asked.values[name]), actual := question.values[name]):
+            notes.append(f"the prediction at size {question.size:,} is at the actual {name}, {actual}")
     if estimate.not_finite:
         total = question.draws * len(shown.samplers)
         cause = "had an eigenvalue beyond the pole" if ".test." in question.name else "gave no finite value"
@@ -178,6 +178,8 @@ def _limit(results: list[Simulation], predicted: Any, rate: Any) -> Simulation:
     lines = [extrapolated(sizes ** -rates[at], gaps[:, *at], stderrs[:, *at]) for at in np.ndindex(shape)]
     gap, stderr, fit = (np.reshape(part, shape) for part in zip(*lines, strict=True))
     notes = [note for result in results for note in result.notes]
+    if len(results) == 2:
+        notes.append("two sizes cannot check how the bias falls: a third can")
     if fit.min() * fit.size < 1e-3:
         notes.append("the bias does not fall as the extrapolation assumes: use larger sizes")
     name, draws, lost = results[0].name, results[0].draws, sum(result.not_finite for result in results)

@@ -122,7 +122,8 @@ def geometric(series: Sum) -> dict[Basic, Basic]:
     """The exact value of Σ decayˡ τ_ℓ(f) for a resolvent function, whose terms are in a constant ratio."""
     (tau,) = series.atoms(Tau)
     term = series.function.xreplace({tau: st.chebyshev.tau(tau.args[0].expr, ell)})
-    return {series: term.subs(ell, 1) / (1 - (term.subs(ell, ell + 1) / term).powsimp())}
+    ratio = (term.subs(ell, ell + 1) / term).powsimp(combine="exp", force=True)
+    return {series: term.subs(ell, 1) / (1 - ratio)}
 
 
 # Small matrices. Indices start at zero, and `rank` is the paper's k.

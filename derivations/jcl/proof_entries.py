@@ -15,7 +15,7 @@ from ._sech import constants, cubic, mean, sech, square
 
 p, S_ij = symbols("p S_ij", positive=True)
 Gd, C3, A, centred = symbols("G_d C_3 A_ij centred_ij", real=True)
-g, dg, moved = symbols("g g' g_shifted", real=True)
+g, dg, moved, increment = symbols("g g' g_shifted Delta_g", real=True)
 shift = sqrt(N * lam) * p
 variance = (square(shift) - mean(shift) ** 2) / N
 known = constants | {Fd: constants[F], Gd: constants[G]}
@@ -24,6 +24,7 @@ at_one_shift = spelled(
     known
     | {N: S(3), lam: Rational(1, 2), p: Rational(2, 5)}
     | {g: sech.density, dg: sech.density.diff(x), moved: sech.density.subs(x, x - shift)}
+    | {increment: moved - g}
 )
 
 n = Symbol("n", integer=True, positive=True)
@@ -47,10 +48,10 @@ fisher = [
     ),
 ]
 
-means = [expectation(-dg / g, moved) / sqrt(F * N), -expectation(dg / g, moved - g) / sqrt(F * N)]
+means = [expectation(-dg / g, moved) / sqrt(F * N), -expectation(dg / g, increment) / sqrt(F * N)]
 squares = [
     expectation((dg / g) ** 2, moved) / (F * N),
-    1 / N + expectation((dg / g) ** 2, moved - g) / (F * N),
+    1 / N + expectation((dg / g) ** 2, increment) / (F * N),
 ]
 sextic, derivatives = (
     sum(c * x**n for n, c in enumerate(symbols("c:7", real=True))),

@@ -1,0 +1,236 @@
+"""JCL Appendix B.4: outliers of the multiplicative model."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from sympy import Expr, Identity, MatrixSymbol, Symbol, sqrt, symbols
+
+import spiketheory as st
+from spiketheory import Claim, Measurement
+
+from ._appendix_b import (
+    E_q,
+    M,
+    M_q,
+    N,
+    Record,
+    V_q,
+    companion,
+    correlated,
+    delta,
+    outside,
+    points,
+    s,
+    sigma,
+    stieltjes,
+    transforms,
+    z,
+)
+from ._notation import d, gamma, lam
+
+g = Symbol("gammahat", real=True)
+Q, X = MatrixSymbol("Q", M, N), MatrixSymbol("X", M, N)
+U = MatrixSymbol("U", M, Symbol("k", integer=True, positive=True))
+G, G_, L = MatrixSymbol("G", M, M), MatrixSymbol("Gcal", N, N), MatrixSymbol("L", N, N)
+gram, Y = Q.T * Q - z * Identity(N), Q + g * U * U.T * X
+resolvents = {G: (Q * Q.T - z * Identity(M)).I, G_: gram.I, L: gram.I * (Y.T * Y - Q.T * Q)}
+
+intertwining = [
+    Claim("jcl:B.13", "Q intertwines the two resolvents", printed=Q * G_, let=resolvents, derived=G * Q),
+    Claim(
+        "jcl:B.13",
+        "One resolvent from the other",
+        printed=Identity(N) + z * G_,
+        let=resolvents,
+        derived=Q.T * G * Q,
+    ),
+]
+factorisation = Claim(
+    "jcl:B.14",
+    "The Gram matrix factors through L(z)",
+    printed=gram
+    * (
+        Identity(N)
+        + gram.I * (g * X.T * U * U.T * Q + g * Q.T * U * U.T * X + g**2 * X.T * U * U.T * U * U.T * X)
+    ),
+    derived=Y.T * Y - z * Identity(N),
+)
+action = [
+    Claim(
+        "jcl:B.15",
+        f"L(z) on the block 𝒢{Z}ᵀU",
+        printed=g * G_ * X.T * U * U.T * Q * G_ * Z.T * U
+        + g * G_ * Q.T * U * U.T * X * G_ * Z.T * U
+        + g**2 * G_ * X.T * U * U.T * U * U.T * X * G_ * Z.T * U,
+        let=resolvents,
+        derived=L * G_ * Z.T * U,
+        uses=["jcl:B.14"],
+    )
+    for Z in (Q, X)
+]
+untransformed = Claim(
+    "jcl:B.16",
+    "The same when Q = X",
+    printed=2 * g * G_ * Q.T * U * (U.T * Q * G_ * Q.T * U)
+    + g**2 * G_ * Q.T * U * (U.T * U * U.T * Q * G_ * Q.T * U),
+    let=resolvents,
+    derived=resolvents[L].xreplace({X: Q}) * G_ * Q.T * U,
+    uses=["jcl:B.15"],
+)
+
+
+def record(rng: Generator, X: Any, Q: Any, resolvent: Any) -> Record:
+    """The mixed forms, and the coordinates of L(z)'s images in the basis 𝒢Qᵀu, 𝒢Xᵀu, with γ̂ = 3/2."""
+    u, other = np.linalg.qr(rng.standard_normal((len(X), 2)))[0].T
+    Y, basis = Q + 1.5 * np.outer(u, u @ X), resolvent @ np.array([u @ Q, u @ X]).T
+    images = resolvent @ (Y.T @ (Y @ basis) - Q.T @ (Q @ basis))
+    (q_in_q, x_in_q), (q_in_x, x_in_x) = np.linalg.lstsq(basis, images, rcond=None)[0]
+    vectors = np.array([u, other])
+    return {
+        "XGQ": vectors @ X @ basis[:, 0], "XGX": vectors @ X @ basis[:, 1],
+        "Q": [q_in_q, q_in_x], "X": [x_in_q, x_in_x],
+    }  # fmt: skip
+
+
+runs = [correlated("L(z) and its forms", record, at, 50, gammahat="3/2") for at in points]
+
+
+def components(name: str, *points: dict[str, int]) -> list[Measurement]:
+    """Each component of a recorded pair, with the values that pick it out of a formula."""
+    return [
+        run.mean(lambda kept, i=i: kept[name][:, i]).at(**point)  # type: ignore[misc]
+        for run in runs
+        for i, point in enumerate(points)
+    ]
+
+
+mixed_laws = [
+    Claim(
+        "jcl:LemB.6",
+        f"The isotropic law for {title}",
+        printed=limit * delta,
+        let=transforms,
+        simulation=components(name, {"delta": 1}, {"delta": 0}),
+        uses=["jcl:LemB.12", "jcl:B.6-polarisation"],
+    )
+    for title, name, limit in (
+        ("X𝒢Qᵀ", "XGQ", E_q / sqrt(V_q) * (z * s + 1)),
+        ("X𝒢Xᵀ", "XGX", E_q**2 / V_q * z * s * (d * s + (d - 1) / z) ** 2 + d * s + (d - 1) / z),
+    )
+]
+
+self_consistency = [
+    Claim(
+        "jcl:B.17",
+        "The self-consistent equation",
+        printed=1 / (1 - d - d * z * s - z),
+        let=transforms,
+        derived=stieltjes,
+        where=outside,
+        uses=["jcl:B.2"],
+    ),
+    *(
+        Claim(
+            "jcl:B.18",
+            title,
+            printed=side,
+            let=transforms,
+            derived=z * companion,
+            where=outside,
+            uses=["jcl:B.17"],
+        )
+        for title, side in (
+            ("z times the companion transform", z * (d * s + (d - 1) / z)),
+            ("The same, from 1/s", -1 / s - z),
+        )
+    ),
+]
+
+e_Q, e_X = symbols("e_Q e_X", real=True)  # the vectors 𝒢Qᵀu and 𝒢Xᵀu
+rho = E_q / sqrt(V_q)
+form = (sigma + sigma / (sigma - 1)) * E_q**2 / V_q - sigma / (sigma - 1)
+image_Q = g * sigma * e_X + g * sigma * rho * e_Q + g**2 * rho * sigma * e_X
+image_X = g * sigma * rho * e_X + g * form * e_Q + g**2 * form * e_X
+
+limiting_action = [
+    Claim(
+        row,
+        f"L(z) on 𝒢{name}ᵀu, in the limit",
+        printed=image,
+        let=transforms,
+        simulation=components(name, {"e_Q": 1, "e_X": 0}, {"e_Q": 0, "e_X": 1}),
+        uses=["jcl:B.15", "jcl:LemB.4", "jcl:LemB.6", "jcl:B.18"],
+    )
+    for row, name, image in (("jcl:B.19", "Q", image_Q), ("jcl:B.20", "X", image_X))
+]
+
+# (I + L)(a e_Q + b e_X) = 0 is two equations, here with σ as a free symbol.
+a, b = symbols("a b", real=True)
+first, second = ((a * (image_Q + e_Q) + b * (image_X + e_X)).diff(e) for e in (e_Q, e_X))
+regular = [sigma**2 > 0, (sigma - 1) ** 2 > 0, a**2 > 0]
+
+
+def relation(title: str, printed: Expr, derived: Expr) -> Claim:
+    return Claim(
+        "jcl:B.4-ab-relations",
+        title,
+        printed=printed,
+        derived=derived,
+        where=regular,
+        uses=["jcl:B.19", "jcl:B.20"],
+    )
+
+
+relations = [
+    relation(
+        "The equation for −a",
+        a * g * sigma * rho + b * g * sigma**2 / (sigma - 1) * rho**2 - b * g * sigma / (sigma - 1),
+        first - a,
+    ),
+    relation(
+        "The equation for −b",
+        a * g * sigma
+        + a * g**2 * sigma * rho
+        + b * g * sigma * rho
+        + b * g**2 * sigma**2 / (sigma - 1) * rho**2
+        - b * g**2 * sigma / (sigma - 1),
+        second - b,
+    ),
+    relation(
+        "The second less γ̂ times the first",
+        b / a * (1 + g * sigma * rho) + g * sigma - g,
+        (second - g * first) / a,
+    ),
+    relation(
+        "The first, rearranged",
+        a * (1 + g * sigma * rho) - b * (g * sigma / (sigma - 1) * (1 - sigma * rho**2)),
+        first,
+    ),
+]
+
+secular_equation = [
+    Claim(
+        "jcl:B.21",
+        title,
+        printed=printed,
+        let={g: gamma * M_q / sqrt(V_q)},
+        derived=first.diff(a) * second.diff(b) - first.diff(b) * second.diff(a),
+        where=regular[:2],
+        uses=["jcl:B.4-ab-relations"],
+    )
+    for title, printed in (
+        ("The determinant of the two equations", 1 + 2 * g * sigma * rho + g**2 * sigma),
+        ("The same, in γ", 1 + (2 * gamma * M_q * E_q + gamma**2 * M_q**2) / V_q * sigma),
+    )
+]
+
+# (B.21) is 1 + λ_q σ(z) = 0, the equation of the additive model.
+root = Claim(
+    "jcl:B.22",
+    "The outlier at the effective SNR λ_q",
+    printed=(1 + lam) * (1 + d / lam),
+    derived=st.SpikedCovariance().outlier,
+    where=[lam > sqrt(d)],
+    uses=["jcl:B.21", "jcl:B.3-secular"],
+)

@@ -1,4 +1,4 @@
-"""What a reader must be told about a result that comes from a given noise."""
+"""What a reader must be told about a result before quoting it."""
 
 import sympy as sp
 
@@ -8,12 +8,12 @@ from spiketheory.symbolic.formula import Formula
 
 
 def caveats(formula: Formula) -> list[str]:
-    """The failed conditions of JCL's Assumption 3.1 that the formula rests on, for the noises bound in it.
+    """That it is a heuristic, and the conditions of JCL's Assumption 3.1 that it needs and its noises fail.
 
     A transformed model needs them all, and a central limit theorem needs the moments. A plain outlier needs
     only the fourth moment.
     """
-    path, notes = set(formula.name.split(".")), []
+    path, notes = set(formula.name.split(".")), [formula.source] if "heuristic" in formula.source else []
     for option, noise in getattr(formula, "noises", {}).items():
         subject = "the noise" if option == "noise" else "the diagonal noise"
         for condition, verdict in noise.assumptions.items():

@@ -5,8 +5,7 @@ z − x = (1 − r w)(1 − r/w)/r. Logarithms and resolvents follow from that, 
 generating function of the Bessel functions.
 """
 
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import product
@@ -20,11 +19,9 @@ from spiketheory.special.functional import x
 from spiketheory.symbolic.exact import holds, simplest
 from spiketheory.theory.algebra import shortest
 from spiketheory.theory.expansion import Expansion
+from spiketheory.theory.terms import by_kernel, degree_bound
 
 HIGHEST_DEGREE, HIGHEST_SYMBOLIC_DEGREE = 200, 40
-MOST_WAVES = 256
-"""A product of exponentials that expands to more terms is left to the transform."""
-
 HIGHEST_POLE = 12
 """A rational function with more poles than this, counted by their orders, is left to the transform."""
 
@@ -111,7 +108,7 @@ def decompose(function: sp.Expr) -> Decomposition:
     if function.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
         raise InputError("the function is not finite")
     limit = HIGHEST_SYMBOLIC_DEGREE if function.free_symbols - {x} else HIGHEST_DEGREE
-    if _degree(function) > limit:
+    if degree_bound(function) > limit:
         raise InputError(
             f"the degree is limited to {HIGHEST_DEGREE}, or {HIGHEST_SYMBOLIC_DEGREE} with a free parameter"
         )
@@ -196,7 +193,7 @@ class _Builder:
 
     def build(self) -> Decomposition:
         closed, products, rates = Expansion(), [], {}
-        for kernel, factor in _terms(self._function).items():
+        for kernel, factor in by_kernel(self._function).items():
             if kernel.is_rational_function(x) and (rational := self._rational(factor * kernel)) is not None:
                 closed += rational
             elif isinstance(kernel, sp.log) and (logarithm := self._logarithm(kernel.args[0])) is not None:
@@ -289,62 +286,3 @@ def _roots(polynomial: sp.Expr) -> dict[sp.Expr, int] | None:
         return {-poly.nth(0) / poly.nth(1): 1}
     roots: dict[sp.Expr, int] = sp.roots(poly, cubics=False, quartics=False)
     return roots if sum(roots.values()) == degree else None
-
-
-def _terms(function: sp.Expr) -> dict[sp.Expr, sp.Expr]:
-    """The function as Σ polynomial · kernel, by kernel."""
-    terms: dict[sp.Expr, sp.Expr] = {}
-    for polynomial, kernel in _products(function):
-        terms[kernel] = terms.get(kernel, sp.S.Zero) + polynomial
-    return {kernel: polynomial for kernel, polynomial in terms.items() if sp.expand(polynomial) != 0}
-
-
-def _products(expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    if expr.is_polynomial(x):
-        yield expr, sp.S.One
-    elif expr.is_Add:
-        for term in expr.args:
-            yield from _products(term)
-    elif expr.is_Mul and (factor := sp.Mul(*(f for f in expr.args if f.is_polynomial(x)))) != 1:
-        kernel = sp.Mul(*(f for f in expr.args if not f.is_polynomial(x)))
-        yield from ((factor * polynomial, part) for polynomial, part in _products(kernel))
-    elif _wave_count(expr) <= MOST_WAVES:
-        for term in sp.Add.make_args(sp.expand(expr.replace(_is_simple_wave, _as_exponentials))):
-            waves = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.exp) and f.has(x)]
-            rate = sum(wave.args[0].diff(x) for wave in waves)
-            yield term.xreplace({wave: wave.subs(x, 0) for wave in waves}), sp.exp(rate * x)
-    else:
-        yield sp.S.One, expr
-
-
-def _degree(expr: sp.Expr) -> int:
-    """A bound on the degree of every polynomial in it, found without expanding."""
-    degrees = [_degree(argument) for argument in expr.args] or [int(expr == x)]
-    if expr.is_Pow and expr.exp.is_Integer:
-        return degrees[0] * abs(int(expr.exp))
-    return sum(degrees) if expr.is_Mul else max(degrees)
-
-
-def _wave_count(expr: sp.Expr) -> float:
-    """A bound on its terms as a polynomial in exponentials of linear functions, or else infinity."""
-    if expr.is_polynomial(x):
-        return 1
-    if expr.is_Add or expr.is_Mul:
-        return (sum if expr.is_Add else math.prod)(map(_wave_count, expr.args))
-    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < 10:
-        return min(_wave_count(expr.base), 2 * MOST_WAVES) ** int(expr.exp)
-    return 2 if _is_simple_wave(expr) else math.inf
-
-
-def _is_simple_wave(expr: sp.Expr) -> bool:
-    if not isinstance(expr, sp.exp | sp.sin | sp.cos | sp.sinh | sp.cosh | sp.Pow) or not expr.has(x):
-        return False
-    return (
-        not (expr.is_Pow and expr.base.has(x))
-        and not expr.args[-1].diff(x).has(x)
-        and bool(expr.args[-1].is_polynomial(x))
-    )
-
-
-def _as_exponentials(wave: sp.Expr) -> sp.Expr:
-    return sp.exp(wave.exp * sp.log(wave.base), evaluate=False) if wave.is_Pow else wave.rewrite(sp.exp)

@@ -1,6 +1,6 @@
 """The central limit theorem for the sum of any analytic function over the eigenvalues."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,13 +10,15 @@ import sympy as sp
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.parsing import number
-from spiketheory.theory import clt
+from spiketheory.theory import clt, entrywise
+from spiketheory.theory.axioms import CentralLimit
 from spiketheory.theory.chebyshev import function_of_x
 from spiketheory.theory.decomposition import decompose, tidy
 from spiketheory.theory.defaults import NoisyFormula
-from spiketheory.theory.family import Family, members
+from spiketheory.theory.expansion import Expansion
+from spiketheory.theory.family import Family
 from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
-from spiketheory.theory.symbols import NOISE_CONSTANTS, rank, snr, x
+from spiketheory.theory.symbols import NOISE_CONSTANTS, alpha, k1, k2, rank, snr, x
 from spiketheory.theory.weak_detection import Test
 
 
@@ -43,7 +45,7 @@ class _Moment(NoisyFormula):
         return formula
 
 
-def lss(model: str | Family, f: sp.Expr | str, **parameters: object) -> LinearStatistic:
+def lss(model: str | Family, f: sp.Expr | str, /, **parameters: object) -> LinearStatistic:
     """The limiting mean and variance of a linear spectral statistic (JCL Theorems 5.2, 5.3, 5.5 and 5.6).
 
     Parameters
@@ -67,7 +69,7 @@ def lss(model: str | Family, f: sp.Expr | str, **parameters: object) -> LinearSt
     0.24121307462214635348
     """
     model, test = _with_test(model)
-    own = model.parameters
+    own = tuple(symbol for symbol in test.parameters if symbol not in (k1, k2))
     if again := model.values.keys() & parameters.keys():
         raise InputError(f"{min(again)} is already fixed")
     values = {**model.values, **parameters}
@@ -89,16 +91,24 @@ def lss(model: str | Family, f: sp.Expr | str, **parameters: object) -> LinearSt
         replace(limit, decay=limit.decay.subs(snr, s), shift=sp.Dict(limit.shift).subs(snr, s))
         for s in spikes
     ]
-    shift = sum(tidy(clt.mean_shift(spike, tau)) for spike in each)
-    mean = tidy(clt.null_mean(limit, tau)) + (rank * shift if spikes == [snr] else shift)
-    conditions = [*model.conditions, *(spike.decay**2 < 1 for spike in each), *tau.conditions]
+    subcritical = [spike.decay**2 < 1 for spike in each]
+
+    def total(part: Callable[[CentralLimit, Expansion], sp.Expr], limits: list[CentralLimit]) -> sp.Expr:
+        """Without the branches that only a spike above the threshold would take."""
+        known = dict.fromkeys(subcritical, sp.true) | {spike.decay**-2 < 1: sp.false for spike in each}
+        return sp.Add(*(tidy(sp.S(part(limit, tau)).xreplace(known)) for limit in limits))
 
     def formula(name: str, expr: sp.Expr) -> Formula:
-        name = f"{model.name}.lss.{name}"
-        moment = _Moment(expr, conditions, parameters=symbols, name=name, source="JCL Section 5")
+        source = test.sources[""] if "heuristic" in test.sources[""] else "JCL Section 5"
+        where = [*model.conditions, *subcritical, *tau.conditions]
+        moment = _Moment(expr, where, parameters=symbols, name=f"{model.name}.lss.{name}", source=source)
+        if alpha in own and spikes == [snr]:
+            best = entrywise.optimum()[0].xreplace({entrywise.gamma: entrywise.GAMMA})
+            moment.at_best_alpha = moment.bind(alpha=best)
         return moment.bind(**noises).bind(**values)
 
-    return LinearStatistic(formula("mean", mean), formula("variance", tidy(clt.variance(limit, tau))))
+    mean = total(clt.null_mean, [limit]) + (rank if spikes == [snr] else 1) * total(clt.mean_shift, each)
+    return LinearStatistic(formula("mean", mean), formula("variance", total(clt.variance, [limit])))
 
 
 def _with_test(model: str | Family) -> tuple[Family, Test]:
@@ -109,11 +119,9 @@ def _with_test(model: str | Family) -> tuple[Family, Test]:
         if model not in known:
             raise UnknownNameError.among("model", model, known)
         model = known[model]
-    if not isinstance(model, Family):
-        raise InputError(f"expected a model or its name, and got {type(model).__name__}")
-    if "test" not in members(model):
-        raise InputError(f"no central limit theorem is known for {model.name}")
-    return model, model.test  # type: ignore[attr-defined]
+    if not isinstance(test := getattr(model, "test", None), Test):
+        raise InputError(f"no central limit theorem is known for {model!r}")
+    return model, test
 
 
 def _spikes(values: dict[str, object], function: sp.Expr) -> list[sp.Symbol]:

@@ -215,7 +215,7 @@ class _Builder:
         if function.is_polynomial(x):
             return Expansion(laurent(function))
         top, bottom = sp.fraction(sp.cancel(function))
-        if (poles := _roots(bottom)) is None:
+        if (poles := _roots(sp.Poly(bottom, x))) is None:
             return None
         total = Expansion(laurent(sp.quo(top, bottom, x)))
         z, gap, ell = sp.Dummy(), sp.Dummy(), sp.Dummy()
@@ -238,12 +238,13 @@ class _Builder:
         slope = argument.diff(x) if argument.has(sp.I) else sp.S.One
         if not argument.is_rational_function(x) or slope.has(x) or not slope.is_real:
             return None
-        top, bottom = (argument, sp.S.One) if argument.is_polynomial(x) else sp.fraction(sp.cancel(argument))
+        fraction = (argument, 1) if argument.is_polynomial(x) else sp.fraction(sp.cancel(argument))
+        top, bottom = (sp.Poly(side, x) for side in fraction)
         zeros, poles = _roots(top), _roots(bottom)
         if zeros is None or poles is None:
             return None
         orders = {self._inside(z)[0]: m for z, m in (zeros | {z: -m for z, m in poles.items()}).items()}
-        constant = sp.LC(top, x) / sp.LC(bottom, x) * sp.Mul(*((-1 / r) ** m for r, m in orders.items()))
+        constant = top.LC() / bottom.LC() * sp.Mul(*((-1 / r) ** m for r, m in orders.items()))
         tails = {(r, -1): -sp.Integer(m) for r, m in orders.items()}
         return Expansion({0: sp.log(simplest(constant))}, tails)
 
@@ -275,14 +276,11 @@ class _Builder:
         return 2 / (z * (1 + radical)), z * radical
 
 
-def _roots(polynomial: sp.Expr) -> dict[sp.Expr, int] | None:
+def _roots(poly: sp.Poly) -> dict[sp.Expr, int] | None:
     """All the roots with their orders, if square roots give them."""
-    if not polynomial.has(x):
-        return {}
-    poly = sp.Poly(polynomial, x)
     if (degree := poly.degree()) > HIGHEST_POLE:
         return None
-    if degree == 1:
-        return {-poly.nth(0) / poly.nth(1): 1}
+    if degree <= 1:
+        return {-poly.nth(0) / poly.nth(1): 1} if degree == 1 else {}
     roots: dict[sp.Expr, int] = sp.roots(poly, cubics=False, quartics=False)
     return roots if sum(roots.values()) == degree else None

@@ -62,7 +62,12 @@ def error_of_test(noise, transformed, target):
         f"{test.name}.error",
         lambda: int(statistic(1) > critical) + int(statistic(3) <= critical),
         1000,
-        **{"snr": snr, "noise": noise.__name__, "k1": 1, "k2": 3, "size": size, "draws": 10_000},
+        snr=snr,
+        noise=noise.__name__,
+        k1=1,
+        k2=3,
+        size=size,
+        draws=10_000,
     )
 
 
@@ -96,7 +101,10 @@ def transformed_outliers():
         "spiked_wigner.transformed.outlier",
         outliers,
         1,
-        **{"snr": snrs, "noise": "bimodal", "size": 4000, "draws": 16},
+        snr=snrs,
+        noise="bimodal",
+        size=4000,
+        draws=16,
     )
 
 
@@ -114,7 +122,12 @@ def cross_overlap():
         "latent.cross.overlap_x",
         overlap,
         100,
-        **{"a": 2, "b": 3, "q_x": 1, "q_y": 20, "size": 100, "draws": 500},
+        a=2,
+        b=3,
+        q_x=1,
+        q_y=20,
+        size=100,
+        draws=500,
     )
 
 

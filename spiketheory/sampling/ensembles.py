@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.noise.density import Noise
-from spiketheory.sampling.given import LARGEST, real, side, whole
+from spiketheory.sampling.given import LARGEST, dimension, real, side
 from spiketheory.sampling.priors import Array, Prior
 
 MODELS = ("spiked_wigner", "spiked_mean", "spiked_covariance")
@@ -53,11 +53,12 @@ class Draw:
 
 @dataclass(frozen=True)
 class Transform:
-    """The score of a noise plus `alpha` x, divided by its standard `deviation`."""
+    """The score of a noise plus `alpha` x, divided by its standard `deviation`. It holds within `ends`."""
 
     noise: Noise
     alpha: float
     deviation: float
+    ends: tuple[float, float]
 
     @classmethod
     @cache
@@ -76,13 +77,14 @@ class Transform:
         variance, error = np.sum(pieces, axis=0)
         if not error < 1e-8 * variance < np.inf:
             raise InputError(f"the transform of {noise.name} noise has no finite, positive variance")
-        return cls(noise, alpha, float(np.sqrt(variance)))
+        return cls(noise, alpha, float(np.sqrt(variance)), (cuts[0], cuts[-1]))
 
     def __call__(self, entries: Array) -> Array:
         with np.errstate(all="ignore"):
             result: Array = self.noise.transform(self.alpha)(entries)
-        if not np.isfinite(result).all():
-            raise InputError(f"the signal moved an entry to where {self.noise.name} noise has no score")
+        (low, high), bounded = self.ends, self.ends != (-np.inf, np.inf)
+        if not np.isfinite(result).all() or (bounded and not low < entries.min() <= entries.max() < high):
+            raise InputError(f"the signal moved an entry to where the noise {self.noise.name} has no score")
         return result * (1 / self.deviation)
 
 
@@ -121,7 +123,7 @@ class Spiked:
             raise UnknownNameError.among("model", name, MODELS)
         noise = Noise("gaussian" if noise is None else noise)
         noises = (noise, noise if noise_diagonal is None else Noise(noise_diagonal))
-        rows = whole("size", size, 2)
+        rows = dimension(size)
         samples, directions = side(rows, "ratio", ratio, divides=True), Prior.of(prior)
         for length in (rows, samples) if model == "spiked_mean" else (rows,):
             directions.check(length, len(snrs))
@@ -151,7 +153,7 @@ class Spiked:
         """JCL (1.1)–(1.3), and then (3.2) or (3.3)."""
         snrs, scale, spread = np.array(self.snrs), np.sqrt(self.samples), np.sqrt(self.w2)
         left = right = self.prior.frame(self.size, len(snrs), rng)
-        matrix = self.noises[0].sample((self.size, self.samples), rng)
+        matrix: Array = self.noises[0].sample((self.size, self.samples), rng)
         if self.is_symmetric:
             np.fill_diagonal(matrix, spread * self.noises[1].sample(self.size, rng))
         if self.model == "spiked_mean":
@@ -245,7 +247,7 @@ class TwoViews:
         """From ``"additive"`` or ``"latent"``, and a user's values. `size` is the number of samples."""
         if model not in (models := ("additive", "latent")):
             raise UnknownNameError.among("model", model, models)
-        samples = whole("size", size, 2)
+        samples = dimension(size)
         sizes = side(samples, "q_x", q_x), side(samples, "q_y", q_y)
         return cls(model, samples, *sizes, real("a", a), real("b", b), Prior.of(prior))
 

@@ -23,10 +23,15 @@ def whole(name: str, value: object, least: int = 0) -> int:
     return int(exact)
 
 
+def dimension(size: object) -> int:
+    """The size of a simulation."""
+    if (length := whole("size", size, 2)) > 10**18:
+        raise DomainError("no memory holds a matrix of this size")
+    return length
+
+
 def side(size: int, name: str, value: object, divides: bool = False) -> int:
     """The other side of a matrix: `size` times a ratio, or divided by it, and rounded."""
-    if size > 10**18:
-        raise DomainError("no memory holds a matrix of this size")
     ratio = real(name, value, 1 / LARGEST)
     if (length := round(size / ratio if divides else size * ratio)) < 1:
         raise DomainError(f"size = {size} is too small for {name} = {value}: the matrix would be empty")

@@ -39,7 +39,8 @@ class Prior:
     def frame(self, size: int, rank: int, rng: Generator) -> Array:
         """Directions in columns. Sparse ones have disjoint supports, and others are moved the least."""
         if self.kind == "sparse":
-            frame, support = np.zeros((size, rank)), self._support(size)
+            frame: Array = np.zeros((size, rank))
+            support = self._support(size)
             places = rng.choice(size, (support, rank), replace=False)
             frame[places, np.arange(rank)] = _signs((support, rank), rng) / np.sqrt(support)
             return frame

@@ -94,7 +94,7 @@ def fitting(memory: float) -> int:
     usable = 0.75 * min(limit for limit in limits if limit > 0)
     if memory > usable:
         raise InputError(
-            f"this needs about {memory / 1e9:,.1f} GB of memory, and {usable / 1e9:,.1f} GB can be used: "
+            f"this needs about {memory / 1e9:.3g} GB of memory, and {usable / 1e9:.3g} GB can be used: "
             "lower the size or the draws"
         )
     return int(usable // max(memory, 1))

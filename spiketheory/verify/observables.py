@@ -38,6 +38,7 @@ class Observable:
     samplers: Sequence[Sampler]
     estimate: Callable[..., Estimate]
     rate: Any = 1.0
+    notes: tuple[str, ...] = ()
 
 
 @singledispatch
@@ -98,10 +99,12 @@ def _of_law(family: Law, question: Question) -> Observable:
     )
     name = question.attribute
     arguments = [question.numbers(symbol.name) for symbol in members(family)[name].arguments]
+    smoothed = name == "pdf"
     if name in transforms:
         x = arguments[0] ** (2 if name == "d_transform" else 1)
         inside = (question.predict("lower_edge") <= x.real) & (x.real <= question.predict("upper_edge"))
-        arguments += [inside & (x.imag == 0), *[rows / columns] * (name == "d_transform")]
+        arguments += [on_support := inside & (x.imag == 0), *[rows / columns] * (name == "d_transform")]
+        smoothed = on_support.any()
     if name in inverses:
         arguments.append(question.predict())
         _check_branch(question, *arguments)
@@ -113,6 +116,7 @@ def _of_law(family: Law, question: Question) -> Observable:
         [sampler.then(step, grid.size * (2e-5 + 1e-8 * rows), 64 * grid.size * question.draws)],
         lambda kept: Estimate.of_mean(kept["value"].reshape(-1, *grid.shape)),
         np.where(extreme, AT_EDGE, 1),
+        ("the spectrum is smoothed over a window, which biases the result near an edge",) if smoothed else (),
     )
 
 
@@ -237,7 +241,7 @@ def _check_branch(question: Question, z: Any, value: Any) -> None:
         point, wanted = {
             "inverse_cauchy": (value, z),
             "r_transform": (value + 1 / z, z),
-            "s_transform": ((1 + z) / (z * value), z * value),
+            "s_transform": ((1 + z) / (z * value), np.where(z == -1, np.nan, z * value)),
         }[question.attribute]
     for at, where, g in zip(z, point, wanted, strict=True):
         if not np.isfinite(where) or not np.isclose(question.at(z=where).predict("cauchy"), g, 1e-6, 0):

@@ -10,7 +10,7 @@ import sympy as sp
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.sampling.ensembles import Spiked, TwoViews
-from spiketheory.sampling.given import real, whole
+from spiketheory.sampling.given import dimension, real, whole
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.parsing import number
 from spiketheory.theory import catalogue
@@ -39,16 +39,21 @@ class Question:
     @classmethod
     def of(cls, name: str, values: Mapping[str, Any], size: object) -> "Question":
         """From a name in the catalogue."""
-        catalogue.formula(str(name))
+        if not isinstance(name, str):
+            raise InputError("a simulation takes a formula's name, such as 'spiked_wigner.outlier'")
+        catalogue.formula(name)
         root, *parts, attribute = name.split(".")
         path: Any = accumulate(parts, getattr, initial=catalogue.family(root))
         given = {key: value for key, value in values.items() if value is not None}
         if constants := given.keys() & _CONSTANTS:
             raise InputError(f"a matrix is drawn from a density: give noise, not {min(constants)}")
         for key, value in given.items():
-            if key not in _LISTS and isinstance(value, list | tuple | range | np.ndarray):
-                raise InputError(f"a simulation takes one value of {key}")
-        return cls(tuple(path), attribute, given, whole("size", size, 2))
+            entries = np.asarray(value, object)
+            if entries.ndim > (0 if key not in _LISTS else 1 if key == "snr" else 32):
+                raise InputError(f"a simulation takes one {'list' if key in _LISTS else 'value'} of {key}")
+            if not entries.size:
+                raise InputError(f"the list of {key} is empty")
+        return cls(tuple(path), attribute, given, dimension(size))
 
     @property
     def name(self) -> str:
@@ -98,8 +103,8 @@ class Question:
 
     def points(self, name: str) -> list[Any] | None:
         """The entries of a value, if it is a list."""
-        value = self.values.get(name)
-        return list(np.asarray(value, object)) if np.ndim(np.asarray(value, object)) else None
+        entries = np.asarray(self.values.get(name), object)
+        return list(entries) if entries.ndim else None
 
     def numbers(self, name: str) -> Any:
         """A value as an array of floats, or of complex numbers if it has any."""

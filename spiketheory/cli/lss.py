@@ -22,8 +22,8 @@ def command(
 
     The rank is 0 unless it is set. A list, as in --set snr=0.2,0.5, gives one spike for each entry.
     """
-    from spiketheory.output.caveats import caveats
     from spiketheory.output.grids import split
+    from spiketheory.theory.caveats import caveats
     from spiketheory.theory.lss import lss
 
     values: dict[str, Any] = settings(set_)

@@ -28,9 +28,9 @@ def command(
 
     A list, as in --set snr=2,3, plants one spike for each entry. A law's argument may be a list too.
     """
-    from spiketheory.output.caveats import caveats
     from spiketheory.output.grids import split
     from spiketheory.theory.catalogue import formula
+    from spiketheory.theory.caveats import caveats
     from spiketheory.verify.simulate import simulate
 
     values: dict[str, Any] = settings(set_)

@@ -9,13 +9,13 @@ import sympy as sp
 from flint import arb, fmpq
 
 from spiketheory.errors import DomainError, PrecisionError
-from spiketheory.output.caveats import caveats
 from spiketheory.output.grids import Value
 from spiketheory.symbolic import balls
 from spiketheory.symbolic import digits as precise
 from spiketheory.symbolic.exact import exact_value, simplest
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.special import Special
+from spiketheory.theory.caveats import caveats
 
 UNDECIDED = "undecided: the rounding of these digits could not be settled"
 ESTIMATED = "estimated: no enclosure proves these digits"

@@ -85,7 +85,7 @@ class Table:
         if not 0 < self._length * len(formulas) <= MOST_CELLS:
             raise InputError(f"a table has from 1 to {MOST_CELLS:,} cells")
         known = {name for f in formulas for name in (*f.parameters, *f.options)}
-        known |= {s.name for listed in noises.values() for noise in listed for s in noise._source.parameters}
+        known |= {s.name for listed in noises.values() for noise in listed for s in noise.parameters}
         for name in given.keys() - known:
             raise UnknownNameError.among("parameter", name, known)
         self._sheets = [

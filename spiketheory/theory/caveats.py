@@ -17,7 +17,7 @@ def caveats(formula: Formula) -> list[str]:
     for option, noise in getattr(formula, "noises", {}).items():
         subject = "the noise" if option == "noise" else "the diagonal noise"
         for condition, verdict in noise.assumptions.items():
-            varies = verdict == "unknown" and noise._source.parameters
+            varies = verdict == "unknown" and noise.parameters
             if (verdict == "fails" or varies) and _rests_on(condition, path, noise):
                 fails = "may, for some parameters, fail" if varies else "fails"
                 notes.append(f"{subject} {fails} JCL's Assumption 3.1: {FAILURES[condition]}")
@@ -27,4 +27,4 @@ def caveats(formula: Formula) -> list[str]:
 def _rests_on(condition: str, path: set[str], noise: Noise) -> bool:
     if "transformed" in path or condition != "finite_moments":
         return "transformed" in path
-    return bool(path & {"test", "lss"} or noise._source.parameters or noise.w4.expr == sp.oo)
+    return bool(path & {"test", "lss"} or noise.parameters or noise.w4.expr == sp.oo)

@@ -10,8 +10,14 @@ from spiketheory.inference import views
 from spiketheory.inference.given import Array, Known, real, whole
 from spiketheory.inference.models import COVARIANCE, MEAN, WIGNER, Problem, moments, value
 from spiketheory.inference.outliers import Outliers, count_outliers
-from spiketheory.inference.score import score_of
-from spiketheory.inference.spikes import Spike, Transform, describe, effective_snrs, likelier_model
+from spiketheory.inference.spikes import (
+    Spike,
+    describe,
+    effective_snrs,
+    likelier_gain,
+    linearised,
+    plain_gain,
+)
 from spiketheory.inference.weak import WeakTest, run_test
 from spiketheory.inference.whitening import in_units
 
@@ -148,29 +154,27 @@ def _one_view(
     rng: np.random.Generator,
     plain: Outliers | None = None,
 ) -> Detection:
-    found = plain or count_outliers(problem.whitened(), level, max_rank, rng)
-    scales, estimates, transform = found.white.scales, moments(found.white), Transform(problem.model)
-    spread = scales.columns * (scales.columns if problem.model is WIGNER else 1)
-    estimates["sd"] = float(np.median(spread) * np.sqrt(found.white.bulk(found.rank).variance))
-    notes = _notes(problem, found)
-    if may_transform and (score := score_of(found.white, found.rank)):
-        # The choice rests on the noise alone, so that only one test is made.
-        transform, estimates["fisher"] = (
-            Transform(problem.model, score, score.alpha(problem.model)),
-            score.fisher,
-        )
-        strong = found.surely_rank(level)
-        plain_snr = effective_snrs(found, problem.model)[0] if strong else None
-        white = found.white.like(transform.linearised(found.white, strong), exact=score.is_exact)
-        del found
+    found, model = plain or count_outliers(problem.whitened(), level, max_rank, rng), problem.model
+    scales, strong, notes = found.white.scales.columns, found.surely_rank(level), _notes(problem, found)
+    estimates = {"sd": float(np.median(found.deviations)), **moments(found.white)}
+    # The choice to transform rests on the noise alone, so that only one test is made.
+    if (
+        may_transform
+        and found.white.is_low(found.rank)
+        and (transformed := linearised(found.white, strong, model))
+    ):
+        (white, gain), plain_snrs = transformed, effective_snrs(found, model)[:strong]
+        del found, transformed
         found = count_outliers(white, level, max_rank, rng)
-        if plain_snr and found.rank and problem.model is MEAN and not is_model_given:
-            transform = replace(transform, model=likelier_model(plain_snr, found, score))
-        source = "given" if score.is_exact else "estimated"
+        gain = replace(gain, efficiency=gain.efficiency / float(np.mean(found.deviations**2)))
+        if plain_snrs and found.rank and model is MEAN and not is_model_given:
+            gain = likelier_gain(gain, plain_snrs, effective_snrs(found, model))
+        assert gain.score is not None
+        estimates["fisher"], source = gain.score.fisher, "given" if gain.score.is_exact else "estimated"
         notes.append(f"The noise is not Gaussian: each entry was transformed by the {source} score.")
-        loadings = in_units(found.white.directions(found.rank), scales.columns)
+        loadings = in_units(found.white.directions(found.rank), scales)
     else:
-        loadings = found.white.directions(found.rank)
+        gain, loadings = plain_gain(found, model), found.white.directions(found.rank)
     widest = problem.model if is_model_given or problem.model is WIGNER else COVARIANCE
     if found.null.draws is not None:
         notes.append(
@@ -179,20 +183,20 @@ def _one_view(
         )
     if found.is_capped:
         notes.append(f"The search stopped at rank {found.rank}: there may be more spikes.")
-    if found.rank > max(5, found.white.count / 5):
+    if not found.white.is_low(found.rank):
         notes.append("The signal is not of low rank: the count and the SNRs are rough.")
     shape = found.white.shape
     return Detection(
         rank=found.rank,
         p_value=found.p_values[0],
         shape=(len(problem.kept if problem.model is WIGNER else problem.data), len(problem.kept)),
-        model=transform.model.name,
+        model=gain.model.name,
         level=level,
-        spikes=describe(found, transform, widest, problem.padded(loadings), level),
-        threshold=transform.threshold(shape),
+        spikes=describe(found, gain, widest, problem.padded(loadings), level),
+        threshold=replace(gain, efficiency=1.0).snr(value(model.threshold, **shape)),
         plain_threshold=value(problem.model.threshold, **shape),
         calibration=found.null.method,
-        transformed=transform.score is not None,
+        transformed=gain.score is not None,
         estimates=estimates,
         notes=notes,
         ratio=shape.get("ratio"),

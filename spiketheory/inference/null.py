@@ -34,10 +34,17 @@ def permutation_p_value(observed: float, draws: Array) -> float:
 def permuted(
     white: Whitened, rank: int, statistic: Callable[[Whitened], float], level: float, rng: np.random.Generator
 ) -> Array:
-    """A statistic on permutations of the noise that is left at this rank, each whitened as the data were."""
+    """A statistic on permutations of the noise that is left at this rank, each whitened as the data were.
+
+    At rank 0 they stop once the data's own statistic is clearly not significant (Besag and Clifford).
+    """
     noise, uneven = white.noise(rank), white.scales.rows is not None
     count = permutation_count(level, noise.size * white.count)
-    return np.array([statistic(white.like(white.shuffled(noise, rng), uneven=uneven)) for _ in range(count)])
+    observed, enough = (np.inf if rank else statistic(white)), max(2 * level, 0.1) * count
+    draws: list[float] = []
+    while len(draws) < count and np.sum(np.array(draws) >= observed) < enough:
+        draws.append(statistic(white.like(white.shuffled(noise, rng), uneven=uneven)))
+    return np.array(draws)
 
 
 class EdgeNull:

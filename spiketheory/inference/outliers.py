@@ -1,12 +1,12 @@
 """Counting the outliers, while fitting the scales of the noise that is left without them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from spiketheory.inference.given import Array
 from spiketheory.inference.null import EdgeNull
-from spiketheory.inference.whitening import Scales, Whitened
+from spiketheory.inference.whitening import Scales, Symmetric, Whitened
 
 _MOST_ROUNDS = 30
 
@@ -26,6 +26,12 @@ class Outliers:
         """The spectrum, in the units of the limiting law."""
         return self.white.spectrum(self.rank)
 
+    @property
+    def deviations(self) -> Array:
+        """The noise's standard deviation in each column, or on the diagonal of a Wigner matrix with w2 = 1."""
+        scales = self.white.scales.columns ** (2 if isinstance(self.white, Symmetric) else 1)
+        return np.asarray(scales * np.sqrt(self.white.bulk(self.rank).variance))
+
     def surely_rank(self, level: float) -> int:
         """The number of outliers at a tenth of the level, or as near to that as the permutations go."""
         least = 0 if self.null.draws is None else 1 / (len(self.null.draws) + 1)
@@ -42,21 +48,16 @@ def count_outliers(white: Whitened, level: float, max_rank: int | None, rng: np.
     most = most if max_rank is None else min(most, max_rank)
     if first > level or most == 0:
         return Outliers(white, 0, [first], null, is_capped=first <= level)
-    fitted, recalibrated = 0, False
+    fitted, recalibrated, is_settled = 0, False, False
     for _ in range(_MOST_ROUNDS):
         rank = len(_p_values(white, null, level, most))
-        fitted = _next_rank(white, fitted, rank)
-        scales = white.refitted(fitted)
-        if not _has_settled(white, scales, fitted):
-            white = type(white)(white.data, white.known, scales)
-            continue
-        white.scales = Scales(white.scales.columns, white.scales.rows, scales.w4, scales.w2, scales.peak)
-        if fitted == rank:
-            if recalibrated:
-                break
+        if not (is_settled and fitted == rank):
+            fitted = _next_rank(white, fitted, rank)
+            is_settled = _refit(white, fitted)
+        elif recalibrated:
+            break
+        else:
             null, recalibrated = EdgeNull(white, rank, level, rng), True
-            if len(_p_values(white, null, level, most)) == rank:
-                break
     p_values = [first, *_p_values(white, null, level, most)]
     return Outliers(white, len(p_values) - 1, p_values, null, is_capped=p_values[-1] <= level)
 
@@ -70,30 +71,42 @@ def _p_values(white: Whitened, null: EdgeNull, level: float, most: int) -> list[
 
 
 def _identifiable(white: Whitened) -> int:
-    """The most spikes that leave some noise, and that leave the columns' variances identified (Ledermann)."""
+    """The most spikes that leave half the spectrum to noise, and the columns' variances identified (Ledermann)."""
     columns = white.data.shape[1]
     bound = int((2 * columns + 1 - np.sqrt(8 * columns + 1)) / 2) if white.sides else columns
-    return max(1, min(white.count - 2, bound))
+    return max(1, min(white.count // 2, bound))
 
 
 def _next_rank(white: Whitened, fitted: int, rank: int) -> int:
     """The rank to fit the scales at. Until those are right, what lies below the widest gap may be false."""
-    if rank <= fitted + 1:
+    if rank <= fitted + 1 or white.bulk(rank).variance > 0.95 * white.bulk(fitted).variance:
         return rank
     top = np.abs(white.eigenvalues[fitted : rank + 1]) + np.finfo(float).tiny
     return min(rank, max(fitted + 1 + int(np.argmin(top[1:] / top[:-1])), fitted * 3 // 2))
 
 
-def _has_settled(white: Whitened, scales: Scales, rank: int) -> bool:
-    """Whether new scales would move the edge and the outliers by far less than those fluctuate."""
-    old = white.scales
+def _refit(white: Whitened, rank: int) -> bool:
+    """Fit the scales at this rank. True if another round would change nothing that matters."""
+    scales = white.refitted(rank)
+    change = _change(white, scales, rank)
+    # Each round leaves a share of the change that is about the largest leverage.
+    shrinkage = min(1.0, 4 * float((white.factors(rank)[1] ** 2).sum(axis=1).max()))
+    if change < 1:
+        white.scales = replace(scales, columns=white.scales.columns, rows=white.scales.rows)
+    else:
+        white.rescale(scales)
+    return change * shrinkage < 1
+
+
+def _change(white: Whitened, scales: Scales, rank: int) -> float:
+    """Below 1 if these scales would move the edge and the outliers by far less than those fluctuate."""
+    old, samples = white.scales, len(white.data)
     if (old.rows is None) != (scales.rows is None):
-        return False
-    pairs = [(old.columns, scales.columns), *([(old.rows, scales.rows)] if old.rows is not None else [])]
-    changes = [2 * np.log(new / before) for before, new in pairs]  # type: ignore[operator]
-    unevenness = max(change.var() for change in changes)
-    along_spikes = (changes[0] - changes[0].mean()) @ white.factors(rank)[1] ** 2
-    return bool(
-        unevenness < 0.05 * len(white.data) ** (-2 / 3) * np.sqrt(white.count / max(white.data.shape))
-        and abs(along_spikes).max() < 0.3 / np.sqrt(len(white.data))
+        return np.inf
+    columns = 2 * np.log(scales.columns / old.columns)
+    rows = 0.0 if old.rows is None or scales.rows is None else np.std(2 * np.log(scales.rows / old.rows))
+    tolerance = np.sqrt(0.05 * samples ** (-2 / 3) * np.sqrt(white.count / max(white.data.shape)))
+    along_spikes = (columns - columns.mean()) @ white.factors(rank)[1] ** 2
+    return float(
+        max(columns.std() / tolerance, rows / tolerance, abs(along_spikes).max() * np.sqrt(samples) / 0.3)
     )

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +51,19 @@ def read_table(
         raise InputError(f"{path} is neither a .npy file nor UTF-8 text: save it as CSV UTF-8") from None
     except (ValueError, MemoryError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def read_views(paths: Sequence[str | os.PathLike[str]], **layout: bool | None) -> list[Table]:
+    """A table for each file. If two hold the same labels, these must be in the same order."""
+    tables = [read_table(path, **layout) for path in paths]
+    first, last = tables[0].labels or [], tables[-1].labels or []
+    if first != last and sorted(first) == sorted(last):
+        row = next(i for i, label in enumerate(first) if label != last[i])
+        raise InputError(
+            f"the views hold their samples in different orders: row {row + 1} is {first[row]!r} in {paths[0]}, "
+            f"and {last[row]!r} in {paths[-1]}"
+        )
+    return tables
 
 
 def _parse(lines: list[str], header: bool | None, labels: bool | None) -> Table:

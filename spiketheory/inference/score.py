@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from spiketheory.inference.given import Array
-from spiketheory.inference.models import COVARIANCE, Model
-from spiketheory.inference.whitening import Symmetric, Whitened
+from spiketheory.inference.models import COVARIANCE, Model, moments
+from spiketheory.inference.whitening import Symmetric, Whitened, blocks
 
 _KNOTS = (2, 3, 5, 8, 12)
 _MOST_ENTRIES, _GRID = 100_000, 2**14
 
-LEAST_GAIN = 1.03
+_LEAST_GAIN = 1.03
 """A transform that multiplies the SNR by less is not worth its noise."""
 
 
@@ -24,56 +24,48 @@ class Score:
     fisher: float
     is_exact: bool
 
-    def gain(self, alpha: float) -> float:
-        """The square of the mean slope of the normalised transform."""
-        return (self.fisher + alpha) ** 2 / self._variance(alpha)
-
     def alpha(self, model: Model, snr: float | None = None) -> float:
         """0 for an additive model. For a spiked covariance it is α_g, which is √F as the SNR tends to 0."""
         if model is not COVARIANCE:
             return 0.0
         return float(COVARIANCE.transformed.optimal_alpha(snr=snr or 0.0, fisher=self.fisher))
 
+    def normalised(self, alpha: float) -> Callable[[Array], Array]:
+        """h + αx, with variance 1."""
+        spread = np.sqrt(self.fisher + 2 * alpha + alpha**2)
+        return lambda x: (self.function(x) + alpha * x) / spread
+
     def applied(self, white: Whitened, alpha: float) -> Whitened:
-        """JCL's transformed matrix. An estimated score has adapted to the variance, and so spent it."""
-        return white.like(self.transform(white, white.residual(0), alpha), exact=self.is_exact)
+        """JCL's transformed matrix. With an estimated score, the diagonal of a Wigner matrix stays.
 
-    def _variance(self, alpha: float) -> float:
-        return self.fisher + 2 * alpha + alpha**2
-
-    def transform(self, white: Whitened, entries: Array, alpha: float) -> Array:
-        """Apply h + αx in place, and keep the variance 1. With an estimated h, a Wigner diagonal stays."""
-        diagonal = np.diagonal(entries).copy()
-        for block in np.array_split(entries, max(1, entries.size // 2**16)):
-            block[:] = (self.function(block) + alpha * block) / np.sqrt(self._variance(alpha))
+        An estimated score has also adapted to the variance, which is then as good as unknown.
+        """
+        entries, transform = white.noise(0), self.normalised(alpha)
+        for block in blocks(entries):
+            entries[block] = transform(entries[block])
         if isinstance(white, Symmetric):
-            if self.is_exact and not white.has_own_diagonal:
-                spread = np.sqrt(white.known.w2 or white.scales.w2)
-                diagonal = spread * self.function(diagonal / spread) / np.sqrt(self.fisher)
-            np.fill_diagonal(entries, diagonal)
-        return entries
+            diagonal, spread = np.diagonal(white.matrix), np.sqrt(moments(white)["w2"])
+            transforms = self.is_exact and not white.has_own_diagonal
+            np.fill_diagonal(entries, spread * transform(diagonal / spread) if transforms else diagonal)
+        return white.like(entries, exact=self.is_exact)
 
 
-def score_of(white: Whitened, rank: int = 0) -> Score | None:
-    """The score of the noise that is left at this rank. None if it is no better than a linear function."""
-    if (noise := white.known.noise) is not None:
-        fisher = noise.fisher()
-        return Score(noise.transform(), fisher, is_exact=True) if 1 + 1e-9 < fisher < np.inf else None
+def score_of(white: Whitened, entries: Array | None = None) -> Score | None:
+    """The given score, or that of the `entries` or the matrix. None if it is no better than a straight line."""
+    if (noise := white.known.noise) is not None and (fisher := noise.fisher()) < np.inf:
+        return Score(noise.transform(), fisher, is_exact=True) if fisher > 1 + 1e-9 else None
     if white.count < 30 or _is_discrete(white.data):
         return None
-    rows, columns = np.unravel_index(_spread_out(white.data.size), white.data.shape)
+    return _estimate(sample(white, 0) if entries is None else entries)
+
+
+def sample(white: Whitened, rank: int) -> Array:
+    """Independent entries of the noise at this rank, in a random order that is the same on every call."""
+    step = 1 + white.data.size // (4 * _MOST_ENTRIES)
+    noise = white.noise(rank, held_out=True, step=step)
     if isinstance(white, Symmetric):
-        rows, columns = rows[rows < columns], columns[rows < columns]
-    scores, loadings = white.factors(rank)
-    entries = white.matrix[rows, columns] - np.einsum("ik,ik->i", scores[rows], loadings[columns])
-    return estimate(entries / np.sqrt(white.bulk(rank).variance) if rank else entries)
-
-
-def _spread_out(size: int) -> np.ndarray:
-    """The positions of a sample of the entries, the same on every call."""
-    if size <= _MOST_ENTRIES:
-        return np.random.default_rng(0).permutation(size)
-    return np.random.default_rng(0).choice(size, _MOST_ENTRIES, replace=False)
+        noise = noise[np.arange(0, white.count, step)[:, None] < np.arange(white.count)]
+    return np.random.default_rng(0).choice(noise.ravel(), min(noise.size, _MOST_ENTRIES), replace=False)
 
 
 def _is_discrete(data: Array) -> bool:
@@ -83,12 +75,12 @@ def _is_discrete(data: Array) -> bool:
     return bool(np.mean(ties) > 0.05 * len(sample) * (len(sample) - 1) / 2)
 
 
-def estimate(entries: Array) -> Score | None:
+def _estimate(entries: Array) -> Score | None:
     """The score by score matching: least squares needs no density, since E[h φ] = E[φ′] for every φ.
 
     The basis is 1, x and smooth steps at quantiles. Two-fold cross-validation chooses how many.
     """
-    best, most = None, LEAST_GAIN + 100 / entries.size
+    best, most = None, _LEAST_GAIN + 100 / entries.size
     for count in _KNOTS:
         basis = _Basis(entries, count)
         halves = [basis.moments(half) for half in np.array_split(entries, 2)]
@@ -96,7 +88,7 @@ def estimate(entries: Array) -> Score | None:
         for (gram, slopes), (other_gram, other_slopes) in (halves, halves[::-1]):
             weights = np.linalg.lstsq(gram, slopes, rcond=1e-10)[0]
             gains.append(2 * weights @ other_slopes - weights @ other_gram @ weights)
-        if (gain := np.mean(gains) * np.mean(entries**2)) > most:
+        if (gain := np.mean(gains) * min(np.mean(entries**2), 1)) > most:
             best, most = (basis, *(sum(parts) / 2 for parts in zip(*halves, strict=True))), gain * 1.005
     if best is None:
         return None

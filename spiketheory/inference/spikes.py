@@ -1,17 +1,17 @@
 """One data matrix: its outliers, plain or after the entrywise transform, and the spikes behind them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from spiketheory.inference.given import Array, Known, real, whole
-from spiketheory.inference.models import COVARIANCE, MEAN, Model, Problem, inverse, value
+from spiketheory.inference.models import COVARIANCE, WIGNER, Model, Problem, inverse, value
 from spiketheory.inference.null import fluctuation
 from spiketheory.inference.outliers import Outliers
-from spiketheory.inference.score import Score, score_of
-from spiketheory.inference.whitening import Whitened, in_units
+from spiketheory.inference.score import Score, sample, score_of
+from spiketheory.inference.whitening import Whitened, blocks, in_units
 
 
 @dataclass(frozen=True)
@@ -38,38 +38,63 @@ class Spike:
 
 
 @dataclass(frozen=True)
-class Transform:
-    """A score, and the model whose spikes it strengthens. With no score, the data are left as they are."""
+class Gain:
+    """How the SNR of a model's spike relates to the effective one, which the spectrum shows.
+
+    `efficiency` is the measured gain over the limiting one, and `uncertainty` its relative standard error.
+    """
 
     model: Model
     score: Score | None = None
     alpha: float = 0.0
-
-    def threshold(self, shape: dict[str, float]) -> float:
-        """The SNR above which a spike makes an outlier."""
-        return self.snr(value(self.model.threshold, **shape))
+    efficiency: float = 1.0
+    uncertainty: float = 0.0
 
     def snr(self, effective: float) -> float:
-        """The SNR that the transform raises to this one."""
+        """The SNR that is raised to this one."""
         if self.score is None:
-            return effective
+            return effective / self.efficiency
         point = {"fisher": self.score.fisher, "alpha": self.alpha}
         formula = self.model.transformed.effective_snr
-        return inverse(lambda snr: value(formula, snr=snr, **point), effective, 0.0) or 0.0
+        return inverse(lambda snr: value(formula, snr=snr, **point), effective / self.efficiency, 0.0) or 0.0
 
-    def linearised(self, white: Whitened, rank: int) -> Array:
-        """The transformed matrix, to first order around the fit of the top components.
 
-        The theory needs a signal that is small in each entry. The score of a strong one has higher powers of
-        it, which are further spikes. So only the residual is transformed, and the fit is added at its slope.
-        """
-        assert self.score is not None
-        entries, spread = white.residual(rank), np.sqrt(white.bulk(rank).variance)
-        entries /= spread
-        self.score.transform(white, entries, self.alpha)
-        scores, loadings = white.factors(rank)
-        entries += scores @ (loadings.T * (np.sqrt(self.score.gain(self.alpha)) / spread))
-        return entries
+def plain_gain(found: Outliers, model: Model) -> Gain:
+    """Dividing by estimated variances adds their error, and the mean of 1/χ² raises the SNR a little."""
+    white = found.white
+    if white.known.has_variance:
+        return Gain(model)
+    by_column = white.known.variance is None and model is not WIGNER
+    freedom = max(len(white.data) - 1 - found.rank, 4)
+    uncertainty = np.sqrt((max(white.scales.w4, 1) - 1) / white.data.size)
+    return Gain(model, efficiency=freedom / (freedom - 2 * by_column), uncertainty=uncertainty)
+
+
+def linearised(white: Whitened, rank: int, model: Model) -> tuple[Whitened, Gain] | None:
+    """The transformed matrix, to first order around the top components. None if no transform would help.
+
+    The theory needs a signal that is small in each entry. The score of a strong one has higher powers of it,
+    which are further spikes. So only the noise is transformed, and the fit is added at the transform's slope.
+    """
+    spread = np.sqrt(white.bulk(rank).variance)
+    entries = sample(white, rank) / spread
+    if (score := score_of(white, entries)) is None:
+        return None
+    alpha = score.alpha(model)
+    transform, limit = (
+        score.normalised(alpha),
+        (score.fisher + alpha) ** 2 / (score.fisher + 2 * alpha + alpha**2),
+    )
+    slopes = (transform(entries + 0.02) - transform(entries - 0.02)) / 0.04
+    slope, noise = slopes.mean(), white.noise(rank, held_out=True)
+    for block in blocks(noise):
+        noise[block] = transform(noise[block] / spread) + slope / spread * (
+            white.matrix[block] - noise[block]
+        )
+    uncertainty = np.std(2 * slopes / slope - transform(entries) ** 2) / np.sqrt(entries.size)
+    gain = Gain(model, score, alpha, slope**2 / limit, uncertainty)
+    del white.matrix  # to save memory
+    return white.like(noise, uneven=False if rank else None, exact=score.is_exact and not rank), gain
 
 
 def effective_snrs(found: Outliers, model: Model) -> list[float]:
@@ -82,28 +107,28 @@ def effective_snrs(found: Outliers, model: Model) -> list[float]:
     ]
 
 
-def describe(
-    found: Outliers, transform: Transform, spread: Model, directions: Array, level: float
-) -> list[Spike]:
+def describe(found: Outliers, gain: Gain, spread: Model, directions: Array, level: float) -> list[Spike]:
     """The spikes. Their intervals hold the SNRs whose outlier, in the model `spread`, could be where it is."""
-    model, shape, size = transform.model, found.white.shape, float(found.white.data.shape[1])
+    model, shape, size = gain.model, found.white.shape, float(found.white.data.shape[1])
     law, threshold = fluctuation(spread, 0), value(model.threshold, **shape)
     floor = value(law.scale, size=size, **shape)  # the normal law narrows to nothing at the threshold
 
     def end(eigenvalue: float, deviations: float) -> float:
         def reach(snr: float) -> float:
+            outlier = value(model.outlier, snr=snr, **shape)
             variance = max(value(law.outlier_variance, snr=snr, **shape) / size, floor**2)
-            return float(value(model.outlier, snr=snr, **shape) + deviations * np.sqrt(variance))
+            variance += (value(model.outlier, snr=snr * (1 + gain.uncertainty), **shape) - outlier) ** 2
+            return float(outlier * np.exp(deviations * np.sqrt(variance) / outlier))  # it stays positive
 
-        return transform.snr(inverse(reach, eigenvalue, threshold) or 0.0)
+        return gain.snr(inverse(reach, eigenvalue, threshold) or 0.0)
 
     quantile = float(-ndtri(level / 2))
     return [
         Spike(
             eigenvalue=eigenvalue,
             p_value=p_value,
-            snr=transform.snr(effective),
-            interval=(end(eigenvalue, quantile), max(end(eigenvalue, -quantile), transform.snr(effective))),
+            snr=gain.snr(effective),
+            interval=(end(eigenvalue, quantile), max(end(eigenvalue, -quantile), gain.snr(effective))),
             overlap=value(model.overlap, snr=effective, **shape),
             direction=direction,
         )
@@ -113,12 +138,12 @@ def describe(
     ]
 
 
-def likelier_model(plain_snr: float, found: Outliers, score: Score) -> Model:
-    """The transform strengthens a spiked mean more than a spiked covariance, which tells them apart."""
-    effective = effective_snrs(found, MEAN)[0]
-    return min(
-        (MEAN, COVARIANCE), key=lambda model: abs(np.log(Transform(model, score).snr(effective) / plain_snr))
-    )
+def likelier_gain(gain: Gain, plain_snrs: list[float], effective_snrs: list[float]) -> Gain:
+    """The transform strengthens a spiked mean more than a spiked covariance, and most so for a weak spike."""
+    *_, (plain, effective) = zip(plain_snrs, effective_snrs, strict=False)
+    other = replace(gain, model=COVARIANCE)
+    as_mean, as_covariance = (abs(np.log(one.snr(effective) / plain)) for one in (gain, other))
+    return other if as_covariance < as_mean - 0.05 else gain
 
 
 def transformed_pca(

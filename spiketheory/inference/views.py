@@ -23,7 +23,8 @@ class SharedSignal:
     """A pair of directions, in the data's units, whose scores are correlated.
 
     The amplitudes `a` and `b` of SRN's latent model and the expected squared cosines are None where that model
-    gives none: below the cross covariance's edge, or behind a stronger signal that only one view has.
+    gives none: below the cross covariance's edge, behind a stronger signal that only one view has, or if a
+    view is not of low rank.
     """
 
     p_value: float
@@ -40,10 +41,14 @@ class View:
     """One view with white noise, as principal components: its `scores` times its `loadings`, over √samples."""
 
     def __init__(self, problem: Problem, found: Outliers):
-        self.problem, self.scales = problem, found.white.scales.columns
-        self.ratio, self.samples = found.white.shape["ratio"], len(problem.data)
-        white = found.white
-        spread = np.sqrt(white.bulk(found.rank).variance * white.data.shape[1] / self.ratio)
+        white, rank = found.white, found.rank
+        if not white.is_low(
+            rank
+        ):  # no noise can be told from the rest, so the total variance sets the scales
+            white, rank = white.of(white.data, white.known, uneven=False), 0
+        self.problem, self.scales, self.is_spiked = problem, white.scales.columns, white is found.white
+        self.ratio, self.samples = white.shape["ratio"], len(problem.data)
+        spread = np.sqrt(white.bulk(rank).variance * white.data.shape[1] / self.ratio)
         left, singular, self.loadings = np.linalg.svd(white.matrix / spread, full_matrices=False)
         self.scores = left * singular
 
@@ -110,7 +115,8 @@ def shared_signals(
             return signals[0].p_value if signals else p_value, signals
         is_hidden = permutation_p_value(statistics[0, 0], larger[1:]) > level
         singular, *weights = _top_pair(*versions[is_hidden])
-        estimates = {} if is_hidden else _latent_estimates(singular, scores, weights, x.ratio, y.ratio)
+        is_latent = x.is_spiked and y.is_spiked and not is_hidden
+        estimates = _latent_estimates(singular, scores, weights, x.ratio, y.ratio) if is_latent else {}
         signals.append(
             SharedSignal(p_value, singular, x.direction(weights[0]), y.direction(weights[1]), **estimates)
         )

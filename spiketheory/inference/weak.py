@@ -1,6 +1,7 @@
 """JCL's Algorithms 1 to 4: tests and rank estimates below the threshold, for spikes of a known SNR."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ from scipy.special import ndtr
 
 from spiketheory.errors import DomainError, InputError
 from spiketheory.inference.given import Known, real, whole
-from spiketheory.inference.models import Problem, moments, value
+from spiketheory.inference.models import WIGNER, Problem, moments, value
 from spiketheory.inference.null import EdgeNull, permutation_p_value, permuted
 from spiketheory.inference.score import score_of
 from spiketheory.inference.whitening import Symmetric, Whitened
@@ -118,7 +119,7 @@ def run_test(
 ) -> WeakTest:
     """The test with the least error, among those that `transform` allows. `ranks` are k1, k2 and the most."""
     k1, k2, max_rank = ranks
-    best = min(_candidates(problem, snr, transform), key=lambda candidate: candidate.at("error"))
+    best = min(_candidates(problem, snr, transform), key=lambda candidate: candidate.error)
     white, beyond = best.white, 0
     rest = statistic = best.of(white)
     while rest == np.inf and beyond < white.count - 2:
@@ -145,7 +146,7 @@ def run_test(
         rank=min(rank, white.count if max_rank is None else max_rank),
         rank_stderr=best.at("variance") ** 0.5 / best.at("mean_shift"),
         beyond_pole=beyond,
-        transformed="fisher" in best.point or "noise" in best.point,
+        transformed=best.is_transformed,
         calibration="normal" if white.fits_limit else "permutation",
     )
 
@@ -153,25 +154,29 @@ def run_test(
 def _candidates(problem: Problem, snr: float, transform: bool | None) -> Iterator["_Statistic"]:
     """The plain test and Algorithm 3, where the SNR is below their thresholds."""
     white, model = problem.whitened(), problem.model
-    test = getattr(model.transformed, "test", None)
-    if transform and test is None:
-        raise InputError(f"{model.name} has no transformed test")
-    score = score_of(white) if test and transform is not False else None
+    score = None if transform is False else score_of(white)
     if not (transform and score):
         _check_subcritical(snr, value(model.threshold, **white.shape))
         yield _Statistic(model.test, white, {"snr": snr, **moments(white)})
-    if test and score:
-        threshold = value(model.transformed.threshold, fisher=score.fisher, **white.shape)
-        if transform:
-            _check_subcritical(snr, threshold)
-        if snr < threshold:
-            alpha = score.alpha(model, snr)
-            result = score.applied(white, alpha)
-            point: dict[str, Any] = moments(result)
-            w4 = point.pop("w4")
-            estimates = {"fisher": score.fisher, "fisher_diagonal": 1.0, "w4_tilde": w4}
-            point |= {"noise": white.known.noise} if score.is_exact else estimates
-            yield _Statistic(test, result, {"snr": snr, "alpha": alpha, **point})
+    if score is None:
+        return
+    point: dict[str, Any] = {"snr": snr, "alpha": score.alpha(model, snr), "fisher": score.fisher}
+    if transform:
+        _check_subcritical(snr, value(model.transformed.threshold, **point, **white.shape))
+    result, test = score.applied(white, point["alpha"]), model.transformed.test
+    estimates = moments(result)
+    if (
+        model is not WIGNER and not result.known.has_variance
+    ):  # only the variance set it apart from a plain one
+        test, point = model.test, {"snr": value(model.transformed.effective_snr, **point), **estimates}
+    elif score.is_exact:
+        del point["fisher"], estimates["w4"]
+        point |= {"noise": white.known.noise, **estimates}
+    else:
+        point |= {"fisher_diagonal": 1.0, "w4_tilde": estimates["w4"], **estimates}
+    # It may be above its own threshold, or lack a constant: Laplace noise has no G^H.
+    with suppress(*(() if transform else (DomainError,))):
+        yield _Statistic(test, result, point, is_transformed=True)
 
 
 def _check_subcritical(snr: float, threshold: float) -> None:
@@ -189,12 +194,13 @@ def _standardised(test: Test, sides: int, without: frozenset[int]) -> Test:
 class _Statistic:
     """A model's test, adapted to what had to be estimated, at the constants of one matrix."""
 
-    def __init__(self, test: Test, white: Whitened, point: dict[str, Any]):
+    def __init__(self, test: Test, white: Whitened, point: dict[str, Any], *, is_transformed: bool = False):
         lost = set() if white.known.has_variance else {variance_order(test)}
         if isinstance(white, Symmetric) and white.has_own_diagonal:
             lost.add(1)
         self.test = _standardised(test, white.sides, frozenset(lost))
-        self.white, self.point = white, point | white.shape
+        self.white, self.point, self.is_transformed = white, point | white.shape, is_transformed
+        self.error = self.at("error")
 
     def at(self, name: str, **values: Any) -> Any:
         """One of the test's formulas."""

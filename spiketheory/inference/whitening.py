@@ -56,10 +56,16 @@ class Whitened(ABC):
     def of(cls, data: Array, known: Known, *, uneven: bool | None = None) -> Self:
         """The data as pure noise. Whether their rows are `uneven` is tested, unless it is given."""
         white = cls(data, known, Scales(cls._first_scales(data, known)))
-        white = cls(data, known, white.refitted(0, uneven))
+        white.rescale(white.refitted(0, uneven))
         if white.scales.rows is not None:  # the mean is now weighted, and changes the scales
-            white = cls(data, known, white.refitted(0, uneven=True))
+            white.rescale(white.refitted(0, uneven=True))
         return white
+
+    def rescale(self, scales: Scales) -> None:
+        """Take these scales, and forget what was computed with the old ones."""
+        data, known = self.data, self.known
+        vars(self).clear()
+        self.data, self.known, self.scales = data, known, scales
 
     def like(self, entries: Array, *, uneven: bool | None = None, exact: bool = True) -> Self:
         """Standardised entries in place of the data. A known variance stays known if they are `exact`."""
@@ -82,24 +88,22 @@ class Whitened(ABC):
         """The top eigenvectors in the data's own units, as rows."""
         return in_units(self.factors(rank)[1].T, self.scales.columns)
 
-    def residual(self, rank: int) -> Array:
-        """The matrix without its top components, as a new array."""
-        if not rank:
-            return self.matrix.copy()
-        scores, loadings = self.factors(rank)
-        fit = scores @ loadings.T
-        return np.subtract(self.matrix, fit, out=fit)
+    def noise(self, rank: int, *, held_out: bool = False, step: int = 1) -> Array:
+        """The matrix without its top components, as a new array, with the variance that they took restored.
 
-    def noise(self, rank: int) -> Array:
-        """The residual, with the variance that the fit took from each row and column restored."""
-        noise = self.residual(rank)
-        if rank:
-            rows, columns = (
-                np.maximum(1 - (part**2 / (part**2).sum(axis=0)).sum(axis=1), _ROUNDING)
-                for part in self.factors(rank)
-            )
-            noise /= np.sqrt(rows)[:, None]
-            noise /= np.sqrt(columns)
+        If `held_out`, each entry is what a fit to all the other entries would leave. `step` skips rows.
+        """
+        if not rank:
+            return self.matrix[::step].copy()
+        scores, loadings = self.factors(rank)
+        rows, columns = (
+            1 / (np.maximum(left, 0.5) if held_out else np.sqrt(np.maximum(left, _ROUNDING)))
+            for left in (1 - _leverage(scores), 1 - _leverage(loadings))
+        )
+        matrix, scores, rows = self.matrix[::step], scores[::step], rows[::step, None]
+        noise = np.empty(matrix.shape)
+        for block in blocks(noise):
+            noise[block] = (matrix[block] - scores[block] @ loadings.T) * (rows[block] * columns)
         return noise
 
     def factors(self, rank: int) -> tuple[Array, Array]:
@@ -117,7 +121,22 @@ class Whitened(ABC):
 
     def spectrum(self, rank: int) -> Array:
         """All the eigenvalues, for noise of variance 1 at this rank."""
-        return np.asarray(self.eigenvalues / self.bulk(rank).variance ** self._degree)
+        return np.asarray((self.eigenvalues - self._offset(rank)) / self.bulk(rank).variance ** self._degree)
+
+    def is_low(self, rank: int) -> bool:
+        """Whether so many spikes are few, as the theory has them."""
+        return rank <= max(5, self.count / 5)
+
+    def _may_scale_rows(self, rank: int) -> bool:
+        """Whether enough of each row is left to show its variance. A component may sit on a few rows."""
+        if rank == 0:
+            return True
+        is_spread = self.scales.rows is not None or _leverage(self.factors(rank)[0]).max() < 0.4
+        return self.is_low(rank) and self.data.shape[1] - rank >= 8 and is_spread
+
+    def _offset(self, rank: int) -> float:
+        """How far the bulk is from where the law has it."""
+        return 0.0
 
     def _variance(self, rank: int, estimate: float) -> float:
         if self.known.has_variance:
@@ -196,7 +215,7 @@ class Rectangular(Whitened):
     @property
     def fits_limit(self) -> bool:
         if self.sides:  # scaling tames one large entry, but not two in the same row
-            return self.count >= 30 and (self.scales.w4 - 3) ** 2 < self.samples / 20
+            return self.count >= 30 and (self.scales.w4 - 3) ** 2 < self.samples / 10
         return self.count >= 30 and self.scales.peak < np.sqrt(self.data.size) / 4 and self.scales.w4 < 6
 
     @cached_property
@@ -208,6 +227,15 @@ class Rectangular(Whitened):
         if rows is not None:
             matrix /= rows[:, None]
         return matrix
+
+    def rescale(self, scales: Scales) -> None:
+        """If only the columns change, the matrix and the Gram matrix of its columns need not be made again."""
+        old, factors = vars(self).copy(), self.scales.columns / scales.columns
+        super().rescale(scales)
+        if scales.rows is None and old["scales"].rows is None and "matrix" in old:
+            self.matrix = np.multiply(old["matrix"], factors, out=old["matrix"])
+            if self._tall and "_square" in old:
+                self._square = old["_square"] * factors * factors[:, None]
 
     @property
     def _tall(self) -> bool:
@@ -244,16 +272,19 @@ class Rectangular(Whitened):
             columns, uneven = np.full(p, 1.0 if self.known.has_variance else columns.mean()), False
         columns = np.maximum(columns, floor * (not self.known.has_variance))
         if uneven is None:
-            uneven = (rank == 0 or p - rank >= 8) and _are_uneven(sizes @ columns**-0.5 / p, p - rank)
+            uneven = self._may_scale_rows(rank) and _are_uneven(sizes, rank)
         squares = np.square(sizes, out=sizes)
         for _ in range(8 if uneven else 0):  # Sinkhorn's iteration
             rows = squares @ (1 / columns)
-            rows = np.maximum(rows / rows.mean(), 1e-6)
+            rows = np.maximum(rows / max(np.median(rows), 1e-6 * rows.mean()), 1e-3)
             columns = np.maximum((1 / rows) @ squares / self.samples, floor)
         squares /= columns
         if uneven:
             squares /= rows[:, None]
         w4 = float(np.vdot(squares, squares) / squares.size / max(squares.mean() ** 2, _ROUNDING))
+        # A column that is nearly a component of its own would shrink for ever (Heywood's case), so it stops.
+        is_own = _leverage(self.factors(rank)[1]) > max(0.6, 1.5 * rank / p)
+        columns = np.where(is_own, np.maximum(columns, np.median(columns)), columns)
         scales = self.scales.columns * np.sqrt(columns)
         return Scales(scales, np.sqrt(rows) if uneven else None, w4, peak=float(squares.max()))
 
@@ -322,18 +353,21 @@ class Symmetric(Whitened):
     def _loadings(self, rank: int) -> Array:
         return self._eigenvectors(rank)
 
+    def _offset(self, rank: int) -> float:
+        return float(self.eigenvalues[rank:].mean()) if self.known.mean is None else 0.0
+
     def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
         size, columns = self.count, self.scales.columns
         even = np.sqrt(np.mean((columns / columns[0]) ** 2)) * columns[0]
-        sizes = abs(self.noise(rank)) * (columns / even) * (columns / even)[:, None]
-        diagonal = np.diagonal(sizes) ** 2
+        sizes = self.noise(rank) * (columns / even) * (columns / even)[:, None]
+        diagonal = (np.diagonal(sizes) - self.has_own_diagonal * np.trace(sizes) / size) ** 2
+        np.abs(sizes, out=sizes)
         np.fill_diagonal(sizes, 0)
         squares, pairs = sizes**2, size * (size - 1)
         if not squares.any():
             raise InputError("the data have no noise off the diagonal")
         if uneven is None:
-            means = sizes.sum(axis=1) / (size - 1) / np.sqrt(squares.sum() / pairs)
-            uneven = self.known.variance is None and _are_uneven(means, size - 1 - rank)
+            uneven = self.known.variance is None and self._may_scale_rows(rank) and _are_uneven(sizes, rank)
         rows = np.full(size, 1.0 if self.known.has_variance else np.sqrt(squares.sum() / pairs))
         for _ in range(12 if uneven else 0):
             rows = np.sqrt(rows * (squares @ (1 / rows)) / (size - 1))
@@ -346,7 +380,9 @@ class Symmetric(Whitened):
 
     def bulk(self, rank: int) -> Bulk:
         size = self.count - rank
-        eigenvalues = self.eigenvalues[rank:] * np.sqrt(self.count / size)
+        eigenvalues = (self.eigenvalues[rank:] - self.has_own_diagonal * self._offset(rank)) * np.sqrt(
+            self.count / size
+        )
         variance = self._variance(rank, eigenvalues @ eigenvalues / (size - 1 + self.scales.w2))
         return Bulk(eigenvalues / np.sqrt(variance), size, {}, variance)
 
@@ -356,15 +392,35 @@ class Symmetric(Whitened):
         return result
 
 
-def _are_uneven(means: Array, freedom: int) -> bool:
-    """Whether the rows' mean absolute entries vary enough to move the edge, and more than by chance.
+def _leverage(factor: Array) -> Array:
+    """Each row's share in the span of orthogonal columns."""
+    return np.asarray((factor**2 / (factor**2).sum(axis=0)).sum(axis=1))
 
-    The entries have mean square 1, and each row has `freedom` independent ones.
+
+def _are_uneven(sizes: Array, rank: int) -> bool:
+    """Whether the rows of these absolute values differ by more than chance, and by enough to move the edge.
+
+    Either their means are spread widely, or one exceeds Bernstein's bound. Large entries are clipped, so that
+    heavy tails do not pass for uneven rows.
     """
-    if not means.any():
-        return False
-    spread, expected = freedom * means.var() / means.mean() ** 2, max(means.mean() ** -2 - 1, 0)
-    return bool(spread - expected > max(3.5 * np.sqrt(2 / len(means)) * expected, 0.1))
+    (n, p), clip = sizes.shape, 2.5
+    unit = sizes.mean(axis=0) + np.finfo(float).tiny
+    clipped = (np.minimum(sizes[block] / unit, clip) for block in blocks(sizes))
+    sums = [(block.mean(axis=1), np.vdot(block, block), block.sum(axis=0)) for block in clipped]
+    means, centres = np.concatenate([part[0] for part in sums]), sum(part[2] for part in sums) / n
+    expected = max(sum(part[1] for part in sums) / sizes.size - np.mean(centres**2), 0) / (p - rank)
+    depth = np.log(n) + 6
+    return bool(
+        means.var() - expected > max(3.5 * np.sqrt(2 / n) * expected, 0.08 / p, (rank / n) ** 3)
+        or means.max() - means.mean()
+        > np.sqrt(2 * depth * (expected + (rank / n) ** 3)) + depth * clip / (2 * (p - rank))
+    )
+
+
+def blocks(matrix: Array) -> list[slice]:
+    """Runs of rows that fit in the cache."""
+    length = 1 + 2**15 // matrix.shape[1]
+    return [slice(start, start + length) for start in range(0, len(matrix), length)]
 
 
 def in_units(loadings: Array, scales: Array) -> Array:

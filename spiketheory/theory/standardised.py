@@ -53,15 +53,14 @@ class Standardised(Test):
     (-2*log(1 - snr), -snr**2 - 2*log(1 - snr))
     """
 
-    sources = {"": "JCL's test, carried over to standardised data"}
-
     def __init__(self, test: Test, sides: int = 0, *, without: Iterable[int] | None = None):
-        self.name, self.values, self.curve = f"{test.name}.standardised", test.values, test.curve
-        self.parameters, self.conditions = test.parameters, test.conditions
         limit = with_equal_norms(test, sides)
         lost = {variance_order(test)} if without is None else set(without)
-        self.limit = replace(
+        limit = replace(
             limit,
             shift={**limit.shift, **{order: -(limit.decay**order) for order in lost}},
             variance={order: weight for order, weight in limit.variance.items() if order not in lost},
         )
+        super().__init__(test, test.curve, limit, "JCL's test, carried over to standardised data")
+        self.name = f"{test.name}.standardised"
+        self.parameters, self.conditions = test.parameters, test.conditions

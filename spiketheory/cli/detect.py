@@ -1,0 +1,60 @@
+"""``spiketheory detect``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spiketheory.cli._options import Json, NoiseSpec, Seed, Settings, settings
+from spiketheory.errors import InputError
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A .npy, CSV, TSV or text file, with samples in rows.")
+    ],
+    other: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="A second view of the same samples.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="spiked_mean, spiked_covariance or spiked_wigner.")
+    ] = None,
+    snr: Annotated[str | None, typer.Option(help="Also run the weak-detection test at this SNR.")] = None,
+    level: Annotated[str, typer.Option(help="The chance of a false alarm.")] = "0.05",
+    max_rank: Annotated[int | None, typer.Option(help="The most signals to look for.")] = None,
+    transform: Annotated[
+        bool, typer.Option(help="Apply the noise's score to each entry, where that helps.")
+    ] = True,
+    noise: NoiseSpec = None,
+    known: Settings = None,
+    header: Annotated[bool | None, typer.Option(help="Whether the first row holds names.")] = None,
+    labels: Annotated[bool | None, typer.Option(help="Whether the first column holds labels.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the spectrum against its law.")
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Count and describe the signals in data.
+
+    With two files, also those that the views share. --set gives what is known of the noise: mean, variance,
+    w2 or w4.
+    """
+    from spiketheory.inference.reading import read_views
+
+    tables = read_views([file, other] if other else [file], header=header, labels=labels)
+    given = settings(known)
+    if wrong := given.keys() - {"mean", "variance", "w2", "w4"}:
+        raise InputError(f"--set takes mean, variance, w2 or w4, not {min(wrong)}")
+
+    from spiketheory.inference.detect import detect
+    from spiketheory.output.detection import as_json, report
+
+    options = {"model": model, "snr": snr, "level": level, "seed": seed, "max_rank": max_rank}
+    result = detect(*(table.values for table in tables), transform=transform, noise=noise, **options, **given)
+    if plot:
+        from spiketheory.output.plots import save
+        from spiketheory.output.spectrum import plot_spectrum
+
+        save(plot_spectrum(result), plot)
+    print(as_json(result) if json else report(result, [table.header for table in tables]))

@@ -12,55 +12,51 @@ from spiketheory.symbolic.exact import exact_value, is_zero
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.special import Special
 
+TABLE = 256
+
 
 def quantile_function(name: str, cdf: sp.Expr, pdf: sp.Expr, symbols: Sequence[sp.Symbol]) -> type[Special]:
-    """The function (p, atom, lower, upper, *parameters) ↦ the x at which `cdf` equals p, for atom < p < 1.
+    """The function (p, lower, upper, below, through, *parameters) ↦ the x at which `cdf` equals p.
 
-    `symbols` are x and then the parameters. The distribution function must increase between the edges.
+    `symbols` are x and then the parameters. From `lower` to `upper` the distribution function must increase
+    from `below` to `through`, and p must lie between those.
     """
-    float_cdf = Formula(cdf, parameters=symbols)
+    float_cdf, float_pdf = (Formula(expr, parameters=symbols) for expr in (cdf, pdf))
 
     class Quantile(Special):
+        certified = balls.is_certified(cdf)
+
         @classmethod
-        def eval(
-            cls, p: sp.Expr, atom: sp.Expr, lower: sp.Expr, upper: sp.Expr, *parameters: sp.Expr
-        ) -> sp.Expr | None:
+        def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
             """Zero is the one value that no precision can tell."""
+            p, lower, upper, _, _, *parameters = arguments
             point = dict(zip(symbols, (sp.S.Zero, *parameters), strict=True))
             inside = p.is_number and lower.is_number and (lower * upper).is_negative
             return sp.S.Zero if inside and is_zero(exact_value(cdf, point) - p) else None
 
         @classmethod
         def floats(cls, *arguments: Any) -> Any:
-            from scipy.optimize.elementwise import find_root  # slow to import
-
-            def excess(angle: Any, p: Any, lower: Any, upper: Any, *parameters: Any) -> Any:
-                inside = (angle > 0) & (angle < np.pi / 2)
-                values = np.where(angle > 0, 1.0, -1.0)
-                x = _between(lower, upper, angle)
-                values[inside] = float_cdf(*(column[inside] for column in (x, *parameters))) - p[inside]
-                return values
-
             columns = np.broadcast_arrays(*(np.atleast_1d(np.asarray(a, float)) for a in arguments))
-            p, atom, lower, upper, *parameters = columns
+            p, lower, upper, below, through = columns[:5]
             with np.errstate(all="ignore"):
-                valid = (atom < p) & (p < 1) & (lower < upper) & np.isfinite(upper - lower)
+                valid = (below < p) & (p < through) & (lower < upper) & np.isfinite(upper - lower)
                 angle = np.full(p.shape, np.nan)
-                found = find_root(
-                    excess, (0.0, np.pi / 2), args=[c[valid] for c in (p, lower, upper, *parameters)]
-                )
-                angle[valid] = np.where(found.success, found.x, np.nan)
+                if valid.any():
+                    law = [
+                        c[valid] if np.ndim(a) else float(a) for c, a in zip(columns, arguments, strict=True)
+                    ]
+                    angle[valid] = _angles(float_cdf, float_pdf, p[valid], *law[1:])
                 x = _between(lower, upper, angle)
                 x[abs(x) < -1e-9 * lower] = np.nan  # the change of variable has no digits left here
                 return x.reshape(np.broadcast_shapes(*map(np.shape, arguments)))
 
         @classmethod
         def enclose(cls, *arguments: Any) -> Any:
-            p, atom, lower, upper, *parameters = arguments
-            if p <= atom or p >= 1:
+            p, lower, upper, below, through, *parameters = arguments
+            if p <= below or p >= through:
                 return arb.nan()
             distribution, density = (balls.program(expr, symbols) for expr in (cdf, pdf))
-            return _invert(
+            return invert(
                 lambda x: distribution(x, *parameters).real - p,
                 lambda x: density(x, *parameters).real,
                 lower.real.lower(),
@@ -75,7 +71,43 @@ def _between(lower: Any, upper: Any, angle: Any) -> Any:
     return lower + (upper - lower) * np.sin(angle) ** 2
 
 
-def _invert(excess: Any, slope: Any, low: Any, high: Any) -> Any:
+def _angles(cdf: Formula, pdf: Formula, p: Any, *law: Any) -> Any:
+    """Newton's steps inside a bracket, in the angle. For one law, they start from a table."""
+
+    def straightened(mass: Any) -> Any:
+        """A mass grows as the cube of the angle from a square-root edge."""
+        return np.cbrt(mass - law[2]) - np.cbrt(law[3] - mass)
+
+    angle = np.pi / 4 * (1 + 0.99 * straightened(p) / straightened(law[3])) + 1e-3
+    if p.size > TABLE and not any(map(np.ndim, law)):
+        nodes = np.linspace(0, np.pi / 2, TABLE)
+        masses = np.array([law[2], *cdf(_between(law[0], law[1], nodes[1:-1]), *law[4:]), law[3]])
+        angle = np.interp(straightened(p), straightened(masses), nodes)
+    result, left = np.full(p.shape, np.nan), np.arange(p.size)
+    low, high, before = np.zeros(p.shape), np.full(p.shape, np.pi / 2), np.zeros(p.shape)
+    for _ in range(100):
+        lower, upper, _, _, *parameters = (column[left] if np.ndim(column) else column for column in law)
+        x = _between(lower, upper, angle)
+        excess = cdf(x, *parameters) - p[left]
+        density = pdf(x, *parameters)
+        step = excess / (density * (upper - lower) * np.sin(2 * angle))
+        low, high = np.where(excess <= 0, angle, low), np.where(excess >= 0, angle, high)
+        newton = (low <= angle - step) & (angle - step <= high)
+        angle, step = np.where(newton, angle - step, (low + high) / 2), np.where(newton, abs(step), 0)
+        # Each step is about the square of the last, and the next would be below the rounding.
+        settled = (
+            newton & (step < 1e-8 * angle) & (step**3 <= 1e-17 * angle * before**2 + (1e-16 * angle) ** 3)
+        )
+        settled |= high - low <= 1e-15 * angle
+        flat = p[left] > 200 * density * np.maximum(abs(x), -lower)  # the rounding of the mass would show
+        result[left[settled]] = np.where(flat, np.nan, angle)[settled]
+        left, angle, low, high, before = (column[~settled] for column in (left, angle, low, high, step))
+        if not left.size:
+            break
+    return result
+
+
+def invert(excess: Any, slope: Any, low: Any, high: Any) -> Any:
     """A ball around the zero of an increasing function: Newton's steps, inside a bracket that is proved."""
     x = ((low + high) / 2).mid()
     for _ in range(ctx.prec):

@@ -10,20 +10,27 @@ from functools import cached_property
 import sympy as sp
 
 from spiketheory.special.cubic import LeastRoot
-from spiketheory.special.series import PowerCoefficient
+from spiketheory.special.series import PowerCoefficient, QuotientCoefficient
 from spiketheory.theory import axioms
-from spiketheory.theory.algebra import factor_roots, numerator, regular_root, solve_linear
+from spiketheory.theory.algebra import (
+    at_root,
+    by_powers,
+    factor_roots,
+    numerator,
+    off_the_poles,
+    regular_root,
+    solve_linear,
+)
+from spiketheory.theory.spectrum import Quantity, Spectrum, Step
 from spiketheory.theory.symbols import n, u, x, z
 
 
 @dataclass(frozen=True)
-class Curve(axioms.Parametrisation):
-    """The derivations for a curve whose z(u) has degree two or three, and real zeros or none."""
+class Curve(axioms.Parametrisation, Spectrum):
+    """The derivations for a curve whose z(u) has degree two or three, and real zeros or none.
 
-    @cached_property
-    def g(self) -> sp.Expr:
-        """The Cauchy transform on the curve."""
-        return sp.factor((1 + self.t) / self.z)
+    Its t is a monomial in u, or u over a linear function.
+    """
 
     @cached_property
     def equation(self) -> sp.Poly:
@@ -45,6 +52,8 @@ class Curve(axioms.Parametrisation):
     def at_edge(self, function: sp.Expr, side: int = 1) -> sp.Expr:
         """A function on the curve, at the upper edge or (side 0) the lower."""
         v, point = sp.Dummy(), self.critical_points[side]
+        if self._poles:
+            return at_root(function, u, 1 / point**2, 2 * side - 1)
         value = sp.factor(function.subs(u, 1 / v)).xreplace({v: point})
         return value if point.has(sp.cos) else factor_roots(value)
 
@@ -62,13 +71,28 @@ class Curve(axioms.Parametrisation):
     @cached_property
     def atom(self) -> sp.Expr:
         """The mass at 0: z g = 1 + t at the first zero of z on the physical branch."""
-        return sp.Max(*(1 + self.t.subs(u, -zero) for zero in self.zeros)) if self.zeros else sp.S.Zero
+        return sp.Max(*map(self._mass, self.zeros)) if self.zeros else sp.S.Zero
 
     @cached_property
-    def regular_at_zero(self) -> sp.Basic:
-        """The condition that 0 is neither an atom nor an edge at which the density diverges."""
-        massless = [zero for zero in self.zeros if 1 + self.t.subs(u, -zero) == 0]
-        return sp.And(*(zero < other for zero in massless for other in self.zeros if other != zero))
+    def steps(self) -> list[Step]:
+        """The atom at 0, if there can be one, and the continuous part."""
+        bulk = Step(*self.edges, self.atom, sp.S.One)
+        return [Step(sp.S.Zero, sp.S.Zero, sp.S.Zero, self.atom), bulk] if self.zeros else [bulk]
+
+    @cached_property
+    def finite(self) -> list[sp.Basic]:
+        """z ≠ 0, unless 0 is neither an atom nor an edge at which the density diverges."""
+        massless = [zero for zero in self.zeros if self._mass(zero) == 0]
+        others = (_less(zero, other) for zero in massless for other in self.zeros if other != zero)
+        return [sp.Ne(z, 0) | sp.And(*others)]
+
+    def _mass(self, zero: sp.Expr) -> sp.Expr:
+        return 1 + sp.factor(self.t.subs(u, -zero))
+
+    @cached_property
+    def _poles(self) -> list[sp.Expr]:
+        """The values of u at which t is infinite."""
+        return [solve_linear(sp.denom(self.t), u)] if sp.denom(self.t).has(u) else []
 
     # Transforms.
 
@@ -88,6 +112,8 @@ class Curve(axioms.Parametrisation):
         equation = numerator(transform - z, u)
         if equation.degree() == 1:
             return sp.factor(function.subs(u, solve_linear(equation.as_expr(), u)))
+        if self._poles:
+            return self._by_principal_root(equation, function)
         # The discriminant is 1 at z = 0, and its cuts run outwards from its two real roots.
         equation = equation if equation.nth(0).subs(z, 1).is_positive else -equation
         discriminant = sp.Poly(equation.discriminant(), z)
@@ -98,25 +124,41 @@ class Curve(axioms.Parametrisation):
             {radical: sp.Mul(*factors)}
         )
 
-    @cached_property
-    def r_transform(self) -> sp.Expr:
-        """R(g) = z − 1/g = t/g, with z as its argument."""
-        return self.where_equal(self.g, self.t / z)
+    def _by_principal_root(self, equation: sp.Poly, function: sp.Expr) -> sp.Expr:
+        """The same, for an equation that is simplest in t and whose discriminant has no positive root."""
+        t, radical = sp.Dummy(), sp.Dummy()
+        point = solve_linear(self.t - t, u)
+        a, b, c = numerator(equation.as_expr().subs(u, point), t).all_coeffs()
+        quadratic = sp.Poly([sp.factor(-k / b.subs(z, 0)) for k in (a, b, c)], t)
+        value = sp.factor(sp.factor(function.subs(u, point)).subs(t, regular_root(quadratic, radical)))
+        return value.xreplace({radical: sp.sqrt(by_powers(quadratic.discriminant(), z))})
 
     @cached_property
-    def s_transform(self) -> sp.Expr:
+    def r_transform(self) -> Quantity:
+        """R(g) = z − 1/g = t/g, with z as its argument."""
+        transform = self.where_equal(self.g, self.t / z)
+        return transform, *off_the_poles(transform, z)
+
+    @cached_property
+    def s_transform(self) -> Quantity:
         """S(t) = (1 + t)/(t z) = g/t, with z as its argument."""
         scale, power = self.t.as_coeff_exponent(u)
-        return sp.factor(self.g / self.t).xreplace({u: (z / scale) ** (1 / power)})
+        if self._poles:
+            transform = self.where_equal(self.t, self.g / self.t)
+        else:
+            transform = sp.factor(self.g / self.t).xreplace({u: (z / scale) ** (1 / power)})
+        return transform, *off_the_poles(transform, z)
 
     @cached_property
     def moment(self) -> sp.Expr:
         """The coefficient of z⁻ⁿ in t, by Lagrange inversion of u = (u z(u))/z."""
         scale, power = self.t.as_coeff_exponent(u)
         coefficients = sp.Poly(sp.cancel(u * self.z), u).all_coeffs()[::-1]
-        return sp.Piecewise(
-            (scale * power / n * PowerCoefficient(n - power, n, *coefficients), n > 0), (1, True)
-        )
+        coefficient = scale * power / n * PowerCoefficient(n - power, n, *coefficients)
+        for pole in self._poles:
+            slope = sp.factor(self.t.diff(u) * (pole - u) ** 2)
+            coefficient = slope / n * QuotientCoefficient(n, pole, *map(sp.factor, coefficients))
+        return sp.Piecewise((coefficient, n > 0), (1, True))
 
     # The logarithmic potential ∫ log(z − y) dμ(y) = ∫ g dz, and the distribution as its imaginary part.
 
@@ -124,7 +166,8 @@ class Curve(axioms.Parametrisation):
     def _potential_parts(self) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
         """A polynomial P and residues c, for the potential P(u) − log u + Σ c log(u + zero) + constant."""
         form = sp.cancel(self.g * self.z.diff(u))
-        residues = {zero: sp.factor(sp.cancel(form * (u + zero)).subs(u, -zero)) for zero in self.zeros}
+        zeros = [*self.zeros, *(-pole for pole in self._poles)]
+        residues = {zero: sp.factor(sp.cancel(form * (u + zero)).subs(u, -zero)) for zero in zeros}
         polynomial = sp.Poly(sp.quo(*sp.fraction(form), u), u).integrate().as_expr()
         return polynomial, {zero: residue for zero, residue in residues.items() if residue != 0}
 
@@ -154,7 +197,12 @@ class Curve(axioms.Parametrisation):
         """−Im g/π = −Im t/(π x) between the edges."""
         lower, upper = self.edges
         inside = (x > lower) & (x < upper) & (x > 0 if self.zeros else sp.true)
-        return sp.Piecewise((self._depth(self.t) / (sp.pi * x), inside), (0, True))
+        depth = self._depth(sp.numer(self.t)) / sp.denom(self.t)
+        for pole in self._poles:  # Im t = t′ Im u (pole − u)²/|pole − u|², and the equation gives the modulus
+            depth = self._depth(u) * sp.factor(
+                self.t.diff(u) * (pole - u) ** 2 / self.equation.eval(pole).xreplace({z: x})
+            )
+        return sp.Piecewise((depth / (sp.pi * x), inside), (0, True))
 
     @cached_property
     def cdf(self) -> sp.Expr:
@@ -164,12 +212,24 @@ class Curve(axioms.Parametrisation):
             self._on_support,
             self._potential_parts,
         )
-        angles = sum(residue * sp.atan2(2 * depth, 2 * (real + zero)) for zero, residue in residues.items())
+        signs = {zero: 1 if zero in self.zeros else -1 for zero in residues}  # for the angle of 1 + u/zero
+        angles = sum(
+            sign * residues[zero] * sp.atan2(2 * depth, 2 * sign * (real + zero))
+            for zero, sign in signs.items()
+        )
         inside = (sp.atan2(2 * depth, -2 * real) + self._depth(polynomial) + angles) / sp.pi
         below = [(0, x < 0), (self.atom, x <= 0)] if self.zeros else []
         return sp.Piecewise(*below, (self.atom, x <= lower), (inside, x < upper), (1, True))
 
 
+def _less(left: sp.Expr, right: sp.Expr) -> sp.Basic:
+    """left < right, without the terms that they share."""
+    terms = sp.Add.make_args(sp.expand(right - left))
+    negative = sp.Add(*(term for term in terms if term.could_extract_minus_sign()))
+    return -negative < sp.Add(*terms) - negative
+
+
 SEMICIRCLE = Curve(**vars(axioms.SEMICIRCLE))
 MARCHENKO_PASTUR = Curve(**vars(axioms.MARCHENKO_PASTUR))
 CROSS_COVARIANCE = Curve(**vars(axioms.CROSS_COVARIANCE))
+WACHTER = Curve(**vars(axioms.WACHTER))

@@ -1,15 +1,26 @@
 """The limiting spectral laws, and spikes on them."""
 
-from functools import cache
-from typing import ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from spiketheory.special.quantile import quantile_function
-from spiketheory.theory import axioms, curve
+from spiketheory.errors import InputError
+from spiketheory.symbolic.exact import exact_value
+from spiketheory.symbolic.formula import Formula
+from spiketheory.symbolic.parsing import number
+from spiketheory.theory import axioms, curve, free, own_laws, population
+from spiketheory.theory.algebraic_curve import AlgebraicCurve
+from spiketheory.theory.defaults import NoisyFormula
+from spiketheory.theory.density_curve import DensityCurve
 from spiketheory.theory.family import Family, Part, part, quantity
+from spiketheory.theory.float_forms import with_float_form
+from spiketheory.theory.spectrum import PlaneCurve, Quantity, Spectrum
 from spiketheory.theory.spikes import Kind, Transition, transition
-from spiketheory.theory.symbols import n, p, q_x, q_y, ratio, strength, x, z
+from spiketheory.theory.symbols import n, p, q_x, q_y, ratio, strength, u, w4, x, z
+
+if TYPE_CHECKING:
+    from spiketheory.theory.lss import LinearStatistic
 
 HIGHEST_MOMENT = 1000
 
@@ -53,14 +64,24 @@ class RectangularSpike(Spike):
 
 
 class Law(Family):
-    """A limiting spectral law. On the support, a transform is its limit from above."""
+    """A limiting spectral law. On the support, a transform is its limit from above.
 
-    curve: ClassVar[curve.Curve]
+    The ``from_`` methods define a law of your own. Between two laws, ``+`` is the free sum and ``*`` the free
+    product; with a number they shift and scale.
+
+    Examples
+    --------
+    >>> law = Law.from_atoms([-1, 1]) + Semicircle() * 2
+    >>> law.moment.exact(n=4), law.additive_spike.outlier(strength=[1, 5]).round(4)
+    (49, array([4.4037, 5.9926]))
+    """
+
+    curve: Spectrum
 
     @quantity(x)
-    def pdf(self) -> sp.Expr:
+    def pdf(self) -> Quantity:
         """The density of the continuous part."""
-        return self.curve.pdf
+        return self.curve.pdf, *self.curve.has_density
 
     @quantity(x)
     def cdf(self) -> sp.Expr:
@@ -68,14 +89,9 @@ class Law(Family):
         return self.curve.cdf
 
     @quantity(p)
-    def ppf(self) -> tuple[sp.Basic, ...]:
+    def ppf(self) -> Quantity:
         """The quantile: 0 within the atom, and the edges at p = 0 and p = 1 otherwise."""
-        (lower, upper), atom = self.curve.edges, self.curve.atom
-        inverse = _quantile(f"{self.name}_ppf", self.curve, self.parameters)(
-            p, atom, lower, upper, *self.parameters
-        )
-        within_atom = [(0, (atom > 0) & (p <= atom))] if atom != 0 else []
-        return sp.Piecewise(*within_atom, (lower, p <= 0), (inverse, p < 1), (upper, True)), p <= 1
+        return self.curve.ppf(f"{self.name}_ppf", self.parameters), p <= 1
 
     @quantity()
     def lower_edge(self) -> sp.Expr:
@@ -93,34 +109,35 @@ class Law(Family):
         return self.curve.atom
 
     @quantity(n)
-    def moment(self) -> tuple[sp.Basic, ...]:
+    def moment(self) -> Quantity:
         """The mean of xⁿ."""
         return self.curve.moment, n <= HIGHEST_MOMENT
 
     @quantity(z)
-    def cauchy(self) -> tuple[sp.Basic, ...]:
+    def cauchy(self) -> Quantity:
         """The Cauchy transform, g(z) = ∫ dμ(x)/(z − x)."""
-        return self.curve.at(self.curve.g, z), self._off_the_pole
+        return self.curve.at(self.curve.g, z), *self.curve.finite
 
     @quantity(z)
-    def stieltjes(self) -> tuple[sp.Basic, ...]:
+    def stieltjes(self) -> Quantity:
         """The Stieltjes transform, s(z) = ∫ dμ(x)/(x − z) = −g(z)."""
-        return -self.curve.at(self.curve.g, z), self._off_the_pole
+        return -self.curve.at(self.curve.g, z), *self.curve.finite
 
     @quantity(z)
-    def inverse_cauchy(self) -> tuple[sp.Basic, ...]:
+    def inverse_cauchy(self) -> Quantity:
         """The inverse of the Cauchy transform near z = 0, and its analytic continuation beyond."""
-        return self.curve.r_transform + 1 / z, sp.Ne(z, 0), *_finite(self.curve.r_transform)
+        transform, *where = self.curve.r_transform
+        return transform + 1 / z, sp.Ne(z, 0), *where
 
     @quantity(z)
-    def r_transform(self) -> tuple[sp.Basic, ...]:
+    def r_transform(self) -> Quantity:
         """The R-transform, inverse_cauchy(z) − 1/z."""
-        return self.curve.r_transform, *_finite(self.curve.r_transform)
+        return self.curve.r_transform
 
     @quantity(z)
-    def s_transform(self) -> tuple[sp.Basic, ...]:
+    def s_transform(self) -> Quantity:
         """The S-transform, (1 + z)/(z t⁻¹(z)) with t(z) = z g(z) − 1."""
-        return self.curve.s_transform, *_finite(self.curve.s_transform)
+        return self.curve.s_transform
 
     @part
     def additive_spike(self) -> Spike:
@@ -128,22 +145,169 @@ class Law(Family):
         return Spike(self, axioms.additive)
 
     @property
-    def _off_the_pole(self) -> sp.Basic:
-        return sp.Ne(z, 0) | self.curve.regular_at_zero
+    def support(self) -> list[tuple[sp.Expr, sp.Expr]]:
+        """The exact ends of each interval of the continuous part, from left to right."""
+        return [(self._bound(s.lower), self._bound(s.upper)) for s in self.curve.steps if not s.is_atom]
+
+    @property
+    def atoms(self) -> dict[sp.Expr, sp.Expr]:
+        """The exact mass at each point that has some."""
+        masses = {s.lower: self._bound(s.through - s.below) for s in self.curve.steps if s.is_atom}
+        return {point: mass for point, mass in masses.items() if mass != 0}
+
+    @property
+    def equation(self) -> sp.Expr:
+        """The irreducible polynomial in z and g that vanishes when g is the Cauchy transform at z."""
+        polynomial = sp.Poly(self._algebraic.equation.xreplace({u: (g := sp.Symbol("g"))}), g)
+        sign = 1 if sp.Poly(polynomial.LC(), z, *self._algebraic.parameters).LC() > 0 else -1
+        return sp.Add(*(sp.factor(sign * coefficient) * g**k for (k,), coefficient in polynomial.terms()))
+
+    @property
+    def definition(self) -> tuple[Any, ...]:
+        """How the law was made: the name of a law or of a method, and then its arguments."""
+        return self.name, *map(self._bound, self.parameters)
+
+    def _bound(self, expr: sp.Expr) -> sp.Expr:
+        return exact_value(
+            expr, {s: number(self.values[s.name]) for s in self.parameters if s.name in self.values}
+        )
+
+    @cached_property
+    def _algebraic(self) -> AlgebraicCurve:
+        if isinstance(self.curve, curve.Curve):
+            values = {s: own_laws.rational(s.name, self._bound(s), symbolic=True) for s in self.parameters}
+            return free.from_parametrisation(self.curve, values)
+        if not isinstance(self.curve, AlgebraicCurve):
+            raise InputError(
+                f"{self!r} is not known to be algebraic, so it has no equation, free sum or product"
+            )
+        return self.curve
+
+    # Laws of one's own.
+
+    @staticmethod
+    def from_r_transform(transform: object) -> "OwnLaw":
+        """The law with a rational R-transform, given as text or an expression in one variable.
+
+        Examples
+        --------
+        >>> Law.from_r_transform("2z").support
+        [(-2*sqrt(2), 2*sqrt(2))]
+        """
+        function = own_laws.transform("the R-transform", transform, z)
+        return OwnLaw(free.from_r_transform(function), "from_r_transform", function)
+
+    @staticmethod
+    def from_s_transform(transform: object) -> "OwnLaw":
+        """The law with a rational S-transform, given as text or an expression in one variable.
+
+        Examples
+        --------
+        >>> Law.from_s_transform("1/(1 + z)^3").upper_edge.exact()
+        256/27
+        """
+        function = own_laws.transform("the S-transform", transform, z)
+        return OwnLaw(free.from_s_transform(function), "from_s_transform", function)
+
+    @staticmethod
+    def from_atoms(values: object, weights: object = None) -> "OwnLaw":
+        """The law with these `weights`, or equal ones, at these rational `values`.
+
+        Examples
+        --------
+        >>> Law.from_atoms([1, 1, 4]).atoms
+        {1: 2/3, 4: 1/3}
+        """
+        masses = own_laws.masses(values, weights)
+        return OwnLaw(free.from_atoms(masses), "from_atoms", list(masses), list(masses.values()))
+
+    @staticmethod
+    def from_density(density: object, support: object) -> "OwnLaw":
+        """The law whose density is proportional to `density` on `support`: a pair of ends, or several.
+
+        A rational multiple of √((x − a)(b − x)) on [a, b] is algebraic, and exact. Any other density has
+        numerical formulas with estimated errors, and no equation, free sum or free product.
+
+        Examples
+        --------
+        >>> Law.from_density("(1 + x) sqrt(1 - x^2)", (-1, 1)).additive_spike.threshold.exact()
+        1/3
+        >>> Law.from_density("1", (0, 1)).additive_spike.outlier.evalf(strength=1)
+        1.58197670686933
+        """
+        function, ends = own_laws.function("the density", density, x), own_laws.intervals(support)
+        numerical = DensityCurve(function, ends)
+        algebraic = free.from_density(function, *ends[0]) if len(ends) == 1 else None
+        return OwnLaw(algebraic or numerical, "from_density", function, ends)
+
+    @staticmethod
+    def from_population(values: object, weights: object = None, *, ratio: object) -> "SampleCovariance":
+        """The spectrum of a sample covariance at `ratio` = dimension / samples.
+
+        The population's eigenvalues are `values` with `weights`, as in `from_atoms`, or `values` is their law.
+
+        Examples
+        --------
+        >>> law = Law.from_population([1, 10], ratio="1/10")
+        >>> len(law.support), law.population_spike.outlier.exact(strength=20)
+        (2, 400/19)
+        """
+        if isinstance(values, Law) and weights is not None:
+            raise InputError("a population that is a law takes no weights")
+        return SampleCovariance(values if isinstance(values, Law) else Law.from_atoms(values, weights), ratio)
+
+    def free_sum(self, other: "Law") -> "OwnLaw":
+        """The law of A + B, for free A and B."""
+        return OwnLaw(free.free_sum(self._algebraic, _law(other)._algebraic), "free_sum", self, other)
+
+    def free_product(self, other: "Law") -> "OwnLaw":
+        """The law of A^½ B A^½, for free A and B of which one has no mass below 0."""
+        return OwnLaw(free.free_product(self._algebraic, _law(other)._algebraic), "free_product", self, other)
+
+    def shift(self, amount: object) -> "OwnLaw":
+        """The law of A + amount."""
+        amount = own_laws.rational("the shift", amount, symbolic=True)
+        return OwnLaw(self._plane.affine(sp.S.One, amount), "shift", self, amount)
+
+    def scale(self, factor: object) -> "OwnLaw":
+        """The law of factor × A."""
+        if (factor := own_laws.rational("the factor", factor, symbolic=True)) == 0:
+            raise InputError("the factor must not be 0")
+        return OwnLaw(self._plane.affine(factor, sp.S.Zero), "scale", self, factor)
+
+    @property
+    def _plane(self) -> PlaneCurve:
+        return self.curve if isinstance(self.curve, PlaneCurve) else self._algebraic
+
+    def __add__(self, other: object) -> "OwnLaw":
+        return self.free_sum(other) if isinstance(other, Law) else self.shift(other)
+
+    def __mul__(self, other: object) -> "OwnLaw":
+        return self.free_product(other) if isinstance(other, Law) else self.scale(other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> "OwnLaw":
+        return self.scale(-1)
+
+    def __sub__(self, other: object) -> "OwnLaw":
+        return self + -(other if isinstance(other, Law) else number(other))
 
 
-class GramLaw(Law):
+class _Multiplied(Law):
+    @part
+    def multiplicative_spike(self) -> Spike:
+        """Σ^½ A Σ^½ with Σ = 1 + strength v vᵀ, for an A with no negative eigenvalue."""
+        return Spike(self, axioms.multiplicative)
+
+
+class GramLaw(_Multiplied):
     """The law of the eigenvalues of B Bᵀ, for a rectangular B."""
 
     @quantity(z)
-    def d_transform(self) -> tuple[sp.Basic, ...]:
+    def d_transform(self) -> Quantity:
         """The D-transform at a singular value z: z² times the Cauchy transforms of B Bᵀ and Bᵀ B at z²."""
         return self.curve.at(sp.factor(axioms.rectangular(self.curve).transform), z**2), sp.re(z) > 0
-
-    @part
-    def multiplicative_spike(self) -> Spike:
-        """Σ^½ B Bᵀ Σ^½, with Σ = 1 + strength v vᵀ."""
-        return Spike(self, axioms.multiplicative)
 
     @part
     def rectangular_spike(self) -> RectangularSpike:
@@ -178,6 +342,9 @@ class MarchenkoPastur(GramLaw):
     name, curve, parameters = "marchenko_pastur", curve.MARCHENKO_PASTUR, (ratio,)
     sources = {"": "JCL (2.4)", "stieltjes": "JCL (B.2)", "cauchy": "SRN (20)", "d_transform": "SRN (29)"}
 
+    def formula(self, name: str, *arguments: Any, **options: Any) -> Formula:
+        return with_float_form(super().formula(name, *arguments, **options))
+
 
 class CrossCovariance(GramLaw):
     """The N_X eigenvalues of C Cᵀ, for C = XᵀY/T of white noise, at `q_x` = N_X/T and `q_y` = N_Y/T.
@@ -192,12 +359,82 @@ class CrossCovariance(GramLaw):
     sources = {"": "SRN (35)–(39)", "d_transform": "SRN (34)"}
 
 
-@cache
-def _quantile(name: str, law: curve.Curve, parameters: tuple[sp.Symbol, ...]) -> type:
-    return quantile_function(name, law.cdf, law.pdf, (x, *parameters))
+class Wachter(GramLaw):
+    """The N_X squared canonical correlations of white noise, at `q_x` = N_X/T and `q_y` = N_Y/T.
+
+    It needs q_x + q_y < 1, and has an atom at 0 if q_x > q_y.
+
+    Examples
+    --------
+    >>> Wachter(q_x="1/5", q_y="1/2").upper_edge.exact()
+    9/10
+    """
+
+    name, curve, parameters, conditions = "wachter", curve.WACHTER, (q_x, q_y), (q_x + q_y < 1,)
+    sources = {"": "Wachter, Ann. Statist. 8 (1980)"}
 
 
-def _finite(transform: sp.Expr) -> list[sp.Basic]:
-    """The conditions that keep z off the poles of a transform. A sum with a square root has none."""
-    factors = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(sp.denom(transform)))
-    return [sp.Ne(factor, 0) for factor in factors if factor.has(z) and factor.is_polynomial(z)]
+class OwnLaw(_Multiplied):
+    """A law that was made by a method of `Law`."""
+
+    name = "law"
+
+    def __init__(self, spectrum: PlaneCurve, *definition: Any):
+        super().__init__()
+        self.curve, self._definition = spectrum, definition
+
+    @property
+    def definition(self) -> tuple[Any, ...]:
+        return self._definition
+
+    def __repr__(self) -> str:
+        method, *arguments = self._definition
+        return f"{method}({', '.join(map(str, arguments))})"
+
+
+class SampleCovariance(OwnLaw, GramLaw):
+    """The spectrum of Σ^½ X Xᵀ Σ^½/samples for white X: the free product of Σ's and Marchenko–Pastur."""
+
+    curve: AlgebraicCurve
+
+    def __init__(self, spectrum: Law, aspect: object):
+        white = MarchenkoPastur(ratio=aspect)
+        if not spectrum._algebraic.specimen.is_nonnegative:
+            raise InputError("a population's eigenvalues cannot be negative")
+        product = free.free_product(spectrum._algebraic, white._algebraic)
+        product.aspect = number(aspect)
+        super().__init__(product, "from_population", spectrum, product.aspect)
+
+    @part
+    def population_spike(self) -> Spike:
+        """One more eigenvalue of Σ, equal to `strength`."""
+        return Spike(self, axioms.population)
+
+    def lss(self, f: object, **noise: object) -> "LinearStatistic":
+        """The Gaussian limit of Σ f(λ_i) − N ∫ f dμ, for a polynomial plus multiples of log(a x + b).
+
+        The entries of X are real, and Gaussian unless `noise` or `w4` is given. Then Σ must be diagonal.
+
+        Examples
+        --------
+        >>> statistic = Law.from_population([1, 3], ratio="1/2").lss("x^2 - log(x)")
+        >>> statistic.mean.exact()
+        (log(2) + 5)/2
+        """
+        from spiketheory.theory.lss import LinearStatistic  # it derives the models
+
+        limit = population.central_limit(self.curve, own_laws.function("the function", f, x))
+        source = "Bai and Silverstein, Ann. Probab. 32 (2004)"
+        mean, variance = (
+            NoisyFormula(value, [w4 >= 1], parameters=[w4], name=f"law.lss.{name}", source=source).bind(
+                **noise
+            )
+            for name, value in zip(("mean", "variance"), limit, strict=True)
+        )
+        return LinearStatistic(mean, variance)
+
+
+def _law(value: object) -> Law:
+    if not isinstance(value, Law):
+        raise InputError(f"expected a law, and got {type(value).__name__}")
+    return value

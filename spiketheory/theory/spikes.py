@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import sympy as sp
 
-from spiketheory.theory.algebra import by_powers, shortest
-from spiketheory.theory.axioms import Parametrisation, SpikeEquation
+from spiketheory.errors import InputError
+from spiketheory.theory.algebra import by_powers, numerator, regular_root, shortest, solve_linear
+from spiketheory.theory.axioms import Parametrisation, SpikeEquation, additive
 from spiketheory.theory.curve import Curve
+from spiketheory.theory.spectrum import PlaneCurve, Spectrum
 from spiketheory.theory.symbols import strength, u, z
 
 Kind = Callable[[Parametrisation], SpikeEquation]
@@ -42,9 +44,12 @@ class Transition:
         return self.above(self.location, self.edge)
 
 
-@cache
-def transition(curve: Curve, kind: Kind) -> Transition:
-    """Solve K(u) = 1/strength on the curve. The solution is an outlier while it is on the physical branch."""
+@lru_cache(maxsize=256)
+def transition(curve: Spectrum, kind: Kind) -> Transition:
+    """Solve K = 1/strength on the curve. The solution is an outlier while it is on the physical branch."""
+    if isinstance(curve, PlaneCurve):
+        return _in_the_plane(curve, kind)
+    assert isinstance(curve, Curve)
     equation = kind(curve)
     transform = sp.factor(equation.transform)
     threshold = curve.at_edge(1 / transform)
@@ -74,3 +79,22 @@ def transition(curve: Curve, kind: Kind) -> Transition:
         separates = strength > threshold
     location, *overlaps = map(there, functions)
     return Transition(threshold, separates, curve.edges[1], location, tuple(overlaps))
+
+
+def _in_the_plane(curve: PlaneCurve, kind: Kind) -> Transition:
+    """With z as the parameter, the outlier inverts 1/K, and the residue is its derivative in the strength."""
+    if kind is not additive and not (curve.is_nonnegative and curve.steps[-1].upper != 0):
+        raise InputError(f"a {kind.__name__} spike needs a law with mass above 0 and none below")
+    t = sp.Dummy()
+    equation, on_curve = kind(Parametrisation(z, t, curve.aspect)), {t: curve.t}
+    threshold, location = curve.inverse(sp.factor(1 / equation.transform.xreplace(on_curve)))
+    solved = numerator(1 - strength * equation.transform, t)  # it gives t from the outlier, with no branch
+    there = solve_linear(solved.as_expr(), t) if solved.degree() == 1 else regular_root(_b_negative(solved))
+    weights = (sp.factor(weight.xreplace({t: there})).xreplace({z: location}) for weight in equation.weights)
+    overlaps = (weight * location.diff(strength) for weight in weights)
+    tidy = (sp.factor(value) if value.is_rational_function(strength) else value for value in overlaps)
+    return Transition(threshold, strength > threshold, curve.steps[-1].upper, location, tuple(tidy))
+
+
+def _b_negative(quadratic: sp.Poly) -> sp.Poly:
+    return quadratic if quadratic.nth(1).could_extract_minus_sign() else -quadratic

@@ -147,6 +147,11 @@ def test_a_bias_of_another_form_is_noticed():
     assert "does not fall" in result.notes[0]
 
 
+def test_a_noise_that_breaks_an_assumption_is_reported():
+    result = st.simulate("spiked_wigner.outlier", snr=2, noise="student_t(nu=3)", size=20, draws=2)
+    assert "moments" in result.notes[0]
+
+
 def test_a_chance_that_is_never_met_still_has_an_error():
     assert st.simulate("tracy_widom.sf", x=10, beta=1, size=20, draws=50).stderr == 1 / 50
 
@@ -277,5 +282,6 @@ def test_ctrl_c_stops_cleanly():
             out, err = process.communicate(timeout=60)  # the pipes close only when every worker has gone
         finally:
             process.kill()
-    assert (process.returncode, out) == (130, b"")
+    assert process.returncode in (130, -signal.SIGINT)  # the same status, to a shell
+    assert not out
     assert b"Traceback" not in err

@@ -29,12 +29,10 @@ def command(
     A list, as in --set snr=2,3, plants one spike for each entry. A law's argument may be a list too.
     """
     from spiketheory.output.grids import split
-    from spiketheory.theory.catalogue import formula
-    from spiketheory.theory.caveats import caveats
     from spiketheory.verify.simulate import simulate
 
     values: dict[str, Any] = settings(set_)
-    options = {
+    options: dict[str, Any] = {
         "size": split(",".join(size)),
         "draws": draws,
         "seed": seed,
@@ -45,18 +43,16 @@ def command(
     options |= {key: value for key, value in (("noise", noise), ("prior", prior)) if value is not None}
     if twice := values.keys() & options.keys():
         raise InputError(f"{min(twice)} is set twice, or has an option of its own")
-    noises = {key: value for key, value in (values | options).items() if key in formula(name).options}
-    values |= {
-        key: parts for key, text in values.items() if len(parts := split(text)) > 1 and key not in noises
+    lists = {
+        key: parts for key, text in values.items() if "noise" not in key and len(parts := split(text)) > 1
     }
-    result = simulate(**values, **options)  # type: ignore[arg-type]
-    notes = [*result.notes, *caveats(formula(name).bind(**noises))]
+    result = simulate(**values | lists, **options)
     if as_json:
-        print(json.dumps(_fields(result) | {"notes": notes}, indent=2))
+        print(json.dumps(_fields(result) | {"notes": result.notes}, indent=2))
         return
-    for line in _lines(result, next((value for value in values.values() if isinstance(value, list)), None)):
+    for line in _lines(result, next(iter(lists.values()), None)):
         print(line)
-    for note in notes:
+    for note in result.notes:
         print(f"note: {note}")
 
 

@@ -6,9 +6,10 @@ wherever they are made.
 
 import os
 import resource
+import signal
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -118,10 +119,29 @@ def _executed(tasks: Iterable[_Task], workers: int | None, seconds: float, room:
     if type(backend).__module__.startswith("joblib._parallel_backends"):  # the workers share this machine
         automatic = joblib.cpu_count() if seconds > _WORTH_WORKERS else 1
         workers = min(room, joblib.effective_n_jobs(workers or configured or automatic))
-    with _threads().limit(limits=1):
-        returning = "generator" if backend.supports_return_generator else "list"
-        parallel = joblib.Parallel(workers or -1, return_as=returning, batch_size=1)
-        yield from parallel(joblib.delayed(_task)(*task) for task in tasks)
+    lazy = backend.supports_return_generator
+    parallel = joblib.Parallel(workers or -1, return_as="generator" if lazy else "list", batch_size=1)
+    with _threads().limit(limits=1), parallel:
+        with (
+            _shielded()
+            if isinstance(backend, joblib.parallel.LokyBackend) and workers != 1
+            else nullcontext()
+        ):
+            results = parallel(joblib.delayed(_task)(*task) for task in tasks)
+        yield from results
+
+
+@contextmanager
+def _shielded() -> Iterator[None]:
+    """Processes that start in here never see Ctrl-C. It reaches this one alone, which then ends them."""
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it later would lift the mask
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _task(index: int, sampler: Sampler, seed: int, starts: range) -> _Result:

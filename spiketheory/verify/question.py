@@ -14,6 +14,7 @@ from spiketheory.sampling.given import dimension, real, whole
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.parsing import number
 from spiketheory.theory import catalogue
+from spiketheory.theory.caveats import caveats
 from spiketheory.theory.family import Family, members
 from spiketheory.theory.symbols import NOISE_CONSTANTS, x2_h2, x_h3
 
@@ -90,6 +91,11 @@ class Question:
         if (snrs := self.points("snr")) is not None:
             return np.array([formula(**values | {"snr": snr}) for snr in snrs])
         return formula(**values)
+
+    def caveats(self) -> list[str]:
+        """Why the prediction may not hold."""
+        formula = self._formula(self.attribute)
+        return caveats(formula.bind(**self._among(*formula.options)))
 
     def needed(self, name: str) -> Any:
         """A value that has no default."""

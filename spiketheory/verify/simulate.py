@@ -150,7 +150,7 @@ def draw(model: str, *, size: int, seed: Any = None, **values: Any) -> Any:
 
 
 def _result(asked: Question, shown: Observable, predicted: Any, estimate: Estimate) -> Simulation:
-    question, notes = shown.question, [*shown.notes]
+    question, notes = shown.question, [*asked.caveats(), *shown.notes]
     for name in sorted(asked.values.keys() & {"ratio", "q_x", "q_y"}):
         if not math.isclose(real(name, asked.values[name]), actual := question.values[name]):
             notes.append(f"the prediction at size {question.size:,} is at the actual {name}, {actual}")

@@ -1,4 +1,7 @@
-"""The letters of JCL's Appendix C: limiting transforms, contours, and resolvents of small matrices."""
+"""The letters of JCL's Appendix C: limiting transforms, contours, and resolvents of small matrices.
+
+z is real. An identity on an interval beside the bulk holds everywhere off it, by analytic continuation.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -29,9 +32,10 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 import spiketheory as st
 from spiketheory import Claim, Tau
 
+from . import _appendix_b as appendix_b
 from ._notation import d, d_minus, d_plus, ell, x
 
-z = Symbol("z", real=True)  # what holds on an interval beside the bulk holds off it, by analytic continuation
+M, N, z = appendix_b.M, appendix_b.N, appendix_b.z
 theta = Symbol("theta", positive=True)
 
 
@@ -50,16 +54,12 @@ def lines(row: str, title: str, printed: Sequence[Expr], **fields: Any) -> list[
 
 # The Stieltjes transforms, on the branches that (B.1) and (B.2) mean. σ is z s + 1.
 
-s_sc, ds_sc, s, dsigma, frak_s, dfrak_s = symbols("s_sc s_sc' s sigma' 𝔰 𝔰'")
-_semicircle, _wishart = (law.stieltjes.bind(z=z).expr for law in (st.Semicircle(), st.MarchenkoPastur()))
-_companion = d * _wishart + (d - 1) / z  # (B.39)
-transforms = {
-    s_sc: _semicircle,
-    ds_sc: _semicircle.diff(z),
-    s: _wishart,
-    dsigma: (z * _wishart + 1).diff(z),
-    frak_s: _companion,
-    dfrak_s: _companion.diff(z),
+s, frak_s = appendix_b.s, appendix_b.s_
+s_sc, ds_sc, dsigma, dfrak_s = symbols("s_sc s_sc' sigma' sfrak'", real=True)
+transforms = appendix_b.transforms | {s_sc: appendix_b.semicircle}
+transforms |= {
+    slope: transforms[name].diff(z)
+    for slope, name in ((ds_sc, s_sc), (dsigma, appendix_b.sigma), (dfrak_s, frak_s))
 }
 off_semicircle, off_bulk = z**2 > 4, (z < 0) | ((z > 0) & (z < d_minus)) | (z > d_plus)
 phi = (z - (1 + d)) / sqrt(d)
@@ -128,7 +128,7 @@ def geometric(series: Sum) -> dict[Basic, Basic]:
 
 # Small matrices. Indices start at zero, and `rank` is the paper's k.
 
-M, N, rank = symbols("M N k", integer=True, positive=True)
+rank = Symbol("k", integer=True, positive=True)
 a, b, i, j, m, n = symbols("a b i j m n", integer=True, nonnegative=True)
 X, Y, G = MatrixSymbol("X", M, N), MatrixSymbol("Y", M, N), MatrixSymbol("G", M, M)
 

@@ -174,10 +174,11 @@ shift = [
 ]
 
 # Theorem 5.5 again. It is an axiom, so `lss` is compared by quadrature alone.
+# The noise is bimodal: at this size, the higher moments of sech noise still add an eighth to the variance.
 
 g, limit = tilde(f), st.lss("spiked_mean", f)
-sech = Experiment.spiked("spiked_mean", "2/5", rank=2, ratio="1/2", noise="sech", size=100, draws=800)
-centred = sech.statistic(f, marchenko_pastur_mean(f))
+bimodal = Experiment.spiked("spiked_mean", "2/5", rank=1, ratio="1/2", noise="bimodal", size=100, draws=800)
+centred = bimodal.statistic(f, marchenko_pastur_mean(f))
 
 theorem = [
     Claim(
@@ -186,7 +187,7 @@ theorem = [
         printed=2 * energy(g) + (w4 - 3) * Tau(g, 1) ** 2,
         derived=limit.variance,
         where=[w4 > 1],
-        simulation=sech.variance(centred),
+        simulation=bimodal.variance(centred),
         uses=["jcl:C.30"],
     ),
     Claim(
@@ -195,7 +196,7 @@ theorem = [
         printed=ends(g) - Tau(g, 0) / 2 + (w4 - 3) * Tau(g, 2) + k * power_series(lam / sqrt(d), g),
         derived=limit.mean,
         where=[lam < sqrt(d), w4 > 1],
-        simulation=sech.mean(centred),
+        simulation=bimodal.mean(centred),
         uses=["jcl:C.10", "jcl:C.30"],
     ),
 ]

@@ -46,7 +46,7 @@ split = [
 
 model, g = "spiked_mean.transformed", tilde(f)
 options = {"ratio": "1/2", "noise": "sech", "size": 100, "draws": 600}
-unspiked, spiked = (Experiment.spiked(model, "2/5", rank=rank, **options) for rank in (0, 2))
+unspiked, spiked = (Experiment.spiked(model, "1/3", rank=rank, **options) for rank in (0, 1))
 limit, centred = st.lss(model, f), spiked.statistic(f, marchenko_pastur_mean(f))
 null_mean = ends(g) - Tau(g, 0) / 2 + (w4t - 3) * Tau(g, 2)
 wide = Experiment.spiked(model, "1/2", rank=1, ratio=2, noise="sech", size=160, draws=600)

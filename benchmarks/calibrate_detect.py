@@ -1,4 +1,4 @@
-"""Measures the figures in docs/detect.md: ``python benchmarks/calibrate_detect.py [SECTION]... [--draws N]``."""
+"""Measures the figures that docs/detect.md quotes."""
 
 import argparse
 import zlib
@@ -148,7 +148,7 @@ def weak_tests(draws):
 
 
 def below_threshold(draws):
-    """Rank 3 in bimodal noise, at 0.7 of the plain threshold and 2000 × 1000: the share found, and the SNR."""
+    """Rank 3 in bimodal noise at 0.7 of the plain threshold, 2000 × 1000: the share found, and the SNR."""
     shape, snr = (2000, 1000), 0.7 * st.SpikedMean(ratio="1/2").threshold()
 
     def measure(rng):

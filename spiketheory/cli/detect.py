@@ -51,7 +51,8 @@ def command(
     from spiketheory.output.detection import as_json, report
 
     options = {"model": model, "snr": snr, "level": level, "seed": seed, "max_rank": max_rank}
-    result = detect(*(table.values for table in tables), transform=transform, noise=noise, **options, **given)
+    second = tables[1].values if other else None
+    result = detect(tables[0].values, second, transform=transform, noise=noise, **options, **given)
     if plot:
         from spiketheory.output.plots import save
         from spiketheory.output.spectrum import plot_spectrum

@@ -33,7 +33,7 @@ def as_matrix(data: Any, name: str = "the data") -> Array:
     if len(array) < FEWEST_ROWS or array.shape[1] < FEWEST_COLUMNS:
         rows, columns = array.shape
         raise InputError(
-            f"{name} are {rows} × {columns}: at least {FEWEST_ROWS} rows and {FEWEST_COLUMNS} columns are needed"
+            f"{name} are {rows} × {columns}, and need {FEWEST_ROWS} rows and {FEWEST_COLUMNS} columns"
         )
     if not (finite := np.isfinite(array)).all():
         row, column = np.argwhere(~finite)[0]

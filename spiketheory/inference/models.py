@@ -11,7 +11,9 @@ from scipy.optimize import brentq
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.inference.given import Array, Known, as_matrix
-from spiketheory.inference.whitening import Rectangular, Symmetric, Whitened
+from spiketheory.inference.rectangular import Rectangular
+from spiketheory.inference.symmetric import Symmetric
+from spiketheory.inference.whitening import Whitened
 from spiketheory.symbolic.formula import Formula
 from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
 

@@ -9,7 +9,8 @@ import numpy as np
 from spiketheory.errors import InputError
 from spiketheory.inference.given import Array
 from spiketheory.inference.models import MEAN, WIGNER, Model, moments, value
-from spiketheory.inference.whitening import Symmetric, Whitened
+from spiketheory.inference.symmetric import Symmetric
+from spiketheory.inference.whitening import Whitened
 from spiketheory.theory.fluctuations import Fluctuation
 from spiketheory.theory.tracy_widom import TracyWidom
 

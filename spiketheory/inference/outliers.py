@@ -6,7 +6,8 @@ import numpy as np
 
 from spiketheory.inference.given import Array
 from spiketheory.inference.null import EdgeNull
-from spiketheory.inference.whitening import Scales, Symmetric, Whitened
+from spiketheory.inference.symmetric import Symmetric
+from spiketheory.inference.whitening import Scales, Whitened, leverage
 
 _MOST_ROUNDS = 30
 
@@ -28,7 +29,7 @@ class Outliers:
 
     @property
     def deviations(self) -> Array:
-        """The noise's standard deviation in each column, or on the diagonal of a Wigner matrix with w2 = 1."""
+        """The noise's standard deviation in each column."""
         scales = self.white.scales.columns ** (2 if isinstance(self.white, Symmetric) else 1)
         return np.asarray(scales * np.sqrt(self.white.bulk(self.rank).variance))
 
@@ -63,7 +64,7 @@ def count_outliers(white: Whitened, level: float, max_rank: int | None, rng: np.
 
 
 def _p_values(white: Whitened, null: EdgeNull, level: float, most: int) -> list[float]:
-    """From the second eigenvalue up to the first that is not significant, so as many as there are outliers."""
+    """From the second eigenvalue to the first that is not significant: one for each outlier."""
     p_values = [null.p_value(white, 1)]
     while p_values[-1] <= level and len(p_values) < most:
         p_values.append(null.p_value(white, len(p_values) + 1))
@@ -71,7 +72,7 @@ def _p_values(white: Whitened, null: EdgeNull, level: float, most: int) -> list[
 
 
 def _identifiable(white: Whitened) -> int:
-    """The most spikes that leave half the spectrum to noise, and the columns' variances identified (Ledermann)."""
+    """The most spikes that leave half the spectrum to noise, and the scales identified (Ledermann)."""
     columns = white.data.shape[1]
     bound = int((2 * columns + 1 - np.sqrt(8 * columns + 1)) / 2) if white.sides else columns
     return max(1, min(white.count // 2, bound))
@@ -90,7 +91,7 @@ def _refit(white: Whitened, rank: int) -> bool:
     scales = white.refitted(rank)
     change = _change(white, scales, rank)
     # Each round leaves a share of the change that is about the largest leverage.
-    shrinkage = min(1.0, 4 * float((white.factors(rank)[1] ** 2).sum(axis=1).max()))
+    shrinkage = min(1.0, 4 * float(leverage(white.factors(rank)[1]).max()))
     if change < 1:
         white.scales = replace(scales, columns=white.scales.columns, rows=white.scales.rows)
     else:

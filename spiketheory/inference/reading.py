@@ -14,6 +14,8 @@ from spiketheory.inference.given import Array, as_matrix
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
 _INDEX_NAMES = {"", "id", "index", "row", "sample", "unnamed: 0"}
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # and no error of a spreadsheet
+_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 Row = tuple[int, list[str]]
@@ -60,7 +62,7 @@ def read_views(paths: Sequence[str | os.PathLike[str]], **layout: bool | None) -
     if first != last and sorted(first) == sorted(last):
         row = next(i for i, label in enumerate(first) if label != last[i])
         raise InputError(
-            f"the views hold their samples in different orders: row {row + 1} is {first[row]!r} in {paths[0]}, "
+            f"the views' samples are in different orders: row {row + 1} is {first[row]!r} in {paths[0]}, "
             f"and {last[row]!r} in {paths[-1]}"
         )
     return tables
@@ -87,13 +89,15 @@ def _parse(lines: list[str], header: bool | None, labels: bool | None) -> Table:
         labels = (
             _is_text(leading) or _counts(leading) or (names is not None and names[0].lower() in _INDEX_NAMES)
         )
+    if labels and leading[-1].lower() in _SUMMARIES:
+        raise InputError(f"line {rows[-1][0]} is labelled {leading[-1]!r}, and is no sample: remove it")
     start = int(labels)
     return Table(as_matrix(_numbers(rows, start)), names and names[start:], leading if labels else None)
 
 
 def _split(lines: list[str]) -> list[Row]:
     """The rows that hold something. A comment starts with #."""
-    lines = ["" if line.startswith("#") and line[:4] != "#N/A" else line.replace("−", "-") for line in lines]
+    lines = ["" if _COMMENT.match(line) else line.replace("−", "-") for line in lines]
     filled = [line for line in lines if line.strip()]
     typical = re.sub(r'"[^"]*"', "", filled[len(filled) // 2]) if filled else ""
     separator = next((mark for mark in "\t;,|" if mark in typical.strip()), " ")
@@ -135,7 +139,7 @@ def _numbers(rows: list[Row], start: int) -> Array:
     commas = [
         cell for _, cells in rows if "," in "".join(cells[start:]) for cell in cells[start:] if "," in cell
     ]
-    decimal_comma = not all(map(_GROUPED.fullmatch, commas))
+    decimal_comma = any(_is_number(cell) and not _GROUPED.fullmatch(cell) for cell in commas)
     swap = str.maketrans(",.", ".," if decimal_comma else ",.")
     values = np.empty((len(rows), len(rows[0][1]) - start))
     for row, (line, cells) in zip(values, rows, strict=True):
@@ -147,6 +151,8 @@ def _numbers(rows: list[Row], start: int) -> Array:
         except ValueError:
             pass
         column = next(i for i, text in enumerate(texts, start) if "," in text or not _is_number(text))
+        if _is_text([cells[column] for _, cells in rows]) and not any(map(str.isdigit, cells[column][:2])):
+            raise InputError(f"column {column + 1} is text, such as {cells[column]!r}: only the first may be")
         raise InputError(f"line {line}, column {column + 1}: {_fault(cells[column])}")
     return values
 
@@ -154,6 +160,6 @@ def _numbers(rows: list[Row], start: int) -> Array:
 def _fault(cell: str) -> str:
     if cell.lower() in _MISSING:
         return "the value is missing: drop its row or column, or fill it in"
-    if _is_number(cell):
-        return f"{cell!r} may have a decimal mark or a thousands separator: write all numbers as 1234.5"
+    if _is_number(re.sub(r"[,.\s]", "", cell)):
+        return f"{cell!r} has an unclear decimal mark or thousands separator: write numbers as 1234.5"
     return f"{cell!r} is not a finite number"

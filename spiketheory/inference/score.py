@@ -7,7 +7,8 @@ import numpy as np
 
 from spiketheory.inference.given import Array
 from spiketheory.inference.models import COVARIANCE, Model, moments
-from spiketheory.inference.whitening import Symmetric, Whitened, blocks
+from spiketheory.inference.symmetric import Symmetric
+from spiketheory.inference.whitening import Whitened, blocks
 
 _KNOTS = (2, 3, 5, 8, 12)
 _MOST_ENTRIES, _GRID = 100_000, 2**14
@@ -51,7 +52,7 @@ class Score:
 
 
 def score_of(white: Whitened, entries: Array | None = None) -> Score | None:
-    """The given score, or that of the `entries` or the matrix. None if it is no better than a straight line."""
+    """The given score, or that of the `entries` or the matrix. None if a straight line is as good."""
     if (noise := white.known.noise) is not None and (fisher := noise.fisher()) < np.inf:
         return Score(noise.transform(), fisher, is_exact=True) if fisher > 1 + 1e-9 else None
     if white.count < 30 or _is_discrete(white.data):
@@ -83,18 +84,25 @@ def _estimate(entries: Array) -> Score | None:
     best, most = None, _LEAST_GAIN + 100 / entries.size
     for count in _KNOTS:
         basis = _Basis(entries, count)
-        halves = [basis.moments(half) for half in np.array_split(entries, 2)]
-        gains = []
-        for (gram, slopes), (other_gram, other_slopes) in (halves, halves[::-1]):
-            weights = np.linalg.lstsq(gram, slopes, rcond=1e-10)[0]
-            gains.append(2 * weights @ other_slopes - weights @ other_gram @ weights)
-        if (gain := np.mean(gains) * min(np.mean(entries**2), 1)) > most:
-            best, most = (basis, *(sum(parts) / 2 for parts in zip(*halves, strict=True))), gain * 1.005
+        first, second = (basis.moments(half) for half in np.array_split(entries, 2))
+        gain = (_held_out(first, second) + _held_out(second, first)) / 2 * min(np.mean(entries**2), 1)
+        if gain > most:
+            best, most = (basis, (first[0] + second[0]) / 2, (first[1] + second[1]) / 2), gain * 1.005
     if best is None:
         return None
     basis, gram, slopes = best
-    weights = np.linalg.lstsq(gram, slopes, rcond=1e-10)[0]
+    weights = _fitted(gram, slopes)
     return Score(basis.combination(weights), max(float(weights @ slopes), 1.0), is_exact=False)
+
+
+def _fitted(gram: Array, slopes: Array) -> Array:
+    return np.asarray(np.linalg.lstsq(gram, slopes, rcond=1e-10)[0], float)
+
+
+def _held_out(training: tuple[Array, Array], other: tuple[Array, Array]) -> float:
+    """2 E[h′] − E[h²], which is F less the mean squared error of h."""
+    weights, (gram, slopes) = _fitted(*training), other
+    return float(2 * weights @ slopes - weights @ gram @ weights)
 
 
 class _Basis:

@@ -108,7 +108,7 @@ def effective_snrs(found: Outliers, model: Model) -> list[float]:
 
 
 def describe(found: Outliers, gain: Gain, spread: Model, directions: Array, level: float) -> list[Spike]:
-    """The spikes. Their intervals hold the SNRs whose outlier, in the model `spread`, could be where it is."""
+    """The spikes. An interval holds the SNRs that could have made the outlier, in the model `spread`."""
     model, shape, size = gain.model, found.white.shape, float(found.white.data.shape[1])
     law, threshold = fluctuation(spread, 0), value(model.threshold, **shape)
     floor = value(law.scale, size=size, **shape)  # the normal law narrows to nothing at the threshold

@@ -22,9 +22,9 @@ _LANCZOS_STEPS = 12
 class SharedSignal:
     """A pair of directions, in the data's units, whose scores are correlated.
 
-    The amplitudes `a` and `b` of SRN's latent model and the expected squared cosines are None where that model
-    gives none: below the cross covariance's edge, behind a stronger signal that only one view has, or if a
-    view is not of low rank.
+    The amplitudes `a` and `b` of SRN's latent model and the expected squared cosines are None where that
+    model gives none: below the cross covariance's edge, behind a stronger signal that only one view has, or
+    if a view is not of low rank.
     """
 
     p_value: float
@@ -38,7 +38,7 @@ class SharedSignal:
 
 
 class View:
-    """One view with white noise, as principal components: its `scores` times its `loadings`, over √samples."""
+    """One view with white noise and over √samples, as its `scores` times its `loadings`."""
 
     def __init__(self, problem: Problem, found: Outliers):
         white, rank = found.white, found.rank
@@ -137,7 +137,7 @@ def _top_singular_values(first: Array, second: Array, orders: Any, rng: np.rando
     """
     rows = orders * orders.shape[1] + np.arange(orders.shape[1])
     back = np.argsort(orders, axis=0) * orders.shape[1] + np.arange(orders.shape[1])
-    before, now = 0.0, np.repeat(rng.standard_normal((second.shape[1], 1)), orders.shape[1], axis=1)
+    before, now = np.zeros(1), np.repeat(rng.standard_normal((second.shape[1], 1)), orders.shape[1], axis=1)
     now /= np.linalg.norm(now, axis=0)
     bidiagonal, norm = np.zeros((orders.shape[1], _LANCZOS_STEPS, _LANCZOS_STEPS + 1)), 0.0
     for step in range(2 * _LANCZOS_STEPS):
@@ -154,13 +154,14 @@ def _latent_estimates(
 ) -> dict[str, float]:
     """The amplitudes and overlaps from the two score vectors, by a cavity argument.
 
-    The direction in X was fitted to Y's scores t, so X's scores s hold a share c = q_x σ g(σ²) of them. The
-    noise in that direction is c²‖t‖²/q_x, and s − c t is what new samples would give: variance 1 + a² overlap.
+    The direction in X was fitted to Y's scores t, so X's scores s hold a share c = q_x σ g(σ²) of them.
+    The noise in that direction is c²‖t‖²/q_x, and s − c t is what new samples would give: its variance is
+    1 + a² overlap.
     """
     if singular**2 <= _CROSS.upper_edge(q_x=q_x, q_y=q_y):
         return {}
     s, t = (part @ weight for part, weight in zip(scores, weights, strict=True))
-    estimates = {}
+    estimates: dict[str, float] = {}
     for names, own, other, q, q_other in (("ax", s, t, q_x, q_y), ("by", t, s, q_y, q_x)):
         share = q * singular * _CROSS.cauchy(z=singular**2, q_x=q, q_y=q_other).real
         overlap, excess = 1 - share**2 * (other @ other) / q, np.sum((own - share * other) ** 2) - 1

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from spiketheory.errors import DomainError, InputError
+from spiketheory.errors import DomainError
 from spiketheory.inference.given import Known, real, whole
 from spiketheory.inference.models import WIGNER, Problem, moments, value
 from spiketheory.inference.null import EdgeNull, permutation_p_value, permuted
 from spiketheory.inference.score import score_of
-from spiketheory.inference.whitening import Symmetric, Whitened
+from spiketheory.inference.symmetric import Symmetric
+from spiketheory.inference.whitening import Whitened
 from spiketheory.theory.standardised import Standardised, variance_order
 from spiketheory.theory.weak_detection import Test
 
@@ -64,8 +65,8 @@ def weak_test(
 ) -> WeakTest:
     """Decide between two ranks, and estimate the rank, when every spike has a known, subcritical `snr`.
 
-    With `mean`, `variance` and the noise given, these are JCL's algorithms as printed. Estimating the variance
-    loses some of the evidence, and the test is then the one of `Standardised`.
+    With `mean`, `variance` and the noise given, these are JCL's algorithms as printed. Estimating the
+    variance loses some of the evidence, and the test is then the one of `Standardised`.
 
     Parameters
     ----------
@@ -97,7 +98,7 @@ def weak_test(
 
 
 def estimate_rank(data: Any, snr: Any, *, max_rank: int | None = None, **options: Any) -> int:
-    """JCL's Algorithm 4: the number of spikes of a known, subcritical `snr`. Options are those of `weak_test`.
+    """JCL's Algorithm 4: the number of spikes of a known, subcritical `snr`. Options are `weak_test`'s.
 
     Examples
     --------
@@ -181,9 +182,7 @@ def _candidates(problem: Problem, snr: float, transform: bool | None) -> Iterato
 
 def _check_subcritical(snr: float, threshold: float) -> None:
     if snr >= threshold:
-        raise DomainError(
-            f"weak detection needs an snr below the threshold {threshold:.4g}: at {snr:g} a spike is an outlier"
-        )
+        raise DomainError(f"weak detection needs an snr below the threshold {threshold:.4g}, not {snr:g}")
 
 
 @cache
@@ -209,7 +208,7 @@ class _Statistic:
     def of(self, white: Whitened, skipped: int = 0) -> float:
         """The centred sum of φ over all but the top eigenvalues: infinite if one is beyond the pole."""
         bulk = white.bulk(skipped)
-        # Setting eigenvalues aside changes the ratio. The SNR follows, so as to stay as far from the threshold.
+        # Setting eigenvalues aside changes the ratio. The SNR follows the threshold.
         drift = np.sqrt(bulk.shape.get("ratio", 1) / self.point.get("ratio", 1))
         point = {**bulk.shape, "snr": self.point["snr"] * float(drift)}
         if bulk.eigenvalues[0] >= self.at("pole", **point):

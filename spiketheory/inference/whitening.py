@@ -16,7 +16,7 @@ from scipy.sparse.linalg import eigsh
 from spiketheory.errors import InputError
 from spiketheory.inference.given import Array, Known
 
-_ROUNDING = 1e-10
+ROUNDING = 1e-10
 """A share of the variance below this is lost to rounding in the Gram matrix."""
 
 
@@ -97,8 +97,8 @@ class Whitened(ABC):
             return self.matrix[::step].copy()
         scores, loadings = self.factors(rank)
         rows, columns = (
-            1 / (np.maximum(left, 0.5) if held_out else np.sqrt(np.maximum(left, _ROUNDING)))
-            for left in (1 - _leverage(scores), 1 - _leverage(loadings))
+            1 / (np.maximum(left, 0.5) if held_out else np.sqrt(np.maximum(left, ROUNDING)))
+            for left in (1 - leverage(scores), 1 - leverage(loadings))
         )
         matrix, scores, rows = self.matrix[::step], scores[::step], rows[::step, None]
         noise = np.empty(matrix.shape)
@@ -131,7 +131,7 @@ class Whitened(ABC):
         """Whether enough of each row is left to show its variance. A component may sit on a few rows."""
         if rank == 0:
             return True
-        is_spread = self.scales.rows is not None or _leverage(self.factors(rank)[0]).max() < 0.4
+        is_spread = self.scales.rows is not None or leverage(self.factors(rank)[0]).max() < 0.4
         return self.is_low(rank) and self.data.shape[1] - rank >= 8 and is_spread
 
     def _offset(self, rank: int) -> float:
@@ -141,7 +141,7 @@ class Whitened(ABC):
     def _variance(self, rank: int, estimate: float) -> float:
         if self.known.has_variance:
             return 1.0
-        if estimate < _ROUNDING * self._total_variance / 10:
+        if estimate < ROUNDING * self._total_variance / 10:
             raise InputError(f"the data have no noise: to within rounding, their rank is {rank}")
         return estimate
 
@@ -195,209 +195,12 @@ class Whitened(ABC):
         """The entries, permuted in a way that leaves the law of pure noise unchanged."""
 
 
-class Rectangular(Whitened):
-    """Samples in rows. Centring the columns costs one sample."""
-
-    _degree = 1
-
-    @property
-    def samples(self) -> int:
-        return len(self.data) - (self.known.mean is None)
-
-    @property
-    def count(self) -> int:
-        return min(self.samples, self.data.shape[1])
-
-    @property
-    def sides(self) -> int:
-        return (self.known.variance is None) + (self.scales.rows is not None)
-
-    @property
-    def fits_limit(self) -> bool:
-        if self.sides:  # scaling tames one large entry, but not two in the same row
-            return self.count >= 30 and (self.scales.w4 - 3) ** 2 < self.samples / 10
-        return self.count >= 30 and self.scales.peak < np.sqrt(self.data.size) / 4 and self.scales.w4 < 6
-
-    @cached_property
-    def matrix(self) -> Array:
-        rows, mean = self.scales.rows, self.known.mean
-        weights = np.ones(len(self.data)) if rows is None else rows**-2
-        matrix = self.data - (weights / weights.sum() @ self.data if mean is None else mean)
-        matrix /= self.scales.columns
-        if rows is not None:
-            matrix /= rows[:, None]
-        return matrix
-
-    def rescale(self, scales: Scales) -> None:
-        """If only the columns change, the matrix and the Gram matrix of its columns need not be made again."""
-        old, factors = vars(self).copy(), self.scales.columns / scales.columns
-        super().rescale(scales)
-        if scales.rows is None and old["scales"].rows is None and "matrix" in old:
-            self.matrix = np.multiply(old["matrix"], factors, out=old["matrix"])
-            if self._tall and "_square" in old:
-                self._square = old["_square"] * factors * factors[:, None]
-
-    @property
-    def _tall(self) -> bool:
-        return len(self.data) >= self.data.shape[1]
-
-    @cached_property
-    def _square(self) -> Array:
-        matrix = self.matrix if self._tall else self.matrix.T
-        gram = matrix.T @ matrix
-        gram /= self.samples
-        return gram
-
-    @staticmethod
-    def _first_scales(data: Array, known: Known) -> Array:
-        spread = np.ptp(data, axis=0)
-        if isinstance(known.variance, float):
-            return np.full_like(spread, np.sqrt(known.variance))
-        return np.asarray(
-            np.where(spread > 0, spread, 1) if known.variance is None else spread * 0 + spread.max()
-        )
-
-    def _loadings(self, rank: int) -> Array:
-        vectors = self._eigenvectors(rank)
-        return vectors if self._tall else np.linalg.qr(self.matrix.T @ vectors)[0]
-
-    def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
-        sizes, (n, p) = self.noise(rank), self.data.shape
-        np.abs(sizes, out=sizes)
-        if self.scales.rows is not None:
-            sizes *= self.scales.rows[:, None]
-        rows, columns = np.ones(n), np.einsum("ij,ij->j", sizes, sizes) / self.samples
-        floor = _ROUNDING * np.einsum("ij,ij->j", self.matrix, self.matrix) / n + np.finfo(float).tiny
-        if self.known.variance is not None:
-            columns, uneven = np.full(p, 1.0 if self.known.has_variance else columns.mean()), False
-        columns = np.maximum(columns, floor * (not self.known.has_variance))
-        if uneven is None:
-            uneven = self._may_scale_rows(rank) and _are_uneven(sizes, rank)
-        squares = np.square(sizes, out=sizes)
-        for _ in range(8 if uneven else 0):  # Sinkhorn's iteration
-            rows = squares @ (1 / columns)
-            rows = np.maximum(rows / max(np.median(rows), 1e-6 * rows.mean()), 1e-3)
-            columns = np.maximum((1 / rows) @ squares / self.samples, floor)
-        squares /= columns
-        if uneven:
-            squares /= rows[:, None]
-        w4 = float(np.vdot(squares, squares) / squares.size / max(squares.mean() ** 2, _ROUNDING))
-        # A column that is nearly a component of its own would shrink for ever (Heywood's case), so it stops.
-        is_own = _leverage(self.factors(rank)[1]) > max(0.6, 1.5 * rank / p)
-        columns = np.where(is_own, np.maximum(columns, np.median(columns)), columns)
-        scales = self.scales.columns * np.sqrt(columns)
-        return Scales(scales, np.sqrt(rows) if uneven else None, w4, peak=float(squares.max()))
-
-    def bulk(self, rank: int) -> Bulk:
-        size, samples = self.data.shape[1] - rank, self.samples - rank
-        eigenvalues = self.eigenvalues[rank:] * (self.samples / samples)
-        variance = self._variance(rank, eigenvalues.sum() / size)
-        return Bulk(eigenvalues / variance, size, {"ratio": size / samples}, variance)
-
-    def shuffled(self, entries: Array, rng: np.random.Generator) -> Array:
-        return rng.permuted(entries, axis=0)
-
-
-class Symmetric(Whitened):
-    """A Wigner matrix. Its scales multiply both sides, so an entry's is the product of two."""
-
-    _degree = 0.5
-
-    @property
-    def count(self) -> int:
-        return len(self.data)
-
-    @property
-    def sides(self) -> int:
-        return int(self.scales.rows is not None)
-
-    @property
-    def fits_limit(self) -> bool:
-        scales, size = self.scales, self.count
-        return size >= 30 and scales.peak < size / 4 and scales.w4 < 6 and scales.w2 < np.sqrt(size)
-
-    @cached_property
-    def has_own_diagonal(self) -> bool:
-        """Whether the diagonal's mean is far from that of the rest, as in an adjacency matrix."""
-        diagonal = np.diagonal(self._centred)
-        return self.known.mean is None and bool(
-            abs(diagonal.mean()) * np.sqrt(self.count) >= 6 * diagonal.std()
-        )
-
-    @cached_property
-    def _centred(self) -> Array:
-        columns, mean = self.scales.columns, self.known.mean
-        if mean is None:
-            weights = (columns.min() / columns) ** 2
-            total = weights @ self.data @ weights - weights**2 @ np.diagonal(self.data)
-            mean = total / (weights.sum() ** 2 - weights @ weights)
-        return np.asarray((self.data - mean) / columns / columns[:, None])
-
-    @cached_property
-    def matrix(self) -> Array:
-        matrix = self._centred
-        if self.has_own_diagonal:
-            weights, diagonal = (self.scales.columns.min() / self.scales.columns) ** 2, np.diagonal(matrix)
-            np.fill_diagonal(matrix, diagonal - weights * (weights @ diagonal) / (weights @ weights))
-        return matrix
-
-    @cached_property
-    def _square(self) -> Array:
-        return np.asarray(self.matrix / np.sqrt(self.count))
-
-    @staticmethod
-    def _first_scales(data: Array, known: Known) -> Array:
-        scale = np.sqrt(known.variance) if isinstance(known.variance, float) else np.ptp(data)
-        return np.full(len(data), np.sqrt(scale))
-
-    def _loadings(self, rank: int) -> Array:
-        return self._eigenvectors(rank)
-
-    def _offset(self, rank: int) -> float:
-        return float(self.eigenvalues[rank:].mean()) if self.known.mean is None else 0.0
-
-    def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
-        size, columns = self.count, self.scales.columns
-        even = np.sqrt(np.mean((columns / columns[0]) ** 2)) * columns[0]
-        sizes = self.noise(rank) * (columns / even) * (columns / even)[:, None]
-        diagonal = (np.diagonal(sizes) - self.has_own_diagonal * np.trace(sizes) / size) ** 2
-        np.abs(sizes, out=sizes)
-        np.fill_diagonal(sizes, 0)
-        squares, pairs = sizes**2, size * (size - 1)
-        if not squares.any():
-            raise InputError("the data have no noise off the diagonal")
-        if uneven is None:
-            uneven = self.known.variance is None and self._may_scale_rows(rank) and _are_uneven(sizes, rank)
-        rows = np.full(size, 1.0 if self.known.has_variance else np.sqrt(squares.sum() / pairs))
-        for _ in range(12 if uneven else 0):
-            rows = np.sqrt(rows * (squares @ (1 / rows)) / (size - 1))
-            rows = np.maximum(rows, 1e-6 * rows.mean())
-        squares /= rows * rows[:, None]
-        variance = squares.sum() / pairs
-        w4, w2 = np.vdot(squares, squares) / pairs / variance**2, np.mean(diagonal / rows**2) / variance
-        columns = even * np.sqrt(rows)
-        return Scales(columns, columns if uneven else None, float(w4), float(w2), float(squares.max()))
-
-    def bulk(self, rank: int) -> Bulk:
-        size = self.count - rank
-        eigenvalues = (self.eigenvalues[rank:] - self.has_own_diagonal * self._offset(rank)) * np.sqrt(
-            self.count / size
-        )
-        variance = self._variance(rank, eigenvalues @ eigenvalues / (size - 1 + self.scales.w2))
-        return Bulk(eigenvalues / np.sqrt(variance), size, {}, variance)
-
-    def shuffled(self, entries: Array, rng: np.random.Generator) -> Array:
-        upper, result = np.triu_indices(self.count, 1), np.diag(np.diagonal(entries))
-        result[upper] = result.T[upper] = rng.permutation(entries[upper])
-        return result
-
-
-def _leverage(factor: Array) -> Array:
+def leverage(factor: Array) -> Array:
     """Each row's share in the span of orthogonal columns."""
     return np.asarray((factor**2 / (factor**2).sum(axis=0)).sum(axis=1))
 
 
-def _are_uneven(sizes: Array, rank: int) -> bool:
+def are_uneven(sizes: Array, rank: int) -> bool:
     """Whether the rows of these absolute values differ by more than chance, and by enough to move the edge.
 
     Either their means are spread widely, or one exceeds Bernstein's bound. Large entries are clipped, so that

@@ -60,24 +60,27 @@ def _one_view(result: Detection, names: Names) -> Iterator[str]:
 
 
 def _weak_test(test: WeakTest) -> Iterator[str]:
-    yield f"Weak detection at SNR {test.snr:g}{', transformed' * test.transformed}: rank {test.k1} or {test.k2}?"
+    kind = ", transformed" * test.transformed
+    yield f"Weak detection at SNR {test.snr:g}{kind}: rank {test.k1} or {test.k2}?"
     yield (
         f"  statistic {test.statistic:.3g} against {test.critical_value:.3g}, so rank {test.decision}; "
         f"the two error rates of that rule sum to {test.error:.2f}"
     )
     beyond = f", with {_count(test.beyond_pole, 'eigenvalue')} beyond the pole" * bool(test.beyond_pole)
-    yield f"  p {_p(test.p_value)} for pure noise; estimated rank {test.rank} ± {test.rank_stderr:.2g}{beyond}"
+    yield f"  p {_p(test.p_value)} for pure noise; rank about {test.rank} ± {test.rank_stderr:.2g}{beyond}"
 
 
 def _two_views(result: SharedDetection, names_x: Names, names_y: Names) -> Iterator[str]:
     yield f"Two views: {_count(result.rank, 'shared signal')} at level {result.level:g}"
     yield f"Independent views have p {_p(result.p_value)} (permuting the rows of one view)."
     for index, signal in enumerate(result.signals, 1):
-        estimates = signal.a and (
+        estimates = signal.a is not None and (
             f", a = {signal.a:.3g}, b = {signal.b:.3g}, "
             f"expected overlaps {signal.overlap_x:.2f} in X and {signal.overlap_y:.2f} in Y"
         )
-        yield f"  {index}. singular value {signal.singular_value:.4g}, p {_p(signal.p_value)}{estimates or ''}"
+        yield f"  {index}. singular value {signal.singular_value:.4g}, p {_p(signal.p_value)}" + (
+            estimates or ""
+        )
         yield f"     largest loadings in X: {_loadings(signal.direction_x, names_x)}"
         yield f"     largest loadings in Y: {_loadings(signal.direction_y, names_y)}"
     yield f"The {result.method} covariance suits these dimensions. The least amplitude a = b that each finds:"

@@ -58,7 +58,7 @@ def _view(ax: Axes, result: Detection, prefix: str) -> None:
 
 
 def _panel(ax: Axes, values: Array, marked: list[float], law: Law, name: str, power: int = 1) -> None:
-    """The `values` to this `power` follow the `law`, apart from its atom. Far outliers get a logarithmic axis."""
+    """The `values` to this `power` follow the `law`, less its atom. Far outliers get a logarithmic axis."""
     lower, upper = (
         max(edge(), 0) ** (1 / power) if power > 1 else edge() for edge in (law.lower_edge, law.upper_edge)
     )

@@ -40,7 +40,7 @@ def _stretch(beta: int) -> Any:
 
 def _cancelled_bits(s: int) -> int:
     """On the left, 1 − ‖K‖ is this small. On the right, the tails of F₂ and F₄ are."""
-    return math.ceil(abs(s) ** 1.5 * (2 if s > 0 else 1.4))
+    return math.ceil(math.sqrt(abs(s) ** 3) * (2 if s > 0 else 1.4))
 
 
 def _nystrom(s: int, bits: int) -> list[tuple[Any, Any]]:

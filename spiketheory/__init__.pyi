@@ -11,6 +11,9 @@ from .inference.views import shared_directions as shared_directions
 from .inference.weak import estimate_rank as estimate_rank
 from .inference.weak import weak_test as weak_test
 from .noise.density import Noise as Noise
+from .output.figures import figure as figure
+from .output.histogram import plot_law as plot_law
+from .output.plots import plot_phases as plot_phases
 from .output.plots import plot_sweep as plot_sweep
 from .output.spectrum import plot_spectrum as plot_spectrum
 from .output.table import table as table
@@ -23,8 +26,10 @@ from .theory.catalogue import formula as formula
 from .theory.catalogue import names as names
 from .theory.fluctuations import Fluctuation as Fluctuation
 from .theory.laws import CrossCovariance as CrossCovariance
+from .theory.laws import Law as Law
 from .theory.laws import MarchenkoPastur as MarchenkoPastur
 from .theory.laws import Semicircle as Semicircle
+from .theory.laws import Wachter as Wachter
 from .theory.lss import lss as lss
 from .theory.models import SpikedCovariance as SpikedCovariance
 from .theory.models import SpikedMean as SpikedMean
@@ -38,6 +43,8 @@ from .verify.claim import EPSILON as EPSILON
 from .verify.claim import Claim as Claim
 from .verify.claim import Correction as Correction
 from .verify.claim import Unchecked as Unchecked
+from .verify.cross_check import cross_check as cross_check
+from .verify.cross_check import law_experiment as law_experiment
 from .verify.experiment import Experiment as Experiment
 from .verify.experiment import Measurement as Measurement
 from .verify.integrals import Tau as Tau

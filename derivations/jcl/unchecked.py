@@ -5,7 +5,7 @@ from spiketheory import Unchecked
 definitions = Unchecked(
     "jcl:1.1 jcl:1.2 jcl:1.3 jcl:1.4 jcl:1.5 jcl:1.6 jcl:1.10 jcl:1.11 jcl:2.5 jcl:2.7 jcl:3.1 jcl:4.1 "
     "jcl:4.14 jcl:Sec4.3-GH jcl:Sec4.3-w4tilde jcl:4.25 jcl:Def5.1-chebyshev jcl:Thm5.2-tau jcl:A.2 "
-    "jcl:A.4 jcl:A.14 jcl:A.16 jcl:A.17 jcl:A.19 jcl:DefB.1 jcl:B.3 jcl:B.27 jcl:B.33 jcl:B.37 jcl:B.38 "
+    "jcl:A.4 jcl:A.14 jcl:A.16 jcl:A.17 jcl:A.19 jcl:B.3 jcl:B.27 jcl:B.33 jcl:B.37 jcl:B.38 "
     "jcl:B.39 jcl:C.3 jcl:C.11 jcl:C.12 jcl:C.20 jcl:C.22 jcl:C.33 jcl:C.34 jcl:C.46 jcl:C.48 jcl:C.53 "
     "jcl:C.55 jcl:C.56 jcl:C.58 jcl:C.66 jcl:C.73 jcl:C.76 jcl:C.96 jcl:C.97 jcl:C.98 jcl:C.114 jcl:C.143",
     "a definition",

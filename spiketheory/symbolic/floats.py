@@ -4,131 +4,213 @@ Generated code bounds its own rounding error. A point that it cannot vouch for i
 precision, and then in ball arithmetic. So cancellation, overflow and ties cost time, and never digits.
 """
 
-import cmath
 import math
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
+from flint import acb, arb
 from numpy.typing import NDArray
 
-from spiketheory.symbolic import balls
+from spiketheory.errors import InputError
+from spiketheory.symbolic import arithmetics, balls
 from spiketheory.symbolic.digits import nearest_float
-from spiketheory.symbolic.kernel import ELEMENTARY, FLOAT64_ONLY, Kernel
+from spiketheory.symbolic.domain import Domain
+from spiketheory.symbolic.exact import exact_value
+from spiketheory.symbolic.kernel import Kernel
+from spiketheory.symbolic.parsing import number
 
-BLOCK = 8192
+BLOCK = 12288
 """Points evaluated at a time, so that the intermediate arrays stay in cache."""
 
-_SCIPY_NAMES = {"besseli": "iv", "besselk": "kv"}
+MANY_DOUBTS = 200
+"""With more points than this left for ball arithmetic, it pays to compile the scalar arguments in."""
+
+_NUMERIC = int | float | complex | np.generic | list | tuple | range
 
 
 class FloatEvaluator:
-    """`expr` as a function of numbers or arrays. `exactly` evaluates one point that floats cannot."""
+    """`expr` as a function of numbers or arrays for `symbols`, with `fixed` values for the others."""
 
-    def __init__(
-        self,
-        expr: sp.Expr,
-        conditions: Sequence[sp.Basic],
-        symbols: Sequence[sp.Symbol],
-        exactly: Callable[..., float | complex],
-    ):
-        self._kernel, self._exactly = Kernel(expr, conditions, symbols), exactly
-        self._code = compile(self._kernel.source, "<formula>", "exec")
+    def __init__(self, expr: sp.Expr, domain: Domain, symbols: tuple[sp.Symbol, ...], fixed: balls.Point):
+        self._expr, self._domain, self._symbols, self._fixed = expr, domain, symbols, fixed
+        # Plain bounds are checked on each argument's extremes, and the other conditions in the kernel.
+        self._bounds = {symbol: [-sys.float_info.max, sys.float_info.max] for symbol in symbols}
+        self._conditions = []
+        for condition in domain.among([*symbols, *fixed]):
+            if not condition.free_symbols <= fixed.keys() and not self._take_bound(condition):
+                self._conditions.append(
+                    condition.func(*(exact_value(part, fixed) for part in condition.args), evaluate=False)
+                )
+        self._bound_expr = exact_value(expr, fixed)
+        self._kernel = Kernel(self._bound_expr, self._conditions, symbols)
         # Python's floats overflow and underflow silently, so they take only arguments that can do neither.
-        decades = 200 / max(1, _degree(sp.Tuple(expr, *conditions)))
-        self._scalar_range = 10**-decades, 10**decades
+        self._largest = 10 ** (200 / max(1, _degree(sp.Tuple(self._bound_expr, *self._conditions))))
+        self._checks = [(*self._bounds[s], bool(s.is_real), bool(s.is_integer)) for s in symbols]
 
-    def scalar(self, arguments: Sequence[float | complex]) -> Any:
-        """The value at one point."""
-        low, high = self._scalar_range
-        for argument in arguments:
-            if not low < abs(argument) < high and argument != 0:
-                break
-        else:
-            try:
-                value, trusted = self._scalar(*arguments)
-                if trusted and type(value) is float and value - value == 0:
-                    return value if complex not in map(type, arguments) else complex(value)
-                if trusted and type(value) is complex and value - value == 0:
-                    return value if value.imag or complex in map(type, arguments) else value.real
-            except (ArithmeticError, ValueError, TypeError):
-                pass  # `math` raises where NumPy gives NaN, perhaps in a piece that does not apply
-        return self.array([np.asarray(argument) for argument in arguments]).item()
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def of(
+        expr: sp.Expr, domain: Domain, symbols: tuple[sp.Symbol, ...], fixed: frozenset[Any]
+    ) -> "FloatEvaluator":
+        """The evaluator, generated once. `fixed` holds the items of the mapping."""
+        return FloatEvaluator(expr, domain, symbols, dict(fixed))
 
-    def array(self, arguments: Sequence[NDArray[Any]]) -> NDArray[Any]:
-        """The values on float64 or complex128 arrays. They are real if all arguments and values are."""
-        shape = np.broadcast_shapes(*(argument.shape for argument in arguments))
+    def __call__(self, arguments: Sequence[Any]) -> Any:
+        """The values: real if all arguments and values are, and one number if every argument is."""
+        if (value := self._quickly(arguments)) is not None:
+            return value
+        given = dict(zip(self._symbols, arguments, strict=True))
+        typed = {s: v for s, v in given.items() if not (isinstance(v, _NUMERIC) or hasattr(v, "__array__"))}
+        if typed:  # as constants, so that no rounding moves them across a threshold
+            return self._with_constants(typed, given)
+        arrays = [self._array(symbol, value) for symbol, value in given.items()]
+        if any(array.ndim for array in arrays):
+            return self._on_arrays(arrays)
+        value = self._quickly([array.item() for array in arrays])
+        return self._on_arrays(arrays).item() if value is None else value
+
+    def _take_bound(self, condition: sp.Basic) -> bool:
+        if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+            return False
+        is_upper = condition.gts.is_Integer
+        symbol, end = (condition.lts, condition.gts) if is_upper else (condition.gts, condition.lts)
+        if not (symbol in self._bounds and end.is_Integer and abs(end) < 2**53):
+            return False
+        inward = -math.inf if is_upper else math.inf
+        bound = math.nextafter(float(end), inward) if condition.rel_op in "<>" else float(end)
+        self._bounds[symbol][is_upper] = (min if is_upper else max)(self._bounds[symbol][is_upper], bound)
+        return True
+
+    def _with_constants(self, constants: Mapping[sp.Symbol, object], given: Mapping[sp.Symbol, Any]) -> Any:
+        point = {**self._fixed, **{s: named_number(s.name, value) for s, value in constants.items()}}
+        if any(value.free_symbols for value in point.values()):
+            raise InputError("a float evaluation needs numbers: use exact() for symbols")
+        self._domain.check(point)
+        rest = tuple(symbol for symbol in self._symbols if symbol not in point)
+        return self.of(self._expr, self._domain, rest, frozenset(point.items()))([given[s] for s in rest])
+
+    def _quickly(self, arguments: Sequence[Any]) -> float | complex | None:
+        """The value at one point of Python's own numbers, or None if that is not enough."""
+        kind, largest = float, self._largest
+        for argument, (low, high, is_real, is_integer) in zip(arguments, self._checks, strict=True):
+            if type(argument) is complex and not is_real:
+                kind = complex  # type: ignore[assignment]
+            elif type(argument) not in (float, int) or not low <= argument <= high:
+                return None
+            if (argument and not 1 / largest < abs(argument) < largest) or (is_integer and argument % 1):
+                return None
+        try:
+            value, trusted = self._scalar(*[argument * 1.0 for argument in arguments])
+        except (ArithmeticError, ValueError, TypeError):
+            return None  # `math` raises where NumPy gives NaN, perhaps in a piece that does not apply
+        if not (trusted and value - value == 0):
+            return None
+        return complex(value) if kind is complex or value.imag else float(value.real)
+
+    def _array(self, symbol: sp.Symbol, value: Any) -> NDArray[Any]:
+        """The value as a float64 or complex128 array, within the symbol's own bounds."""
+        try:
+            array = np.asarray(value)
+        except ValueError:
+            raise InputError(f"{symbol}: the rows of the array differ in length") from None
+        if array.dtype.kind not in "iufc":
+            numbers = [nearest_float(named_number(symbol.name, item), {}) for item in array.ravel().tolist()]
+            array = np.reshape(numbers, array.shape)
+        array = array.astype(complex if array.dtype.kind == "c" else float, copy=False)
+        (low, high), suspects = self._bounds[symbol], []
+        if np.iscomplexobj(array):
+            suspects.append(array[~np.isfinite(array) | (array.imag != 0 if symbol.is_real else False)])
+            array = array.real if symbol.is_real else array
+        if not np.iscomplexobj(array) and array.size and not low <= array.min() <= array.max() <= high:
+            suspects.append(array[~((low <= array) & (array <= high))])
+        if symbol.is_integer:
+            suspects.append(array[array != np.round(array)])
+        for suspect in suspects:
+            if suspect.size:
+                self._domain.check({symbol: number(suspect[0].item())})
+        return array
+
+    def _on_arrays(self, arguments: Sequence[NDArray[Any]]) -> NDArray[Any]:
+        try:
+            shape = np.broadcast_shapes(*(argument.shape for argument in arguments))
+        except ValueError:
+            shapes = ", ".join(f"{s} {a.shape}" for s, a in zip(self._symbols, arguments, strict=True))
+            raise InputError(f"the shapes do not broadcast: {shapes}") from None
         flat = [a.flat[0] if a.size == 1 else np.broadcast_to(a, shape).reshape(-1) for a in arguments]
-        result = np.empty(math.prod(shape), np.result_type(float, *arguments))
-        doubtful = np.zeros(result.shape, bool)
+        kind = np.result_type(float, *arguments)
+        result = np.empty(math.prod(shape), kind)
 
         def store(index: Any, values: Any) -> None:
             nonlocal result
             if np.iscomplexobj(values) and not np.iscomplexobj(result):
-                if np.any(np.imag(values)):
-                    result = result.astype(complex)
-                else:
-                    values = np.real(values)
+                result = result.astype(complex)
             result[index] = values
 
-        with np.errstate(all="ignore", over="raise", under="raise"):
-            for start in range(0, result.size, BLOCK):
-                block = slice(start, start + BLOCK)
-                values, trusted = _attempt(self._double, _take(flat, block))
-                store(block, values)
-                if not np.all(trusted):
-                    doubtful[block] = np.logical_not(trusted)
-        rest = np.flatnonzero(doubtful)
+        def doubts(kernel: Callable[..., Any], index: Any, arguments: Sequence[Any], count: int) -> Any:
+            """Evaluates one block, and returns the places in it that are not trusted."""
+            try:
+                with np.errstate(all="ignore", over="raise", under="raise"):
+                    values, trusted = kernel(*arguments)
+            except FloatingPointError:
+                return np.arange(count)
+            store(index, values)
+            return np.flatnonzero(~trusted) if np.ndim(trusted) else np.arange(0 if trusted else count)
+
         with np.errstate(all="ignore"):
+            left = [np.arange(0)]
+            for start in range(0, result.size, BLOCK):
+                block = slice(start, min(start + BLOCK, result.size))
+                left.append(start + doubts(self._double, block, _take(flat, block), block.stop - start))
+            rest, left = np.concatenate(left), left[:1]
             for start in range(0, rest.size, BLOCK):
                 index = rest[start : start + BLOCK]
                 wide = [np.asarray(a, np.promote_types(a.dtype, np.longdouble)) for a in _take(flat, index)]
-                with np.errstate(over="raise", under="raise"):
-                    values, trusted = _attempt(self._extended, wide)
-                store(index, values)
-                doubtful[index] = np.logical_not(trusted)
-        for position in np.flatnonzero(doubtful) if rest.size else ():
-            store(position, self._exactly(*(argument.item() for argument in _take(flat, position))))
-        if rest.size and np.iscomplexobj(result) and not any(map(np.iscomplexobj, arguments)):
-            result = result if result.imag.any() else result.real.copy()
-        return result.reshape(shape)
+                left.append(index[doubts(self._extended, index, wide, index.size)])
+        rest = np.concatenate(left)
+        scalars = {s: a.item() for s, a in zip(self._symbols, flat, strict=True) if not a.ndim}
+        if rest.size > MANY_DOUBTS and scalars:
+            store(
+                rest, self._with_constants(scalars, dict(zip(self._symbols, _take(flat, rest), strict=True)))
+            )
+        else:
+            for position in rest:
+                store(position, self._exactly([argument.item() for argument in _take(flat, position)]))
+        return (result if result.dtype == kind or result.imag.any() else result.real.copy()).reshape(shape)
+
+    def _exactly(self, arguments: Sequence[float | complex]) -> float | complex:
+        """One point in ball arithmetic. Exact algebra joins in only if a first try fails."""
+        with balls.precision(160):
+            value = self._in_balls(*[acb(a) if isinstance(a, complex) else arb(a) for a in arguments])
+            if value.is_finite() and value.rel_accuracy_bits() >= 56 and value.imag.is_zero():
+                return float(value.real)
+        point = {**self._fixed, **dict(zip(self._symbols, map(number, arguments), strict=True))}
+        self._domain.check(point)
+        return nearest_float(self._expr, point)
+
+    @cached_property
+    def _in_balls(self) -> Callable[..., Any]:
+        value, *conditions = (balls.program(e, self._symbols) for e in (self._bound_expr, *self._conditions))
+        return lambda *point: value(*point) if all(holds(*point) for holds in conditions) else arb.nan()
 
     @cached_property
     def _scalar(self) -> Callable[..., Any]:
-        names = {function.__name__: getattr(math, function.__name__, None) for function in _FUNCTIONS}
-        names |= {"where": _choose, "either": _choose, "Max": _larger, "Min": _smaller, "power": math.pow}
-        names["sqrt"] = lambda x: math.sqrt(x) if x >= 0 else math.nan
-        names["exp"] = lambda x: math.exp(x) if abs(x) < 100 else math.nan
-        return self._function(names, cmath, lambda value: nearest_float(value, {}), 2.0**-53)
+        return arithmetics.SCALAR.compile(self._kernel)
 
     @cached_property
     def _double(self) -> Callable[..., Any]:
-        return self._function(
-            _array_names(), np, lambda value: np.asarray(nearest_float(value, {}))[()], 2.0**-53
-        )
+        return arithmetics.DOUBLE.compile(self._kernel)
 
     @cached_property
     def _extended(self) -> Callable[..., Any]:
-        return self._function(_array_names(), np, _extended_constant, float(np.finfo(np.longdouble).eps) / 2)
-
-    def _function(
-        self, names: dict[str, Any], library: Any, convert: Callable[[sp.Expr], Any], eps: float
-    ) -> Callable[..., Any]:
-        namespace = {**names, "eps": eps, "abs": abs, "__builtins__": {}}
-        for name in ("sqrt", "power", *(function.__name__ for function in _FUNCTIONS)):
-            namespace[f"complex_{name}"] = _from_above(getattr(library, name, None))
-        for name, value in self._kernel.constants.items():
-            namespace[name] = math.nan if value.has(sp.nan, sp.zoo) else convert(value)
-        for name, special in self._kernel.specials.items():
-            namespace[name] = special.floats if library is np else None
-        exec(self._code, namespace)
-        kernel: Callable[..., Any] = namespace["kernel"]
-        return kernel
+        return arithmetics.EXTENDED.compile(self._kernel)
 
 
-_FUNCTIONS = ELEMENTARY + FLOAT64_ONLY
+def _take(flat: Sequence[Any], index: Any) -> list[Any]:
+    return [argument[index] if argument.ndim else argument for argument in flat]
 
 
 @lru_cache(maxsize=4096)
@@ -140,72 +222,9 @@ def _degree(expr: sp.Basic) -> float:
     return sum(degrees) if expr.is_Mul else max(degrees, default=float(expr.is_Symbol))
 
 
-def _take(flat: Sequence[Any], index: Any) -> list[Any]:
-    return [argument[index] if argument.ndim else argument for argument in flat]
-
-
-def _attempt(kernel: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Any, Any]:
+def named_number(name: str, value: object) -> sp.Expr:
+    """The exact number given for a parameter. An error names the parameter."""
     try:
-        values, trusted = kernel(*arguments)
-    except FloatingPointError:
-        return math.nan, False
-    return values, trusted
-
-
-def _from_above(function: Any) -> Callable[..., Any]:
-    """A complex function on its principal branch. Adding 0j turns an imaginary part of −0 into +0."""
-    return lambda z, *rest: function(z + 0j, *rest) if function else z * math.nan
-
-
-def _choose(condition: bool, yes: Any, no: Any) -> Any:
-    return yes if condition else no
-
-
-def _larger(x: float, y: float) -> float:
-    return x if x >= y or x != x else y
-
-
-def _smaller(x: float, y: float) -> float:
-    return x if x <= y or x != x else y
-
-
-def _either(condition: Any, yes: Any, no: Any) -> Any:
-    """`where` for truth values, at a fraction of its cost."""
-    if no is True:
-        return yes | ~np.asarray(condition)
-    return (condition & yes) | (~np.asarray(condition) & no)
-
-
-def _scipy_function(name: str) -> Callable[..., Any]:
-    def apply(*arguments: Any) -> Any:
-        import scipy.special  # slow to import, and most formulas never need it
-
-        with np.errstate(all="ignore"):
-            return getattr(scipy.special, name)(*(np.asarray(argument, float) for argument in arguments))
-
-    return apply
-
-
-@lru_cache(maxsize=1)
-def _array_names() -> dict[str, Any]:
-    names = {function.__name__: getattr(np, function.__name__) for function in ELEMENTARY}
-    names |= {f.__name__: _scipy_function(_SCIPY_NAMES.get(f.__name__, f.__name__)) for f in FLOAT64_ONLY}
-    return names | {
-        "where": np.where, "either": _either, "Max": np.maximum, "Min": np.minimum,
-        "sqrt": np.sqrt, "power": np.power,
-    }  # fmt: skip
-
-
-def _extended_constant(value: sp.Expr) -> Any:
-    """The constant as a float64 plus its remainder, added in extended precision."""
-    head = nearest_float(value, {})
-    if not cmath.isfinite(head):
-        return np.longdouble(head.real)
-    rest = value - sp.Rational(head.real) - sp.I * sp.Rational(head.imag)
-    if balls.is_certified(value):
-        tail = nearest_float(rest, {})
-    else:  # an estimate cannot show that its remainder is zero
-        with balls.precision(128):
-            tail = complex(balls.constant(rest).mid())
-        tail = tail if tail.imag else tail.real
-    return np.asarray(head, np.promote_types(type(head), np.longdouble))[()] + tail
+        return number(value)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None

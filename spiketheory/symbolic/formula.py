@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
-import numpy as np
 import sympy as sp
 
-from spiketheory.errors import DomainError, InputError, UnknownNameError
+from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.symbolic import digits as precise
 from spiketheory.symbolic.balls import Ball, Point
 from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.exact import exact_value, simplest
-from spiketheory.symbolic.floats import FloatEvaluator
+from spiketheory.symbolic.floats import FloatEvaluator, named_number
 from spiketheory.symbolic.notation import latex
-from spiketheory.symbolic.parsing import number
 from spiketheory.symbolic.program import ordered_symbols
 
 
@@ -60,7 +58,7 @@ class Formula:
         self._expr = sp.sympify(expr, strict=True)
         self._domain = Domain.of([*parameters, *ordered_symbols(self._expr)], where)
         self._fixed: dict[sp.Symbol, sp.Expr] = {}
-        self._plans: dict[object, _FloatPlan] = {}
+        self._plans: dict[object, FloatEvaluator] = {}
         self.name, self.summary, self.source = name, summary, source
 
     @cached_property
@@ -80,7 +78,7 @@ class Formula:
 
     def bind(self, **values: object) -> Self:
         """The formula with some parameters fixed, at numbers or at expressions in new symbols."""
-        point = {self._symbol(name): _named_number(name, value) for name, value in values.items()}
+        point = {self._symbol(name): named_number(name, value) for name, value in values.items()}
         symbolic = {symbol: value for symbol, value in point.items() if value.free_symbols}
         bound = copy(self)
         vars(bound).pop("expr", None)
@@ -101,11 +99,13 @@ class Formula:
             plan = self._plans[key]
         except (KeyError, TypeError):
             options = dict(zip(self.options, key[len(key) - len(self.options) :], strict=True))
-            plan = _FloatPlan(self._completed(values, options), tuple(values))
+            formula = self._completed(values, options)
+            symbols, fixed = tuple(map(formula._symbol, values)), frozenset(formula._fixed.items())
+            plan = FloatEvaluator.of(formula._expr, formula._domain, symbols, fixed)
             if len(self._plans) > 64:
                 self._plans.clear()
             self._plans[key] = plan
-        return plan(values)
+        return plan(list(values.values()))
 
     def exact(self, *positional: object, **values: object) -> sp.Expr:
         """The value as a SymPy number, or as an expression if some values are symbols."""
@@ -186,98 +186,3 @@ class Formula:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_plans": {}}
-
-
-class _FloatPlan:
-    """A formula's float evaluator, with its bound values in place, for one set of named arguments."""
-
-    def __init__(self, formula: Formula, names: tuple[str, ...]):
-        self._names = names
-        self._symbols = tuple(map(formula._symbol, names))
-        self._expr, self._domain, self._fixed = formula._expr, formula._domain, formula._fixed
-        self._integers = [
-            name for name, symbol in zip(names, self._symbols, strict=True) if symbol.is_integer
-        ]
-        self._evaluator = _evaluator(self._expr, self._domain, self._symbols, frozenset(self._fixed.items()))
-
-    def __call__(self, values: dict[str, Any]) -> Any:
-        arguments = list(values.values())
-        for argument in arguments:
-            if type(argument) is not float or self._integers:
-                break
-        else:
-            return self._evaluator.scalar(arguments)
-        typed = {name: value for name, value in values.items() if _is_exact(value)}
-        if typed:  # they are constants of a new evaluator, so that no rounding moves them across a threshold
-            point = self._fixed | {
-                s: _named_number(s.name, typed[s.name]) for s in self._symbols if s.name in typed
-            }
-            if any(value.free_symbols for value in point.values()):
-                raise InputError("a float evaluation needs numbers: use exact() for symbols")
-            self._domain.check(point)
-            symbols = tuple(symbol for symbol in self._symbols if symbol not in point)
-            evaluator = _evaluator(self._expr, self._domain, symbols, frozenset(point.items()))
-        else:
-            symbols, evaluator = self._symbols, self._evaluator
-        arrays = [_array(symbol, values[symbol.name]) for symbol in symbols]
-        if all(array.ndim == 0 for array in arrays):
-            return evaluator.scalar([array.item() for array in arrays])
-        try:
-            np.broadcast_shapes(*(array.shape for array in arrays))
-        except ValueError:
-            shapes = ", ".join(f"{s} {array.shape}" for s, array in zip(symbols, arrays, strict=True))
-            raise InputError(f"the shapes do not broadcast: {shapes}") from None
-        return evaluator.array(arrays)
-
-
-@lru_cache(maxsize=1024)
-def _evaluator(
-    expr: sp.Expr, domain: Domain, symbols: tuple[sp.Symbol, ...], fixed: frozenset[tuple[sp.Symbol, sp.Expr]]
-) -> FloatEvaluator:
-    constants = dict(fixed)
-
-    def exactly(*arguments: float | complex) -> float | complex:
-        point = constants | dict(zip(symbols, map(number, arguments), strict=True))
-        domain.check(point)
-        return precise.nearest_float(expr, point)
-
-    conditions = [c for c in domain.among([*symbols, *constants]) if not c.free_symbols <= constants.keys()]
-    bound = [c.func(*(exact_value(part, constants) for part in c.args), evaluate=False) for c in conditions]
-    return FloatEvaluator(exact_value(expr, constants), bound, symbols, exactly)
-
-
-def _is_exact(value: object) -> bool:
-    """Whether a value is typed text, a fraction or the like, and not a float, an int or an array."""
-    return not isinstance(
-        value, int | float | complex | np.ndarray | np.generic | list | tuple | range
-    ) and not hasattr(value, "__array__")
-
-
-def _named_number(name: str, value: object) -> sp.Expr:
-    try:
-        return number(value)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
-
-
-def _array(symbol: sp.Symbol, value: Any) -> Any:
-    """The value as a float64 or complex128 array, whose entries are of the symbol's kind."""
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise InputError(f"{symbol}: the rows of the array differ in length") from None
-    if array.dtype.kind not in "iufc":
-        numbers = [
-            precise.nearest_float(_named_number(symbol.name, item), {}) for item in array.ravel().tolist()
-        ]
-        array = np.reshape(numbers, array.shape)
-    array = array.astype(complex if array.dtype.kind == "c" else float, copy=False)
-    wrong = ~np.isfinite(array)
-    if symbol.is_real and np.iscomplexobj(array):
-        wrong |= array.imag != 0
-    if symbol.is_integer:
-        wrong |= array != np.round(array)
-    if wrong.any():
-        Domain().check({symbol: number(array[wrong].flat[0].item())})
-        raise DomainError(f"{symbol} must be finite")
-    return array.real if symbol.is_real else array

@@ -191,7 +191,7 @@ class Kernel:
                 return Error(ulps)
             size = self._size(expr.base)
             if expr.exp.is_Integer and expr.exp > 0:
-                slope = self._let(f"{power} * ({size} + {base.absolute}) ** {expr.exp - 1}")
+                slope = " * ".join([str(power), *[self._let(f"{size} + {base.absolute}")] * (expr.exp - 1)])
                 return Error(ulps, self._let(f"{slope} * {base.absolute}"))
             return Error(ulps, self._let(f"{power} * {base.absolute} / {size} * {self._size(expr)}"))
         if isinstance(expr, sp.Piecewise):
@@ -199,7 +199,12 @@ class Kernel:
             bound = self._select(expr, bounds, "0.0")
             sure = " & ".join(filter(None, (self._condition(condition)[1] for _, condition in expr.args)))
             return Error(0, self._let(f"where({sure}, {bound}, {self._value(sp.nan)})" if sure else bound))
-        if isinstance(expr, sp.Max | sp.Min) or expr.func in _PROJECTIONS:
+        if isinstance(expr, sp.Max | sp.Min):  # only those close to the winner count
+            errors = {self._value(part): bound for part in expr.args if (bound := self._bound(part))}
+            total = self._sum(list(errors.values()))
+            near = (f"(abs({self._value(expr)} - {part}) <= 2 * {total}) * {e}" for part, e in errors.items())
+            return Error(0, self._sum(list(near)))
+        if expr.func in _PROJECTIONS:
             return Error(int(isinstance(expr, sp.Abs)), self._sum([self._bound(part) for part in expr.args]))
         return self._function_error(expr)
 

@@ -5,7 +5,7 @@ from functools import cache, reduce
 from spiketheory.errors import UnknownNameError
 from spiketheory.symbolic.formula import Formula
 from spiketheory.theory.family import Family
-from spiketheory.theory.laws import CrossCovariance, MarchenkoPastur, Semicircle
+from spiketheory.theory.laws import CrossCovariance, MarchenkoPastur, Semicircle, Wachter
 from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
 from spiketheory.theory.tracy_widom import TracyWidom
 from spiketheory.theory.two_views import Additive, Latent
@@ -14,6 +14,7 @@ FAMILIES: tuple[type[Family], ...] = (
     Semicircle,
     MarchenkoPastur,
     CrossCovariance,
+    Wachter,
     SpikedWigner,
     SpikedMean,
     SpikedCovariance,

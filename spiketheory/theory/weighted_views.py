@@ -38,11 +38,18 @@ OVERLAP_X = theta * OUTLIER.diff(theta) / OUTLIER * _ALONG_X / (_ALONG_X + _ALON
 """The overlap with the population's eigenvector, times that vector's part along v_x, over the length."""
 
 
-def edge() -> sp.Expr:
-    """The bulk's upper edge for any weights: the minimum of `OUTLIER` beyond the larger weight."""
+def turning_point() -> sp.Expr:
+    """The θ beyond both weights at which `OUTLIER` is least. That least value is the bulk's upper edge."""
     steepness = 1 / sum(q * weight**2 / (x - weight) ** 2 for _, q, weight in _VIEWS)  # 1/(1 − OUTLIER′)
-    turning = Crossing.of(sp.Piecewise((steepness, (x > weight_x) & (x > weight_y)), (0, True)), 1)
-    return OUTLIER.xreplace({theta: turning})
+    return Crossing.of(sp.Piecewise((steepness, (x > weight_x) & (x > weight_y)), (0, True)), 1)
+
+
+def amplitudes(length_x: sp.Symbol) -> list[sp.Expr]:
+    """The a² and b² that give this θ, and an eigenvector with this squared length in X."""
+    squares = {a: sp.sqrt(sp.Dummy()), b: sp.sqrt(sp.Dummy())}
+    equations = [sp.numer(_in_lowest_terms(e.xreplace(squares))) for e in (SECULAR, LENGTH_X - length_x)]
+    (solution,) = sp.linsolve(equations, [root**2 for root in squares.values()])
+    return [sp.factor(square) for square in solution]
 
 
 @cache
@@ -64,7 +71,8 @@ def optimum() -> Transition:
     )  # m has margin's sign
     critical = sp.sqrt(sp.Max(0, -margin.subs(a, 0) / margin.coeff(a, 4)))
     overlap = overlap.xreplace({m: 2 * margin / (sp.sqrt(slope**2 - 4 * leading * margin) - slope)})
-    return Transition(critical, margin > 0, edge().xreplace(BEST), location, (overlap,))
+    edge = OUTLIER.xreplace({theta: turning_point()}).xreplace(BEST)
+    return Transition(critical, margin > 0, edge, location, (overlap,))
 
 
 def _in_lowest_terms(expr: sp.Expr) -> sp.Expr:

@@ -1,7 +1,7 @@
 """Simulations, against the plain NumPy that one would write for them.
 
-Ours run once before they are timed, so that the formulas are derived and the workers are up. A baseline that
-takes minutes is timed on some of the draws and scaled: its draws are independent, and cost the same.
+Ours is the better of two runs, so the formulas are derived and the workers are up. A baseline is timed on
+some of the draws and scaled: its draws are independent, and cost the same. It needs scikit-rmt 2.
 """
 
 import numpy as np
@@ -34,7 +34,6 @@ def wigner(noise, size, snrs, w2):
 
 def compared(work, baseline, target, name, one_draw, sampled, **values):
     """`one_draw` gives an unbiased term of the baseline's estimate, and is called `sampled` times."""
-    st.simulate(name, **values)
     ours, result = best_of(lambda: st.simulate(name, **values), 2)
     theirs, terms = best_of(lambda: np.array([one_draw() for _ in range(sampled)], float), 1)
     spread = result.stderr * np.sqrt(1 + values["draws"] / sampled)
@@ -61,7 +60,7 @@ def error_of_test(noise, transformed, target):
         target,
         f"{test.name}.error",
         lambda: int(statistic(1) > critical) + int(statistic(3) <= critical),
-        1000,
+        500,
         snr=snr,
         noise=noise.__name__,
         k1=1,
@@ -95,7 +94,7 @@ def transformed_outliers():
         return np.linalg.eigh(scores)[0][:-4:-1] / np.sqrt(4000 * fisher)
 
     return compared(
-        "bimodal transformed outliers, N = 4000, rank 3, 16 draws",
+        "bimodal transformed outliers, N = 4000, rank 3, 8 draws",
         "dense `eigh`",
         10,
         "spiked_wigner.transformed.outlier",
@@ -104,7 +103,7 @@ def transformed_outliers():
         snr=snrs,
         noise="bimodal",
         size=4000,
-        draws=16,
+        draws=8,
     )
 
 

@@ -4,18 +4,32 @@ from typing import Annotated
 
 import typer
 
+from spiketheory.errors import InputError
 
-def command(name: Annotated[str, typer.Argument(metavar="ID | NAME")]) -> None:
+
+def command(
+    name: Annotated[str | None, typer.Argument(metavar="ID | NAME")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every formula, in Markdown.")] = False,
+) -> None:
     """Show one claim, such as jcl:4.11, or one formula, such as spiked_mean.overlap."""
-    from spiketheory.output import ledger as output
-    from spiketheory.theory.catalogue import formula
-    from spiketheory.verify.ledger import run_ledger
+    if everything == (name is not None):
+        raise InputError("give a claim's id, a formula's name, or --all")
+    if name is None:
+        from spiketheory.output.reference import reference
 
-    if ":" not in name:
-        return output.print_formula(formula(name))
-    ledger = run_ledger(name)
-    for entry in ledger.entries:
-        output.print_entry(entry)
-    for row, reason in ledger.unchecked.items():
-        print(f"{row}  unchecked: {reason}")
-    raise typer.Exit(ledger.verdict.exit_status)
+        print(*reference(), sep="\n")
+    elif ":" not in name:
+        from spiketheory.output.ledger import print_formula
+        from spiketheory.theory.catalogue import formula
+
+        print_formula(formula(name))
+    else:
+        from spiketheory.output.ledger import print_entry
+        from spiketheory.verify.ledger import run_ledger
+
+        ledger = run_ledger(name)
+        for entry in ledger.entries:
+            print_entry(entry)
+        for row, reason in ledger.unchecked.items():
+            print(f"{row}  unchecked: {reason}")
+        raise typer.Exit(ledger.verdict.exit_status)

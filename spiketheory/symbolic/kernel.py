@@ -193,6 +193,8 @@ class Kernel:
             if expr.exp.is_Integer and expr.exp > 0:
                 slope = " * ".join([str(power), *[self._let(f"{size} + {base.absolute}")] * (expr.exp - 1)])
                 return Error(ulps, self._let(f"{slope} * {base.absolute}"))
+            if expr.exp == sp.S.Half:  # the root of an exact zero is exact
+                return Error(ulps, self._let(f"{base.absolute} / (abs({self._value(expr)}) + 1e-150)"))
             return Error(ulps, self._let(f"{power} * {base.absolute} / {size} * {self._size(expr)}"))
         if isinstance(expr, sp.Piecewise):
             bounds = [self._bound(piece) or "0.0" for piece, _ in expr.args]

@@ -43,10 +43,10 @@ def command(
     options |= {key: value for key, value in (("noise", noise), ("prior", prior)) if value is not None}
     if twice := values.keys() & options.keys():
         raise InputError(f"{min(twice)} is set twice, or has an option of its own")
-    lists = {
+    lists: dict[str, Any] = {
         key: parts for key, text in values.items() if "noise" not in key and len(parts := split(text)) > 1
     }
-    result = simulate(**values | lists, **options)
+    result = simulate(**options | values | lists)
     if as_json:
         print(json.dumps(_fields(result) | {"notes": result.notes}, indent=2))
         return

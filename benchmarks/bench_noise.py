@@ -1,7 +1,7 @@
 """A density's four constants, from its bare expression, against four calls of ``mpmath.quad``.
 
-Our time runs from the text to the digits, with every cache that could know the density emptied. The baseline is
-given the standardised density and its derivatives for free. Both keep their tables of nodes.
+Our time runs from the text to the digits, with every cache that could know the density emptied. The baseline
+is given the standardised density and its derivatives for free. Both keep their tables of nodes.
 """
 
 import sys
@@ -92,14 +92,18 @@ def comparisons():
     for digits in (30, 100):
         work = f"four noise constants, {digits} digits"
         yield Comparison(f"{work}: median smooth case", "four mpmath.quad", *median_case(SMOOTH, digits), 20)
-        yield Comparison(f"{work}: median with no closed form", "four mpmath.quad", *median_case(NO_CLOSED_FORM, digits))
+        yield Comparison(
+            f"{work}: median with no closed form", "four mpmath.quad", *median_case(NO_CLOSED_FORM, digits)
+        )
     from scipy.stats import hypsecant
 
     noise, law, rng = st.Noise("sech"), hypsecant(scale=2 / np.pi), np.random.default_rng(0)
     seconds, draws = best_of(lambda: noise.sample(4_000_000, rng))
     theirs, expected = best_of(lambda: law.rvs(4_000_000, random_state=rng))
     assert abs(np.abs(draws).mean() - np.abs(expected).mean()) < 0.003
-    yield Comparison("4,000,000 draws of sech noise, by the general sampler", "scipy.stats.hypsecant", seconds, theirs)
+    yield Comparison(
+        "4,000,000 draws of sech noise, by the general sampler", "scipy.stats.hypsecant", seconds, theirs
+    )
 
 
 if __name__ == "__main__":

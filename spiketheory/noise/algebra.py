@@ -3,13 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import zip_longest
-from typing import Any
 
 import sympy as sp
-from flint import acb, arb
 
+from spiketheory.noise.scaled import kve
 from spiketheory.symbolic.special import Special
 
 x = sp.Symbol("x", real=True)
@@ -18,25 +17,6 @@ LARGEST_DEGREE = 40
 """Polynomials are expanded up to this degree."""
 
 Coefficients = tuple[sp.Expr, ...]
-
-
-class erfcx(Special):
-    """exp(z²) erfc(z), which stays in range where erfc underflows."""
-
-    @classmethod
-    def enclose(cls, *arguments: Any) -> Any:
-        (z,) = arguments
-        if isinstance(z, acb) and z.real > 0 and z.rad() > 2.0**-20:
-            # It is a Laplace transform, so its slope is largest on the real line, where it is below 1/(√π t²).
-            slope = min(arb(2), (1 / z.real.lower() ** 2).upper())
-            reach = arb(0, (slope * z.rad()).upper())
-            return cls.enclose(z.mid()) + acb(reach, reach)
-        if isinstance(z, arb) and z > 2**20:
-            return (z * z).hypgeom_u(0.5, 0.5) / arb.pi().sqrt()
-        return (z * z).exp() * z.erfc()
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return 2 * self.args[0] * self - 2 / sp.sqrt(sp.pi)
 
 
 @lru_cache(maxsize=8192)
@@ -81,7 +61,11 @@ def _product(left: Coefficients, right: Coefficients) -> Coefficients:
 def expanded(expr: sp.Expr) -> sp.Expr:
     """A polynomial as a sum of powers of x, and anything else as it is."""
     terms = coefficients(expr)
-    return sp.Add(*(c * x**power for power, c in enumerate(terms))) if terms else expr
+    return (
+        sp.Add(*((sp.factor(c) if c.free_symbols else c) * x**power for power, c in enumerate(terms)))
+        if terms
+        else expr
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -93,7 +77,7 @@ def steps(total: sp.Expr) -> tuple[sp.Expr, ...]:
 
 @lru_cache(maxsize=1024)
 def without_limits(total: sp.Expr, signs: tuple[int, ...]) -> sp.Expr:
-    """A sum with each of its `steps` as its limit on the side of this sign and a remainder, so that limits cancel."""
+    """A sum with each of its `steps` as a remainder and its limit on one side, so that limits cancel."""
     parts = {}
     for step, sign in zip(steps(total), signs, strict=True):
         z = sign * step.args[0]
@@ -115,11 +99,12 @@ def _one_plus_step(total: sp.Expr) -> sp.Expr:
     return next((form for form in forms if not form.is_Add), total)
 
 
+_exp = partial(sp.exp, evaluate=False)
 _REWRITES: dict[type, Callable[..., sp.Expr]] = {
-    sp.cosh: lambda z: (sp.exp(z) + sp.exp(-z)) / 2,
-    sp.sinh: lambda z: (sp.exp(z) - sp.exp(-z)) / 2,
-    sp.sech: lambda z: 2 / (sp.exp(z) + sp.exp(-z)),
-    sp.csch: lambda z: 2 / (sp.exp(z) - sp.exp(-z)),
+    sp.cosh: lambda z: _exp(z) / 2 + _exp(-z) / 2,
+    sp.sinh: lambda z: _exp(z) / 2 - _exp(-z) / 2,
+    sp.sech: lambda z: 2 / (_exp(z) + _exp(-z)),
+    sp.csch: lambda z: 2 / (_exp(z) - _exp(-z)),
     sp.coth: lambda z: 1 / sp.tanh(z),
     sp.tan: lambda z: sp.sin(z) / sp.cos(z),
     sp.cot: lambda z: sp.cos(z) / sp.sin(z),
@@ -130,6 +115,7 @@ _REWRITES: dict[type, Callable[..., sp.Expr]] = {
     sp.acos: lambda z: 2 * sp.atan(sp.sqrt((1 - z) / (1 + z))),
     sp.acosh: lambda z: sp.log(z + sp.sqrt(z**2 - 1)),
     sp.atanh: lambda z: sp.log((1 + z) / (1 - z)) / 2,
+    sp.besselk: lambda order, z: kve(order, z) * _exp(-z),
     sp.Heaviside: lambda z, _: (1 + sp.sign(z)) / 2,
     sp.Max: lambda *zs: reduce(lambda a, b: (a + b + sp.Abs(a - b, evaluate=False)) / 2, zs),
     sp.Min: lambda *zs: reduce(lambda a, b: (a + b - sp.Abs(a - b, evaluate=False)) / 2, zs),
@@ -145,10 +131,15 @@ def prepared(expr: sp.Basic) -> sp.Basic:
     if expr.func in _REWRITES:
         return _REWRITES[expr.func](*arguments)
     if expr.is_Pow and varies(expr.exp):
-        return sp.exp(arguments[1] * sp.log(arguments[0]), evaluate=False)
+        return _exp(arguments[1] * sp.log(arguments[0]))
     if arguments != expr.args:
         expr = sp.Abs(*arguments, evaluate=False) if isinstance(expr, sp.Abs) else expr.func(*arguments)
     return _one_plus_step(expr) if expr.is_Add else expr
+
+
+def powers_of(term: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The base and the exponent of each factor that holds x."""
+    return [(f.base, f.exp) if f.is_Pow else (f, sp.S.One) for f in sp.Mul.make_args(term) if varies(f)]
 
 
 def exponential_parts(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -183,10 +174,9 @@ def _signature(expr: sp.Basic, side: int) -> tuple[int, object]:
         return sign, tuple(term if sign * side**k > 0 else -term for k, term in enumerate(terms))
     parts = [_signature(argument, side) for argument in expr.args]
     if expr.is_Mul:
-        return math.prod(sign for sign, _ in parts), (
-            sp.Mul,
-            frozenset(Counter(key for _, key in parts).items()),
-        )
+        factors = [key for _, key in parts if key != (1,)]
+        product = (sp.Mul, frozenset(Counter(factors).items())) if factors[1:] else factors[0]
+        return math.prod(sign for sign, _ in parts), product
     if expr.is_Add:
         keys = {
             flip: (sp.Add, frozenset(Counter((flip * s, key) for s, key in parts).items()))

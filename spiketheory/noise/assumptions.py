@@ -7,7 +7,7 @@ import sympy as sp
 from flint import acb, arb
 
 from spiketheory.errors import PrecisionError
-from spiketheory.noise.algebra import waves, x
+from spiketheory.noise.algebra import waves
 from spiketheory.noise.ends import End
 from spiketheory.noise.expression import ExpressionDensity
 from spiketheory.noise.forms import form_near
@@ -34,7 +34,7 @@ def check(density: ExpressionDensity) -> dict[str, Truth]:
     """Whether each condition holds, for every value of the density's parameters."""
     law = density.match.law if density.match else None
     found: dict[str, Truth] = dict.fromkeys(FAILURES, True if law and law.is_regular else None)
-    found["symmetric"] = True if density.centre is not None else None
+    found["symmetric"] = _symmetric(density) if density.parameters else None
     found["finite_moments"] = {sp.true: True, sp.false: False}.get(law.has_moment(sp.oo)) if law else None
     if density.parameters:
         return found
@@ -101,21 +101,13 @@ def _value(end: End, distance: Any) -> Any:
 
 
 def _symmetric(density: ExpressionDensity) -> Truth:
-    """False if the density differs at two mirror images in its mean. A proof was sought before."""
-    if density.is_finite("scale") == sp.false:
-        return None
-    (low, high), evaluate = density.spec.support, balls.program(density.spec.expr, [x])
-    with balls.precision(128):
-        mean, scale = (balls.constant(density.constant(name)[0]) for name in ("shift", "scale"))
-        if low.is_infinite != high.is_infinite:
-            return False if any(end.is_infinite for end in density.integrals.ends) else None
-        low, high = balls.constant(low), balls.constant(high)
-        for distance in (0.013, 0.31, 0.73, 1.17, 1.93, 3.1):
-            places = (mean - scale * distance, mean + scale * distance)
-            first, second = (evaluate(place) if low < place < high else arb(0) for place in places)
-            if first != second:
-                return False
-    return None
+    return (
+        True
+        if density.centre is not None
+        else False
+        if not density.parameters and density.is_skewed
+        else None
+    )
 
 
 def _tails(density: ExpressionDensity) -> list[End]:

@@ -1,7 +1,6 @@
 """A limit on the processor time of a loop whose steps are all short."""
 
 import time
-from typing import NoReturn
 
 from spiketheory.errors import PrecisionError
 
@@ -18,9 +17,9 @@ class Budget:
     def check(self, work: str) -> None:
         """Raise `PrecisionError` if the time is spent."""
         if time.thread_time() > self._deadline:
-            self.refuse(f"{work} takes more than {self._seconds:g} s")
+            raise refusal(f"{work} takes more than {self._seconds:g} s")
 
-    @staticmethod
-    def refuse(reason: str) -> NoReturn:
-        """Give up, and say why."""
-        raise PrecisionError(f"the density's integrals cannot be guaranteed: {reason}")
+
+def refusal(reason: str) -> PrecisionError:
+    """The error for giving up."""
+    return PrecisionError(f"the density's integrals cannot be guaranteed: {reason}")

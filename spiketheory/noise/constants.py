@@ -23,6 +23,7 @@ class Source(Protocol):
     @property
     def certified(self) -> bool: ...
     def value(self, quantity: str) -> Any: ...
+    def __hash__(self) -> int: ...
 
 
 class Quadrature(Special):
@@ -42,7 +43,7 @@ class Quadrature(Special):
     def enclose(cls, *arguments: Any) -> Any:
         if not arguments:
             return cls.source.value(cls.quantity)
-        value = balls.constant(cls(*map(_simplest_fraction, arguments)))
+        value = balls.constant(cls(*map(nearby_fraction, arguments)))
         return value if not value.is_finite() else value * arb(1, arb(2) ** (24 - ctx.prec))
 
     def _sympystr(self, printer: Any) -> str:
@@ -75,10 +76,10 @@ def _function(source: Source, quantity: str) -> type[Quadrature]:
     )
 
 
-def _simplest_fraction(ball: Any) -> sp.Rational:
-    """A parameter arrives as a ball. If it was a short fraction, this is that fraction."""
+def nearby_fraction(ball: Any) -> sp.Rational:
+    """A short fraction in a ball if there is one, and otherwise its midpoint."""
     middle = sp.Rational(*map(int, (ball.real.mid().fmpq().p, ball.real.mid().fmpq().q)))
-    short = middle.limit_denominator(2**60)
+    short = middle.limit_denominator(2**40)
     return short if balls.constant(short).overlaps(ball.real) else middle
 
 
@@ -115,18 +116,17 @@ class Constants:
         return self.finite_value(quantity), conditions
 
 
-def standardised(mass: Any, moments: list[Any], squares: Any, fourths: Any) -> dict[str, Any]:
+def standardised(moments: list[Any], squares: Any, fourths: Any) -> dict[str, Any]:
     """The quantities, from E[x], …, E[x⁴], E[h²] and E[h⁴] in any arithmetic. None marks what is not known.
 
     G^H = E[h² g″/g]/(2F), and by parts the mean is 2 E[h⁴]/3 where g′ is continuous.
     """
     mean, second, third, fourth = moments
-    variance = second - mean * mean
-    found = {"mass": mass, "shift": mean, "variance": variance}
+    variance = second if mean == 0 else second - mean * mean
+    found = {"shift": mean, "variance": variance}
     if fourth is not None:
-        found["w4"] = (
-            fourth - 4 * mean * third + 6 * mean * mean * second - 3 * mean * mean * mean * mean
-        ) / variance**2
+        central = fourth if mean == 0 else fourth - mean * (4 * third - mean * (6 * second - 3 * mean * mean))
+        found["w4"] = central / variance**2
     if squares is not None:
         found["fisher"] = squares * variance
     if fourths is not None:

@@ -95,7 +95,7 @@ class Noise:
     def _formula(self, quantity: str, summary: str, source: str) -> Formula:
         expr, conditions = self._source.constant(quantity)
         parameters = self.parameters
-        where = _strongest([*self._expression.spec.conditions, *conditions]) if parameters else []
+        where = _strongest([*self._expression.conditions, *conditions]) if parameters else []
         return Constant(expr, where, parameters=parameters, name=quantity, summary=summary, source=source)
 
     @cached_property
@@ -171,7 +171,7 @@ class Noise:
 
     @property
     def landmarks(self) -> NDArray[np.float64]:
-        """Standardised points between which the density is smooth and has no narrow peak, for a quadrature."""
+        """Standardised points for a quadrature: between them the density has no kink or narrow peak."""
         return self._numerics.landmarks
 
     def transform(self, alpha: object = 0) -> Callable[[Any], Any]:

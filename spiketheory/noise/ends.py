@@ -1,14 +1,16 @@
-"""How the integrands behave at the end of a piece: whether their integrals converge, and whether they jump."""
+"""How the integrands behave at the end of a piece: whether they converge, and whether they jump."""
 
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from flint import acb, arb, ctx
 
+from spiketheory.errors import PrecisionError
 from spiketheory.noise.algebra import waves
-from spiketheory.noise.budget import Budget
+from spiketheory.noise.budget import refusal
 from spiketheory.noise.forms import Scalar, duals, form_near
 from spiketheory.noise.pieces import Piece
 from spiketheory.noise.ranges import Range
@@ -100,7 +102,7 @@ class End:
                 values = function(distance)
                 if all(value.rel_one_accuracy_bits() > self.depth for value in values):
                     return values
-        Budget.refuse(f"the behaviour towards x = {self} cannot be resolved")
+        raise self._unresolved()
 
     def _rate(self, logarithms: Any, slowly: int = -1) -> float:
         """The a in log f = −a D + k log D + c, where D doubles from one value to the next.
@@ -108,7 +110,7 @@ class End:
         If a is 0, the sign of `slowly` − k stands in for it, since a sum of D**k converges for k < −1.
         """
         with balls.precision(2 * self.depth):
-            steps = [(b - a) / arb.const_log2() for a, b in zip(logarithms, logarithms[1:], strict=False)]
+            steps = [(b - a) / arb.const_log2() for a, b in pairwise(logarithms)]
             first, second = ((steps[k] - steps[k + 1]) / (self.depth * 2**k) for k in (0, 1))
             ratio = second / first
             if ratio > 1.2:
@@ -117,18 +119,26 @@ class End:
                 return float(second)
             if abs(second) < arb(1) / self.depth:
                 return 1e-300 if steps[-1] < slowly - 0.25 else 0.0
-        Budget.refuse(f"the behaviour towards x = {self} cannot be resolved")
+        raise self._unresolved()
+
+    def _unresolved(self) -> PrecisionError:
+        return refusal(f"the behaviour towards x = {self} cannot be resolved")
 
     def __str__(self) -> str:
         place = self.place()
         return f"{0 if place.contains(0) else float(place):.6g}"
 
 
+def whole_words(bits: int) -> int:
+    """The next multiple of 64, so that caches see few precisions."""
+    return -bits // 64 * -64
+
+
 def precisely(function: Callable[[], list[Any]], error: Any, spare: int) -> list[Any]:
     """A function's balls with radii below `error`, or sharp to the working precision, by raising that."""
     working = ctx.prec
     for extra in (spare, 3 * spare + 64, 9 * spare + 1024):
-        with balls.precision(-(working + extra) // 64 * -64):
+        with balls.precision(whole_words(working + extra)):
             values = function()
         if all(value.rad() < error or value.rel_accuracy_bits() > working - 16 for value in values):
             break

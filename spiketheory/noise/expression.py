@@ -1,8 +1,8 @@
 """The constants of a density that is given by an expression: closed forms where they exist, and integrals."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -10,7 +10,7 @@ from flint import arb
 
 from spiketheory.errors import InputError
 from spiketheory.noise.algebra import is_even, prepared, size, x
-from spiketheory.noise.constants import Constants, standardised, unevaluated
+from spiketheory.noise.constants import Constants, nearby_fraction, standardised, unevaluated
 from spiketheory.noise.ends import End
 from spiketheory.noise.forms import Scalar, form_near
 from spiketheory.noise.integrals import Integrals
@@ -18,6 +18,8 @@ from spiketheory.noise.laws import Bells
 from spiketheory.noise.matching import Match, match
 from spiketheory.noise.spec import Spec
 from spiketheory.symbolic import balls
+from spiketheory.symbolic.exact import is_zero
+from spiketheory.symbolic.time_limit import TimeLimitError, within
 
 LONGEST_CONSTANT = 1100
 """In bits. Every float64 is shorter."""
@@ -60,7 +62,7 @@ class ExpressionDensity(Constants):
             raise InputError(
                 f"the noise {self.name} needs a value for {', '.join(map(str, self.parameters))}"
             )
-        odd = ("x1", "x3") if self._is_symmetric_about(sp.S.Zero) else ()
+        odd = ("x1", "x3") if self._is_seen_even(sp.S.Zero) else ()
         return Integrals([self.spec.expr], self.spec.support, _weights, self._summary, odd)
 
     @property
@@ -76,8 +78,8 @@ class ExpressionDensity(Constants):
         means = {name: total / totals["mass"] for name, total in totals.items()}
         squares = None if self.jumps else means.get("h2")
         moments = [means.get(f"x{n}") for n in (1, 2, 3, 4)]
-        found = standardised(totals["mass"], moments, squares, None if squares is None else means.get("h4"))
-        return found | {"scale": found["variance"].sqrt()}
+        found = standardised(moments, squares, None if squares is None else means.get("h4"))
+        return found | {"mass": totals["mass"], "scale": found["variance"].sqrt()}
 
     def is_finite(self, quantity: str) -> sp.Basic:
         if self.match:
@@ -100,31 +102,26 @@ class ExpressionDensity(Constants):
         return unevaluated(self, quantity, *self.parameters) if closed is None else closed
 
     @cached_property
-    def law_moments(self) -> list[sp.Expr]:
-        """The mean and the second moment of the matched law."""
+    def _law_constants(self) -> dict[str, sp.Expr]:
+        """Those that the matched law has in closed form, for the parameters that make them finite."""
         assert self.match
-        return [self._tidy(self.match.law.moment(n)) for n in (1, 2)]
+        law = self.match.law
+        moments = [None if law.has_moment(n) == sp.false else law.moment(n) for n in (1, 2, 3, 4)]
+        scores = [None if law.has_score_moment(n) == sp.false else law.score_moment(n) for n in (2, 4)]
+        found = standardised(moments, *scores)
+        return {
+            name: sp.factor(v) if self.parameters and not v.has(sp.Function) else v
+            for name, v in found.items()
+        }
 
     def _closed(self, quantity: str) -> sp.Expr | None:
         assert self.match
-        law, location, unit = self.match
-        of_score = quantity in ("fisher", "g_h", "w4_tilde")
-        squares = law.score_moment(2) if of_score else None
-        if of_score and squares is None:
-            return None
-        fourths = law.score_moment(4) if of_score and quantity != "fisher" else None
-        higher = [law.moment(n) if quantity == "w4" else None for n in (3, 4)]
-        found = standardised(None, [*self.law_moments, *higher], squares, fourths)
-        if quantity in ("shift", "scale"):
-            return (
-                location + unit * found["shift"]
-                if quantity == "shift"
-                else abs(unit) * sp.sqrt(self._tidy(found["variance"]))
-            )
-        return self._tidy(found[quantity]) if quantity in found and quantity != "mass" else None
-
-    def _tidy(self, expr: sp.Expr) -> sp.Expr:
-        return sp.factor(expr, deep=False) if self.parameters and not expr.has(sp.Function) else expr
+        _, location, unit = self.match
+        if quantity == "shift":
+            return location + unit * self._law_constants["shift"]
+        if quantity == "scale":
+            return abs(unit) * sp.sqrt(self._law_constants["variance"])
+        return self._law_constants.get(quantity)
 
     @cached_property
     def standard(self) -> sp.Expr:
@@ -135,39 +132,70 @@ class ExpressionDensity(Constants):
         law, _, unit = self.match
         spread = scale / abs(unit)
         return (
-            spread * law.kernel().xreplace({x: self.law_moments[0] + sp.sign(unit) * spread * x}) / law.mass()
+            spread
+            * law.kernel().xreplace({x: self._law_constants["shift"] + sp.sign(unit) * spread * x})
+            / law.mass()
         )
+
+    @property
+    def conditions(self) -> list[sp.Basic]:
+        """What the parameters must meet."""
+        return [*self.spec.conditions, *(self.match.law.conditions() if self.match else ())]
 
     @cached_property
     def centre(self) -> sp.Expr | None:
         """The place about which it is proved to be symmetric, if one is found."""
-        low, high = self.spec.support
-        if self.match and (self.match.law.is_symmetric or isinstance(self.match.law, Bells)):
-            law, location, unit = self.match
-            guess = location + unit * self.law_moments[0] if law.has_moment(1) != sp.false else location
-            return guess if law.is_symmetric or self._is_symmetric_about(guess) else None
+        low, high = self.support
+        if self.match and self.match.law.is_symmetric:
+            return self.match.location if self.is_finite("scale") == sp.false else self._closed("shift")
         guess = sp.S.Zero if low.is_infinite or high.is_infinite else (low + high) / 2
-        if self._is_symmetric_about(guess):
+        if self._is_seen_even(guess):
             return guess
-        if self.parameters or self.is_finite("scale") == sp.false:
+        if self.parameters or self.is_skewed is not None or self.is_finite("scale") == sp.false:
             return None
         with balls.precision(128):
-            mean = self.value("shift").mid().fmpq()
-        guess = sp.Rational(int(mean.p), int(mean.q)).limit_denominator(10**12)
-        return guess if self._is_symmetric_about(guess) else None
+            guess = self._closed("shift") if self.match else nearby_fraction(self.value("shift"))
+        if self._is_seen_even(guess):
+            return guess
+        distance = sp.Dummy(positive=True)
+        right, left = (self.spec.expr.xreplace({x: guess + side * distance}) for side in (1, -1))
+        with suppress(TimeLimitError):
+            return guess if guess - low == high - guess and within(2, is_zero, right - left) else None
+        return None
 
-    def _is_symmetric_about(self, centre: sp.Expr) -> bool:
-        (low, high), expr = self.spec.support, prepared(self.spec.expr)
+    def _is_seen_even(self, centre: sp.Expr) -> bool:
+        (low, high), expr = self.support, prepared(self.spec.expr)
         return bool(centre - low == high - centre) and is_even(
             expr.xreplace({x: centre + x}) if centre else expr
         )
+
+    @cached_property
+    def is_skewed(self) -> bool | None:
+        """True if it is seen to differ at two mirror images in its mean, and otherwise unknown."""
+        if sum(end.is_infinite for end in self.integrals.ends) == 1 and not self.integrals.is_truncated:
+            return True
+        if self.is_finite("scale") == sp.false:
+            return None
+        evaluate = balls.program(prepared(self.spec.expr), [x])
+        with balls.precision(128):
+            mean, scale, (low, high) = (
+                self.value("shift"),
+                self.value("scale"),
+                map(balls.constant, self.support),
+            )
+            for distance in (0.013, 0.31, 0.73, 1.17, 1.93, 3.1):
+                places = (mean - scale * distance, mean + scale * distance)
+                first, second = (evaluate(place) if low < place < high else arb(0) for place in places)
+                if first != second:
+                    return True
+        return None
 
     @cached_property
     def joints(self) -> list[tuple[End | None, End | None]]:
         """The two sides of each finite cut. A side is None where the density is zero."""
         found: list[tuple[End | None, End | None]] = []
         finite = [end for end in self.integrals.ends if not end.is_infinite]
-        for before, end in pairwise([None, *finite]):
+        for before, end in zip([None, *finite], finite, strict=False):
             if before and before.side > 0 and before.place is end.place:
                 found[-1] = (before, end)
             else:

@@ -1,8 +1,8 @@
 """An expression as m(x) exp(E(x)), evaluated with its logarithmic derivative.
 
-Near any point, the largest exponential of each sum is taken out of it. What is left varies slowly, so bounds on
-wide sets stay sharp. One program serves real balls, arrays of them, complex boxes and `Range`s. On a complex
-box a result is finite only if the function is analytic there.
+Near any point, the largest exponential of each sum is taken out of it. What is left varies slowly, so bounds
+on wide sets stay sharp. One program serves real balls, arrays of them, complex boxes and `Range`s. On a
+complex box a result is finite only if the function is analytic there.
 """
 
 import operator
@@ -15,8 +15,9 @@ import sympy as sp
 from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
 
 from spiketheory.errors import InputError
-from spiketheory.noise.algebra import Coefficients, coefficients, erfcx, steps, varies, without_limits
+from spiketheory.noise.algebra import Coefficients, coefficients, powers_of, steps, varies, without_limits
 from spiketheory.noise.ranges import Range
+from spiketheory.noise.scaled import Scaled, erfcx
 from spiketheory.symbolic.balls import constant
 from spiketheory.symbolic.program import Program, Step
 
@@ -42,7 +43,7 @@ class Form:
         self.mantissa, self.exponent = mantissa, exponent
         factors = sp.Mul.make_args(mantissa)
         self._constant = sp.Mul(*(factor for factor in factors if not varies(factor)))
-        powers = [f.args if f.is_Pow else (f, sp.S.One) for f in factors if varies(f)]
+        powers = powers_of(mantissa)
         self._powers = [_raising(power) for _, power in powers]
         self._exponents = [power for _, power in powers]
         self._run = duals(exponent, *(base for base, _ in powers))
@@ -167,6 +168,8 @@ def _step(node: sp.Basic) -> Step:
         return _multiply, node.args
     if node.is_Pow:
         return partial(_dual_power, _raising(node.exp - 1), node.exp), (node.base,)
+    if isinstance(node, Scaled) and not any(map(varies, node.args[:-1])):
+        return partial(_chain, partial(_scaled, node.func, node.args[:-1])), node.args[-1:]
     if node.func not in _FUNCTIONS:
         raise InputError(f"{node.func.__name__} of x cannot be used in a density or a transform")
     return partial(_chain, _FUNCTIONS[node.func]), node.args
@@ -256,9 +259,16 @@ def _bell(z: Scalar) -> Scalar:
     return apply("exp", -(z**2)) * (2 / arb.pi().sqrt())
 
 
-def _erfcx(z: Scalar) -> Dual:
-    value = z.erfcx() if type(z) is Range else np.frompyfunc(erfcx.enclose, 1, 1)(z)
-    return value, z * value * 2 + -2 / arb.pi().sqrt()
+def _scaled(function: type[Scaled], others: tuple[sp.Expr, ...], z: Scalar) -> Dual:
+    fixed = tuple(map(constant, others))
+
+    def evaluate(*arguments: Scalar) -> Scalar:
+        if type(z) is Range:
+            return z.scaled(function, *arguments[:-1])
+        return np.frompyfunc(function.enclose, len(arguments), 1)(*arguments)
+
+    value = evaluate(*fixed, z)
+    return value, function.slope(value, evaluate, constant, *fixed, z)
 
 
 def _off_imaginary_cuts(z: Scalar) -> Scalar:
@@ -275,7 +285,6 @@ _FUNCTIONS: dict[type, Callable[[Scalar], Dual]] = {
     sp.asinh: lambda z: (apply("asinh", _off_imaginary_cuts(z)), _raising(-sp.S.Half)(z**2 + 1)),
     sp.erf: lambda z: (apply("erf", z), _bell(z)),
     sp.erfc: lambda z: (apply("erfc", z), -_bell(z)),
-    erfcx: _erfcx,
     sp.Abs: lambda z: (abs(z), z.sgn()),  # these two are met on the real line alone, before it is cut
     sp.sign: lambda z: (z.sgn(), _ZERO),
 }

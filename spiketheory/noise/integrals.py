@@ -12,7 +12,7 @@ from flint import arb, ctx
 from spiketheory.errors import InputError, PrecisionError
 from spiketheory.noise import periodic
 from spiketheory.noise.algebra import prepared, size, stretch, waves
-from spiketheory.noise.budget import Budget
+from spiketheory.noise.budget import refusal
 from spiketheory.noise.constants import SIGNED
 from spiketheory.noise.ends import End, Weights
 from spiketheory.noise.forms import form_near
@@ -53,7 +53,7 @@ class Integrals:
         self.spare_bits = 20 + 2 * self._size
         self._known: tuple[int, dict[str, Any]] = (0, {})
         self._failed: tuple[float, PrecisionError | None] = (math.inf, None)
-        self._lost = 6
+        self._lost = 12
 
     @cached_property
     def _wavy(self) -> list[End]:
@@ -65,7 +65,7 @@ class Integrals:
 
     @cached_property
     def _cuts(self) -> tuple[Support, Pieces]:
-        """The part of the support that is cut into pieces, which is all of it unless a tail has no end of them."""
+        """The part of the support that is cut, and its pieces. It is all, unless a tail never settles."""
         reach = sp.Rational(4055, 1000) * 2**self._size
         if self._wavy:
             reach += 2 * sp.ceiling(periodic.period(self._exprs))
@@ -113,10 +113,10 @@ class Integrals:
         return proved and all(map(balls.is_certified, self._exprs))
 
     def value(self, name: str) -> Any:
-        """A quantity of the summary. Unless it may be zero, its ball is nearly sharp at the working precision."""
+        """A quantity of the summary. Unless it may be zero, it is nearly sharp at the working precision."""
         bits = max(ctx.prec - 24, LEAST_BITS)
         if bits > MOST_BITS:
-            Budget.refuse(f"quadrature is limited to {int(MOST_BITS * 0.3) // 100 * 100} digits")
+            raise refusal(f"quadrature is limited to {int(MOST_BITS * 0.3) // 100 * 100} digits")
         if self._failed[1] and bits >= self._failed[0]:
             raise self._failed[1]
         try:
@@ -142,7 +142,7 @@ class Integrals:
         if reached < bits:
             self._lost += bits - max(reached, -self._lost) + 8
             if self._lost > 16 * self._size + 1024:
-                Budget.refuse("they cancel beyond the precision that is tried")
+                raise refusal("they cancel beyond the precision that is tried")
         self._known = max(self._known, (reached, values), key=lambda known: known[0])
 
     def _totals(self, bits: int) -> dict[str, Any]:
@@ -186,8 +186,9 @@ class Integrals:
         return list(map(self._ends_of, cut(self._exprs, support, self._depth)))
 
     def _needed_window(self, bits: int, power: int) -> Support:
-        reason = "the zeros or kinks in a tail have no end, and that tail is not known to be light"
-        return self._window(bits, power) or Budget.refuse(reason)
+        if (window := self._window(bits, power)) is None:
+            raise refusal("the zeros or kinks in a tail have no end, and that tail is not known to be light")
+        return window
 
     def _window(self, bits: int, power: int) -> Support | None:
         """The support without the parts of its tails where |x|**power times the density is below 2**-bits."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from math import comb
+from functools import cached_property, lru_cache
+from math import comb, factorial, prod
 
 import sympy as sp
 
@@ -20,6 +20,10 @@ class Law:
 
     is_regular: bool = False
     """Whether it is known to be smooth and positive, with every derivative of h polynomially bounded."""
+
+    def conditions(self) -> list[sp.Basic]:
+        """What its parameters must meet, beyond their signs, for it to be a density."""
+        return []
 
     def kernel(self) -> sp.Expr:
         raise NotImplementedError
@@ -59,7 +63,9 @@ def _gamma(z: sp.Expr) -> sp.Expr:
 
 def _rising(a: sp.Expr, n: int) -> sp.Expr:
     """Γ(a + n)/Γ(a)."""
-    return sp.Mul(*(a + k for k in range(n))) / sp.Mul(*(a + k for k in range(n, 0)))
+    p, q = (a.p, a.q) if a.is_Rational else (a, 1)  # Python's integers are far quicker than SymPy's
+    top, bottom = (prod(p + k * q for k in range(min(n, 0), max(n, 0))), q ** abs(n))[:: 1 if n >= 0 else -1]
+    return sp.Rational(top, bottom) if a.is_Rational else sp.S(top) / bottom
 
 
 def _beta_mean(a: sp.Expr, b: sp.Expr, i: int, j: int) -> sp.Expr:
@@ -96,7 +102,8 @@ class Gamma(Law):
         return (1 + self.is_symmetric) * _gamma((self.k + 1) / self.beta) / abs(self.beta)
 
     def _power(self, s: sp.Expr) -> sp.Expr:
-        return _gamma((self.k + 1 + s) / self.beta) / _gamma((self.k + 1) / self.beta)
+        start, step = (self.k + 1) / self.beta, s / self.beta
+        return _rising(start, int(step)) if step.is_Integer else _gamma(start + step) / _gamma(start)
 
     def moment(self, n: int) -> sp.Expr:
         return sp.S.Zero if n % 2 and self.is_symmetric else self._power(n)
@@ -204,11 +211,14 @@ class Logistic(Law):
         return _binomial(n, self.b, -self.a, lambda i, j: _beta_mean(self.a, self.b, i, j))
 
 
+_ZETA = {k: sp.zeta(k) for k in (2, 3, 4)}
+
+
 def _polygamma(k: int, z: sp.Rational) -> sp.Expr:
     """ψ⁽ᵏ⁾(z) for z in ℕ/2, by its recurrence from 1 or 1/2. For k = 0, without Euler's constant."""
-    start, half = sp.Rational(1, z.q), z.q == 2
-    head = sp.zeta(k + 1) * (2 ** (k + 1) - 1 if half else 1) if k else 2 * sp.log(2) * int(half)
-    return (-1) ** (k + 1) * sp.factorial(k) * (head - sum((start + j) ** -(k + 1) for j in range(z - start)))
+    start, half, factor = sp.Rational(1, z.q), z.q == 2, (-1) ** (k + 1) * factorial(k)
+    head = factor * (2 ** (k + 1) - 1 if half else 1) * _ZETA[k + 1] if k else -2 * int(half) * sp.log(2)
+    return head - factor * sum((start + j) ** -(k + 1) for j in range(z - start))
 
 
 @dataclass
@@ -233,7 +243,8 @@ class Quartic(Law):
 
     @cached_property
     def _even_moments(self) -> list[sp.Expr]:
-        known = [sp.S.One, self.b / 4 + abs(self.b) / 4 * self._bessel(3) / self._bessel(1)]
+        ratio = (self._bessel(1) + sp.sign(self.b) * self._bessel(3)) / self._bessel(1)
+        known = [sp.S.One, self.b / 4 * ratio]
         for n in range(1, 10, 2):
             known.append(self.b / 2 * known[-1] + n * known[-2] / 4)
         return known
@@ -282,6 +293,8 @@ class Bell:
     def _means(self) -> list[tuple[sp.Expr, sp.Expr]]:
         """E[xⁿ f] and E[xⁿ f′], for the function f of x. By parts, E[(x − mean) u] = variance · E[u′]."""
         m, v, a = self.mean, self.variance, self.slope
+        if a == 0:
+            return [(_normal_moment(n, m, v), a) for n in range(len(self.polynomial) + 4)]
         angle, is_wave = a * m + self.offset, self.function in (sp.cos, sp.sin)
         if is_wave:
             damping, turned = sp.exp(-a * a * v / 2), self.function(angle + sp.pi / 2)
@@ -300,11 +313,13 @@ class Bell:
         return known
 
 
+@lru_cache(maxsize=256)
 def _normal_moment(n: int, mean: sp.Expr, variance: sp.Expr) -> sp.Expr:
-    moments = [sp.S.Zero, sp.S.One]
-    for k in range(n):
-        moments.append(mean * moments[-1] + k * variance * moments[-2])
-    return moments[-1]
+    if n < 2:
+        return mean**n
+    return mean * _normal_moment(n - 1, mean, variance) + (n - 1) * variance * _normal_moment(
+        n - 2, mean, variance
+    )
 
 
 @dataclass
@@ -313,7 +328,14 @@ class Bells(Law):
 
     expr: sp.Expr
     bells: list[Bell]
-    is_regular: bool
+    weights: list[sp.Expr]
+    """If it is a mixture, the constant factor of each term."""
+
+    def __post_init__(self) -> None:
+        self.is_regular = bool(self.weights)
+
+    def conditions(self) -> list[sp.Basic]:
+        return [bell.variance > 0 for bell in self.bells] + [weight >= 0 for weight in self.weights]
 
     def kernel(self) -> sp.Expr:
         return self.expr

@@ -7,9 +7,9 @@ import sympy as sp
 from sympy.simplify.fu import TR8
 
 from spiketheory.noise import laws
-from spiketheory.noise.algebra import coefficients, exponential_parts, nodes, varies, x
+from spiketheory.noise.algebra import coefficients, exponential_parts, nodes, powers_of, varies, x
+from spiketheory.noise.spec import LINE
 
-LINE = (-sp.oo, sp.oo)
 LARGEST_PARAMETER = 200
 """Beyond this, a closed form holds numbers too long to be of use."""
 
@@ -32,7 +32,7 @@ def match(expr: sp.Expr, support: Support) -> Match | None:
     """The law of a prepared expression, if it is a density of a known kind for all values of its symbols."""
     mantissa, exponent = exponential_parts(expr)
     factors = sp.Mul.make_args(mantissa)
-    powers = [f.args if f.is_Pow else (f, sp.S.One) for f in factors if varies(f)]
+    powers = powers_of(mantissa)
     if not all(factor.is_positive for factor in factors if not varies(factor)):
         return None
     if exponent != 0 and (found := _gamma(powers, exponent, support)):
@@ -49,7 +49,7 @@ def _same(left: sp.Expr, right: sp.Expr) -> bool:
 
 
 def _centred(expr: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]] | None:
-    """For a polynomial of degree n: the place m where its term of degree n − 1 is gone, and its terms in x − m."""
+    """For a polynomial of degree n: the m about which it has no term of degree n − 1, and its terms there."""
     terms = list(coefficients(expr) or ())
     if len(terms) < 2:
         return None
@@ -65,8 +65,14 @@ def _monomial(expr: sp.Expr, support: Support) -> tuple[sp.Expr, sp.Expr, sp.Exp
     """c, m and n, if the expression is c |x − m|ⁿ on the support."""
     if expr.is_Mul and not coefficients(expr):
         factor, rest = expr.as_independent(x, as_Add=False)
-        inner = _monomial(rest, support) if factor != 1 else None
-        return inner and (factor * inner[0], *inner[1:])
+        parts = [part for each in sp.Mul.make_args(rest) if (part := _monomial(each, support))]
+        if len(parts) < len(sp.Mul.make_args(rest)) or not all(_same(part[1], parts[0][1]) for part in parts):
+            return None
+        return (
+            factor * sp.Mul(*(part[0] for part in parts)),
+            parts[0][1],
+            sp.Add(*(part[2] for part in parts)),
+        )
     if expr.is_Pow:
         inner = _monomial(sp.Abs(expr.base, evaluate=False) if expr.exp.is_even else expr.base, support)
         return (
@@ -95,15 +101,16 @@ def _gamma(powers: Powers, exponent: sp.Expr, support: Support) -> Match | None:
         if any(term != 0 for term in terms[1:-1]):
             return None
         exponent = terms[-1] * (x - (ends[0] if ends and len(terms) == 2 else centre)) ** (len(terms) - 1)
-    found = [_monomial(part, support) for part in (-_without_constant(exponent), *(b**p for b, p in powers))]
-    parts = [part for part in found if part and part[0].is_positive]
-    if len(parts) < len(found) or not all(_same(m, parts[0][1]) for m in (*ends, *(p[1] for p in parts))):
+    else:
+        exponent = _without_constant(exponent)
+    decay = _monomial(-exponent, support)
+    front = _monomial(sp.Mul(*(base**power for base, power in powers)), support) if powers else decay
+    if not (decay and front and decay[0].is_positive and front[0].is_positive):
         return None
-    (rate, centre, beta), *bases = parts
-    k = sp.Add(*(degree for _, _, degree in bases))
-    if not ((k + 1) / beta).is_positive or (beta.is_number and abs(beta) * LARGEST_PARAMETER < 1):
+    (rate, centre, beta), k = decay, front[2] if powers else sp.S.Zero
+    if not all(_same(place, centre) for place in (front[1], *ends)) or not ((k + 1) / beta).is_positive:
         return None
-    if not beta.is_positive and not beta.is_negative:
+    if not (beta.is_positive or beta.is_negative) or (beta.is_number and abs(beta) * LARGEST_PARAMETER < 1):
         return None
     side = -1 if support[0].is_infinite and ends else 1
     return Match(laws.Gamma(k, beta, not ends), centre, side * rate ** (-1 / beta))
@@ -140,7 +147,7 @@ def _student(base: sp.Expr, power: sp.Expr, exponent: sp.Expr) -> Match | None:
 
 def _logistic(base: sp.Expr, power: sp.Expr, exponent: sp.Expr) -> Match | None:
     """exp(linear) (c exp(linear) + d exp(linear))**power."""
-    if not base.is_Add or len(base.args) != 2:
+    if not base.is_Add or len(base.args) != 2 or power.is_positive:
         return None
     (c, first), (d, second) = map(exponential_parts, base.args)
     gap, tilt = coefficients(second - first) or (), coefficients(exponent + power * first) or (0, 0, 0)
@@ -175,12 +182,12 @@ def _hyperbolic(exponent: sp.Expr) -> Match | None:
 
 
 def _bells(expr: sp.Expr) -> Match | None:
-    """Sums of polynomials, waves and error functions times Gaussians. Whether they are nonnegative is not checked here."""
+    """Sums of polynomials, waves and error functions times Gaussians. Their sign is not checked here."""
     kinds = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.Symbol, *_MODULATIONS)
     if not all(isinstance(node, kinds) for node in nodes(expr) if varies(node)):
         return None
     bells: list[laws.Bell] = []
-    is_mixture = True
+    weights = []
     for term in _terms(expr):
         mantissa, exponent = exponential_parts(term)
         centre, terms = _centred(exponent) or (0, [])
@@ -194,10 +201,11 @@ def _bells(expr: sp.Expr) -> Match | None:
         variance = sp.factor(-1 / (2 * terms[2])) if terms[2].free_symbols else -1 / (2 * terms[2])
         weight = sp.sqrt(variance) * sp.exp(terms[0])
         bells.append(laws.Bell(tuple(weight * c for c in polynomial), centre, variance, *modulation))
-        is_mixture = is_mixture and not varies(mantissa) and bool(mantissa.is_positive)
+        weights.append(mantissa)
+    is_mixture = not any(varies(weight) or weight.is_negative for weight in weights)
     if not is_mixture and expr.free_symbols != {x}:
         return None
-    return Match(laws.Bells(expr, bells, is_mixture), sp.S.Zero, sp.S.One)
+    return Match(laws.Bells(expr, bells, weights if is_mixture else []), sp.S.Zero, sp.S.One)
 
 
 def _terms(expr: sp.Expr) -> Iterator[sp.Expr]:
@@ -210,8 +218,7 @@ def _terms(expr: sp.Expr) -> Iterator[sp.Expr]:
             for term in base.args:
                 yield from _terms(rest * term)
             return
-    powers = [f.args if f.is_Pow else (f, sp.S.One) for f in factors if varies(f)]
-    waves = [base**power for base, power in powers if isinstance(base, sp.sin | sp.cos)]
+    waves = [base**power for base, power in powers_of(expr) if isinstance(base, sp.sin | sp.cos)]
     product = sp.Mul(*waves)
     if (
         waves

@@ -1,7 +1,7 @@
 """Float quadrature of a density that is known only by its logarithm's values.
 
-The logarithm is fitted by polynomials on panels, which gives the score too. Towards a rough spot or an end the
-panels shrink or grow geometrically, and the ratio of their integrals tells whether the sum converges.
+The logarithm is fitted by polynomials on panels, which gives the score too. Towards a rough spot or an end
+the panels shrink or grow geometrically, and the ratio of their integrals tells whether the sum converges.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from spiketheory.noise.budget import Budget
+from spiketheory.noise.budget import refusal
 from spiketheory.noise.sampler import Floats
 
 MOST_PANELS = 20_000
@@ -21,7 +21,7 @@ _UNDERFLOW = -650.0
 
 
 class Fit(NamedTuple):
-    """Panels, one a row: their nodes, the masses there, the score there, and the interval that each came from."""
+    """Panels, one a row: their nodes, the masses and scores there, and the interval that each came from."""
 
     nodes: Floats
     masses: Floats
@@ -34,7 +34,7 @@ class Fit(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _rule(count: int) -> tuple[Floats, Floats, Floats, Floats]:
+def _rule(count: int) -> tuple[Any, ...]:
     """Chebyshev's nodes with the ends, and the maps from values to coefficients, slopes and the integral."""
     nodes = chebyshev.chebpts2(count)
     analysis = np.linalg.inv(chebyshev.chebvander(nodes, count - 1))
@@ -42,13 +42,15 @@ def _rule(count: int) -> tuple[Floats, Floats, Floats, Floats]:
     return nodes, analysis.T, slopes, chebyshev.chebval(1.0, chebyshev.chebint(analysis, lbnd=-1))
 
 
-def fit(logpdf: Callable[[Floats], Floats], edges: Floats, count: int, finest: float) -> Fit:
-    """The intervals between rising edges, each halved until it is resolved, or is narrower than `finest`."""
+def fit(logpdf: Callable[[Floats], Floats], edges: Floats, count: int, scale: float, halvings: int) -> Fit:
+    """The intervals between rising edges, each halved until it is resolved, or `scale` is halved so often."""
+    finest = scale * 2.0**-halvings
     unit, analysis, slopes, weights = _rule(count)
-    low, high, owners, done = edges[:-1], edges[1:], np.arange(len(edges) - 1), []
+    low, high, owners = edges[:-1], edges[1:], np.arange(len(edges) - 1)
+    done: list[list[Any]] = []
     while len(low):
         if len(low) > MOST_PANELS or len(done) > 200:
-            Budget.refuse("the distribution's logpdf is too rough or too noisy")
+            raise refusal("the distribution's logpdf is too rough or too noisy")
         half = (high - low)[:, None] / 2
         nodes = low[:, None] + half * (1 + unit)
         values = logpdf(nodes)
@@ -56,17 +58,14 @@ def fit(logpdf: Callable[[Floats], Floats], edges: Floats, count: int, finest: f
         centred = values - top[:, None]
         noise = 16 * _EPSILON * (1 + abs(top) + spread * (1 + abs(nodes).max(axis=1) / half[:, 0]))
         error = abs(centred @ analysis)[:, -3:].max(axis=1)
-        is_last = half[:, 0] < np.maximum(finest, 64 * _EPSILON * abs(low))
-        is_done = (
-            ((error < noise) | (top < -80) & (error < 1e-6)) & (spread < 8) | is_last | (top < _UNDERFLOW)
-        )
+        is_last = (half[:, 0] < np.maximum(finest, 64 * _EPSILON * abs(low))) | (top < _UNDERFLOW)
+        is_faint = (error < 1e-3) & (
+            error * np.exp(top) * scale < 1e-16
+        )  # SciPy's pdf may cancel near a zero
+        is_done = ((error < noise) | is_faint) & (spread < 8) | is_last
+        scores = np.where(top[:, None] < _UNDERFLOW, 0, -centred @ slopes / half)
         kept = is_done & np.isfinite(spread)
-        done.append(
-            [
-                part[kept]
-                for part in (nodes, np.exp(values) * weights * half, -centred @ slopes / half, owners)
-            ]
-        )
+        done.append([part[kept] for part in (nodes, np.exp(values) * weights * half, scores, owners)])
         is_open = ~is_done & ~np.isnan(values).all(axis=1)
         low, high, owners = low[is_open], high[is_open], np.tile(owners[is_open], 2)
         middle = low + 0.4921 * (high - low)
@@ -112,25 +111,27 @@ class Stretch:
         ]
         self.ends, self._shells = (low, high), shells
         edges = np.unique(np.concatenate([*shells, inner]).clip(shells[0][-1], shells[1][-1]))
-        self.fit = fit(logpdf, edges, count, scale * 2.0**-200)
+        self.fit = fit(logpdf, edges, count, scale, 200)
 
     def outermost(self, values: Any, side: int) -> Floats:
-        """The integrals of values at the nodes over the last three shells towards the lower or the upper end."""
+        """The integrals of values at the nodes over the last three shells towards one end, 0 or 1."""
         centres, totals = self.fit.nodes.mean(axis=1), (values * self.fit.masses).sum(axis=1)
         shells = pairwise(self._shells[side][-4:])
         return np.array([totals[(min(pair) < centres) & (centres < max(pair))].sum() for pair in shells])
 
     def integral(self, values: Floats) -> float:
-        """Of values at the nodes, with the geometric remainder at each end. It is infinite if that diverges."""
+        """Of values at the nodes, with the geometric remainder at each end, which may be infinite."""
         total = float((values * self.fit.masses).sum())
         size = float((abs(values) * self.fit.masses).sum())
+        if np.isnan(total):
+            raise refusal("an integrand overflows")
         for side in (0, 1):
             first, second, last = self.outermost(values, side)
             if abs(last) <= 1e-17 * size and abs(last) <= abs(second):
                 continue
             ratio = last / second
             if abs(last) > 1e-11 * size and not abs(ratio * first / second - 1) < 1e-3:
-                Budget.refuse(f"the distribution does not settle towards {self.ends[side]:.6g}")
+                raise refusal(f"the distribution does not settle towards {self.ends[side]:.6g}")
             if ratio > 1 - 1e-5 and abs(last) > 1e-11 * size:
                 return np.inf
             total += last * ratio / (1 - ratio) if abs(ratio) < 1 else 0.0

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb
 
 from spiketheory.noise.algebra import coefficients, waves
-from spiketheory.noise.budget import Budget
+from spiketheory.noise.budget import Budget, refusal
 from spiketheory.symbolic import balls
 
 Slab = Callable[[sp.Expr, sp.Expr, int], dict[str, Any]]
@@ -20,7 +20,7 @@ def period(exprs: Sequence[sp.Expr]) -> sp.Expr:
     """The common period of the sines and cosines."""
     angles = [coefficients(wave.args[0]) or () for expr in exprs for wave in waves(expr)]
     if any(len(angle) != 2 or not (angle[1] / angles[0][1]).is_Rational for angle in angles):
-        Budget.refuse("a heavy tail oscillates, and has no period")
+        raise refusal("a heavy tail oscillates, and has no period")
     return 2 * sp.pi / abs(angles[0][1] * reduce(sp.gcd, (angle[1] / angles[0][1] for angle in angles)))
 
 
@@ -36,7 +36,7 @@ def tail(slab: Slab, start: sp.Expr, step: sp.Expr, bits: int) -> dict[str, Any]
         first, sums = balls.constant(start / step), {}
         for name in terms[0]:
             best, *rest = (_levin([term[name] for term in terms[: count - k]], first) for k in range(3))
-            sums[name] = best + arb(0, sum(abs(other - best) for other in rest).upper())
+            sums[name] = best + arb(0, sum((abs(other - best) for other in rest), arb(0)).upper())
     return sums
 
 

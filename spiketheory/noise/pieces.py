@@ -1,4 +1,4 @@
-"""Cuts a support at every kink, jump, zero and pole, so that the density is analytic and positive on each piece."""
+"""Cuts a support at every kink, jump, zero and pole, leaving the density analytic and positive between."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,12 +13,13 @@ from spiketheory.noise.algebra import coefficients, size, stretch, varies, waves
 from spiketheory.noise.budget import Budget
 from spiketheory.noise.forms import form_near
 from spiketheory.noise.roots import Point, keeps_sign, point, zeros
+from spiketheory.noise.scaled import Scaled, kve
 from spiketheory.symbolic import balls
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """An interval, with the density there and any functions to be averaged. None of them has a kink inside."""
+    """An interval, with the density there and any functions to be averaged. None has a kink inside."""
 
     low: Point
     high: Point
@@ -91,12 +92,14 @@ def _tasks(exprs: tuple[sp.Expr, ...]) -> Iterator[sp.Basic]:
 def _inner_tasks(expr: sp.Basic) -> Iterator[sp.Basic]:
     if coefficients(expr):
         return
-    children, watched = expr.args, ()
+    children, watched = expr.args, expr.args[:0]
     if isinstance(expr, sp.Piecewise):
         relations = {relation for _, condition in expr.args for relation in condition.atoms(sp.Rel)}
         children = watched = tuple(sp.ordered(relation.lhs - relation.rhs for relation in relations))
     elif isinstance(expr, sp.Abs | sp.sign | sp.log) or (expr.is_Pow and not _is_natural(expr.exp)):
         watched = expr.args[:1]
+    elif isinstance(expr, kve):
+        watched = expr.args[1:]
     for child in children:
         yield from _inner_tasks(child)
     for argument in watched:
@@ -124,7 +127,7 @@ def _is_plainly_positive(expr: sp.Expr) -> bool:
         return bool(balls.constant(expr).real > 0)
     if expr.is_Add or expr.is_Mul or expr.is_Pow:
         return all(map(_is_plainly_positive, expr.args[:1] if expr.is_Pow else expr.args))
-    return isinstance(expr, sp.exp | sp.erfc)
+    return isinstance(expr, sp.exp | sp.erfc | Scaled)
 
 
 def _branch(switch: sp.Expr, place: Any) -> sp.Expr:

@@ -1,8 +1,8 @@
 """Integrals of a density against several weights at once, on shared nodes.
 
-Gauss's rule covers panels on which a complex bound proves its error, so no peak is stepped over, however narrow.
-A panel or a tail whose real bound is negligible is left out. Only what lies beyond the horizon of a singular end
-or a heavy tail is estimated, by a double-exponential rule.
+Gauss's rule covers panels on which a complex bound proves its error, so no peak is stepped over. A panel or a
+tail whose real bound is negligible is left out. Only what lies beyond the horizon of a singular end or a
+heavy tail is estimated, by a double-exponential rule.
 """
 
 import heapq
@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import acb, arb, arb_mat, ctx
 
-from spiketheory.noise.budget import Budget
-from spiketheory.noise.ends import End, precisely, sampled
+from spiketheory.noise.budget import Budget, refusal
+from spiketheory.noise.ends import End, precisely, sampled, whole_words
 from spiketheory.noise.forms import Scalar, apply
 from spiketheory.noise.pieces import inside
 from spiketheory.noise.ranges import Range
@@ -49,7 +49,6 @@ class Quadrature:
         self._order = itertools.count()
         estimated = [far for ends in pieces for far in self._begin(ends, horizon)]
         while self._pending and not -self._pending[0][0] <= self._tolerance():
-            self._budget.check("the quadrature")
             self._refine(*heapq.heappop(self._pending))
         for end, distance in estimated:
             self._add(self._beyond(end, distance))
@@ -84,6 +83,7 @@ class Quadrature:
 
     def _queue(self, end: End, low: Any, high: Any) -> None:
         """Queue an interval by a bound on its integrals."""
+        self._budget.check("the quadrature")
         width = high - low
         near = (low + high) / 2 if width.is_finite() else low if low.is_finite() else high
         density, weights = self._integrands(end, near, *span(low, high))
@@ -106,7 +106,7 @@ class Quadrature:
         else:
             middle = ((low + high) / 2).mid()
             if not low < middle < high:
-                self._budget.refuse(f"the density is not analytic near x = {float(middle):.6g}")
+                raise refusal(f"the density is not analytic near x = {float(middle):.6g}")
         self._queue(end, low, middle)
         self._queue(end, middle, high)
 
@@ -117,23 +117,20 @@ class Quadrature:
         def nodes_needed(largest: Any, rho: int) -> float:
             return float((largest / tolerance).log()) / (2 * math.log(rho)) + 1
 
-        best = (math.inf, arb(0), 0)
-        for rho in (3, 8):
-            box = acb(
-                arb(0, (half * (rho + 1 / rho) * 0.501).upper()),
-                arb(0, (half * (rho - 1 / rho) * 0.501).upper()),
-            )
+        def attempt(rho: int) -> tuple[float, Any, int]:
+            """The nodes needed, by a bound on the box around the ellipse with this sum of half axes."""
+            box = acb(*(arb(0, (half * (rho + sign / rho) * 0.501).upper()) for sign in (1, -1)))
             largest = half * _largest(*self._integrands(end, centre, centre, box))
-            if not largest.is_finite() or nodes_needed(largest, rho) > max(
-                nodes_needed(bound, 3) + 8, self._bits / 2.6
-            ):
-                break
-            best = min(best, (nodes_needed(largest, rho), largest, rho))
+            return (nodes_needed(largest, rho) if largest.is_finite() else math.inf), largest, rho
+
+        most, best = max(nodes_needed(bound, 3) + 8, self._bits * 0.6), attempt(3)
+        if best[0] > most or best[0] < nodes_needed(bound, 3) + 1:
+            best = min(best, attempt(2 if best[0] > most else 8), key=lambda tried: tried[0])
         needed, largest, rho = best
-        if not rho:
+        if needed > most:
             return False
         count = _rule_size(needed)
-        nodes, rule = gauss_rule(count, -ctx.prec // 64 * -64)
+        nodes, rule = gauss_rule(count, whole_words(ctx.prec))
         density, weights = self._integrands(end, centre, centre, nodes * half)
         masses = (density * rule * half).tolist()
         rows = [weight.tolist() if type(weight) is np.ndarray else [weight] * count for weight in weights]
@@ -145,7 +142,7 @@ class Quadrature:
         return True
 
     def _beyond(self, end: End, start: Any) -> list[Any]:
-        """The integrals from a distance to the end, in u, where the distance is start · exp(±exp(u − exp(−u)))."""
+        """The integrals from `start` to the end, in u, at the distance start · exp(±exp(u − exp(−u)))."""
         tolerance, last = self._tolerance(), end.approach(start)
         if not end.is_infinite:
             marks = (last, end.place())[:: end.side]
@@ -173,10 +170,10 @@ class Quadrature:
                 if now < tolerance / 256 and now <= previous / 2:
                     return
                 previous = now
-            self._budget.refuse(f"the integral towards x = {end} converges too slowly")
+            raise refusal(f"the integral towards x = {end} converges too slowly")
 
         left, right = list(outwards(-1)), list(outwards(1))
-        total, step = sum(left + right) / 2, 0.5
+        total, step = np.sum(left + right, axis=0) / 2, 0.5
         while True:
             fresh = np.arange(-(len(left) - 1) / 2 + step / 2, len(right) / 2, step)
             step /= 2
@@ -199,7 +196,7 @@ def _largest(density: Scalar, weights: Sequence[Scalar]) -> Any:
 
 def _rule_size(needed: float) -> int:
     """A few sizes serve every panel, since a rule takes time to compute."""
-    grain = max(4, 2 ** (int(max(needed, 1)).bit_length() - 3))
+    grain = max(4, 2 ** (int(max(needed, 1)).bit_length() - 4))
     return max(math.ceil(needed / grain), 1) * grain
 
 

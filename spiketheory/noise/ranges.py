@@ -1,11 +1,13 @@
 """Proved bounds on a wide interval, or on a whole tail. Balls lose the sign of 1 + x⁶ on [1, 2]."""
 
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from flint import arb, fmpq
 
-from spiketheory.noise.algebra import erfcx
+from spiketheory.noise.scaled import Scaled
+from spiketheory.symbolic.balls import constant
 
 Power = int | Fraction
 
@@ -16,9 +18,9 @@ _ZERO, _ONE, _NAN, _INFINITY = arb(0), arb(1), arb.nan(), arb.pos_inf()
 
 
 class Range:
-    """The statement that f(t) lies in [low, high] · t**power for all t ≥ 1. Its ends are NaN if it says nothing.
+    """The statement that f(t) lies in [low, high] · t**power for all t ≥ 1. NaN ends say nothing.
 
-    An interval has power 0, and the tail x ≥ T is ``Range(T, T, 1)``. The ends are balls, whose own radii count.
+    An interval has power 0, and the tail x ≥ T is ``Range(T, T, 1)``. The ends are themselves balls.
     """
 
     __slots__ = ("high", "low", "power")
@@ -52,19 +54,11 @@ class Range:
         if type(other) is not Range:
             a, b = self.low * other, self.high * other
             return Range(a, b, self.power) if other > 0 else Range(a.min(b), a.max(b), self.power)
-        a, b, c, d = (
-            self.low * other.low,
-            self.low * other.high,
-            self.high * other.low,
-            self.high * other.high,
-        )
-        a, b, c, d = (
-            a.lower().min(b.lower()),
-            c.lower().min(d.lower()),
-            a.upper().max(b.upper()),
-            c.upper().max(d.upper()),
-        )
-        return Range(a.min(b), c.max(d), self.power + other.power)
+        if self.low >= 0 and other.low >= 0:
+            return Range(self.low * other.low, self.high * other.high, self.power + other.power)
+        corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
+        low, high = reduce(arb.min, map(arb.lower, corners)), reduce(arb.max, map(arb.upper, corners))
+        return Range(low, high, self.power + other.power)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -72,13 +66,13 @@ class Range:
         return Range(-self.high, -self.low, self.power)
 
     def __rsub__(self, other: Any) -> "Range":
-        return -self + other
+        return (-self).__add__(other)
 
     def __rtruediv__(self, other: Any) -> "Range":
         return Range(1 / self.high, 1 / self.low, -self.power) * other if self.has_sign() else UNKNOWN
 
     def __truediv__(self, other: Any) -> "Range":
-        return self * (1 / other)
+        return self.__mul__(1 / other)
 
     def __abs__(self) -> "Range":
         if self.has_sign():
@@ -108,10 +102,12 @@ class Range:
         if not self.power:
             return self._increasing(arb.log)
         slope = arb(16 * self.power.numerator) / self.power.denominator  # log t ≤ 16 t**(1/16)
-        return Range(self.low.log(), self.high.log()) + Range(_ZERO, _ONE, Fraction(1, 16)) * slope
+        return Range(self.low.log(), self.high.log()) + Range(slope.min(_ZERO), slope.max(_ZERO), Fraction(1, 16))
 
     def asinh(self) -> "Range":
-        return self._increasing(arb.asinh) if self.power <= 0 else (2 * abs(self) + 1).log() * self.sgn()
+        if self.power <= 0:
+            return self._increasing(arb.asinh)
+        return (abs(self) * 2 + 1).log() * self.sgn()  # a bound on its size: a tail's logarithm reaches to 0
 
     def sin_cos(self) -> tuple["Range", "Range"]:
         values = self._increasing(arb)
@@ -136,11 +132,15 @@ class Range:
     def erfc(self) -> "Range":
         return (-self)._increasing(lambda z: 1 + z.sgn() if abs(z) == _INFINITY else (-z).erfc())
 
-    def erfcx(self) -> "Range":
-        if self.power <= 0:
-            return (-self)._increasing(lambda z: erfcx.enclose(-z))
-        low = self.low.lower()  # z erfcx(z) rises to 1/√π
-        return Range(low * erfcx.enclose(low), 1 / arb.pi().sqrt()) / self if low > 0 else UNKNOWN
+    def scaled(self, function: type[Scaled], *others: Any) -> "Range":
+        """A scaled special function, with this as its last argument."""
+        if self.power == 0:
+            return (-self)._increasing(lambda z: function.at(*others, -z))
+        if self.power < 0 or not self.low > 0:
+            return UNKNOWN
+        low, decay = self.low.lower(), fmpq(function.decay.p, function.decay.q)
+        ends = low ** arb(decay) * function.at(*others, low), constant(function.limit)
+        return Range(ends[0].min(ends[1]), ends[0].max(ends[1])).__truediv__(self**decay)
 
     def _increasing(self, function: Any) -> "Range":
         """An increasing function, from its values at the ends of everything that this one reaches."""

@@ -54,7 +54,7 @@ def moments(density: ExpressionDensity | ScipyDensity, transform: object) -> dic
 
 
 class _Dyadic(Special):
-    """mantissa · 2**exponent. Unlike so long a fraction, it does not count as a fine feature of the transform."""
+    """mantissa · 2**exponent. Unlike so long a fraction, it does not count as a fine feature."""
 
     is_real = True
 
@@ -96,7 +96,7 @@ class _Response:
         return self._integrals(0 if self._is_placed_exactly else ctx.prec).value(quantity)
 
     def _integrals(self, bits: int) -> Integrals:
-        """In the density's own variable. A shift or a scale that is itself an integral is rounded beyond `bits`."""
+        """In the density's own variable. A shift or scale that is an integral is rounded beyond `bits`."""
         assert isinstance(self._density, ExpressionDensity)
         bits = 2 ** max(bits + 64, 255).bit_length()
         if bits not in self._passes:

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb, ctx
 
 from spiketheory.noise.algebra import coefficients, x
-from spiketheory.noise.budget import Budget
+from spiketheory.noise.budget import Budget, refusal
 from spiketheory.noise.forms import form_near
 from spiketheory.noise.ranges import Range
 from spiketheory.special.quantile import invert
@@ -72,7 +72,7 @@ def zeros(expr: sp.Expr, low: Any, high: Any, depth: int, budget: Budget) -> lis
             if b - a > margin:
                 pending += [(middle, b, level + 1), (a, middle, level + 1)]
             elif not (a - low < 2**16 * margin or high - b < 2**16 * margin):
-                budget.refuse(f"the zeros of {expr} near x = {a.str(8, radius=False)} cannot be separated")
+                raise refusal(f"the zeros of {expr} near x = {a.str(8, radius=False)} cannot be separated")
     return found
 
 

@@ -61,8 +61,8 @@ class Quantiles:
 @lru_cache(maxsize=64)
 def _analysis(count: int) -> Floats:
     """The matrix from the masses on Gauss's nodes to the density's Legendre coefficients."""
-    vandermonde: Floats = legendre.legvander(legendre.leggauss(count)[0], count - 1)
-    return (vandermonde * (np.arange(count) + 0.5)).T
+    vandermonde = legendre.legvander(legendre.leggauss(count)[0], count - 1)
+    return np.asarray(vandermonde * (np.arange(count) + 0.5), float).T
 
 
 def _cells(low: float, high: float, masses: Floats) -> Floats:

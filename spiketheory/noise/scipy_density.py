@@ -1,7 +1,7 @@
-"""A SciPy distribution as noise. It is known in floats only, so its constants are estimates of about 10 digits."""
+"""A SciPy distribution as noise. It is known in floats only, so its constants are estimates."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +10,7 @@ import sympy as sp
 from flint import arb
 
 from spiketheory.errors import InputError
-from spiketheory.noise.budget import Budget
+from spiketheory.noise.budget import refusal
 from spiketheory.noise.constants import SIGNED, Constants, standardised, unevaluated
 from spiketheory.noise.panels import Stretch, fit, rough_spots
 from spiketheory.noise.sampler import Floats
@@ -20,7 +20,7 @@ WORST_ERROR = 1e-6
 """An estimate with a larger relative error is refused."""
 
 _RUNS = ((25, 24), (21, 21))
-"""The nodes in a panel and the halvings towards a rough spot, in two runs whose difference gives the error."""
+"""The nodes in a panel and the halvings towards a rough spot, in two runs whose difference is the error."""
 
 Mean = Callable[[Callable[[Floats, Floats], Any]], float]
 """From a function of x and the score to its expectation, which may be infinite."""
@@ -48,14 +48,17 @@ class ScipyDensity(Constants):
         try:
             low, high = map(float, distribution.support())
             quantile = getattr(distribution, "ppf", None) or distribution.icdf
-            self._knots = quantile(1 / (1 + np.exp(-np.linspace(-14, 14.3, 25))))
-            is_valid = low < high and np.isfinite(distribution.logpdf(self._knots[10:15])).any()
+            self._quantiles = quantile(1 / (1 + np.exp(-np.linspace(-9, 9.3, 25))))
+            is_valid = low < high and np.isfinite(distribution.logpdf(self._quantiles[10:15])).any()
         except (AttributeError, TypeError, ValueError):
             is_valid = False
         if not is_valid:
             raise InputError(f"{self.name} is not one continuous distribution with valid parameters")
         self.support, self._ends = (number(low), number(high)), (low, high)
-        self._middle, self._width = float(self._knots[12]), float(self._knots[13] - self._knots[11])
+        self._middle, self._width = (
+            float(self._quantiles[12]),
+            float(self._quantiles[13] - self._quantiles[11]),
+        )
 
     @staticmethod
     @lru_cache(maxsize=64)
@@ -76,14 +79,27 @@ class ScipyDensity(Constants):
             ]
 
     @cached_property
-    def _spots(self) -> list[float]:
-        low, high = self._ends
-        margin = 1e-4 * self._width
-        edges = np.unique(np.clip(self._knots, low + margin, high - margin))
+    def _survey(self) -> tuple[Floats, list[float]]:
+        """Knots between which the fit agrees with the cdf, so that no peak hides, and the rough spots."""
+        (low, high), reach = self._ends, self._width * 2.0 ** np.arange(8)
+        knots = np.concatenate([self._quantiles, self._quantiles[0] - reach, self._quantiles[-1] + reach])
+        knots = np.unique(np.clip(knots, low + 1e-4 * self._width, high - 1e-4 * self._width))
         with np.errstate(all="ignore"):
-            return rough_spots(
-                fit(self.spec.logpdf, edges, _RUNS[0][0], self._width * 2.0**-46), edges, self._width
-            )
+            while True:
+                found = fit(self.spec.logpdf, knots, _RUNS[0][0], self._width, 46)
+                masses = np.bincount(found.owners, found.masses.sum(axis=1), len(knots) - 1)
+                missed = np.flatnonzero(np.diff(self.spec.cdf(knots)) - masses > 1e-11)
+                if not len(missed) or len(knots) > 150:
+                    return np.append(found.nodes[:, 0], knots[-1]), rough_spots(found, knots, self._width)
+                knots = np.insert(knots, missed + 1, knots[missed] + 0.4921 * np.diff(knots)[missed])
+
+    @property
+    def _knots(self) -> Floats:
+        return self._survey[0]
+
+    @property
+    def _spots(self) -> list[float]:
+        return self._survey[1]
 
     @cached_property
     def _parts(self) -> list[Stretch]:
@@ -95,13 +111,8 @@ class ScipyDensity(Constants):
         """The quantities of a summary as balls, or infinite. Its functions may be rough at the `spots`."""
         runs, spots = [], [*self._spots, *spots]
         for run in _RUNS:
-            parts = self._stretches(spots, *run)
             with np.errstate(all="ignore"):
-                runs.append(
-                    summary(
-                        lambda f, parts=parts: sum(p.integral(f(p.fit.nodes, p.fit.scores)) for p in parts)
-                    )
-                )  # type: ignore[misc]
+                runs.append(summary(partial(_mean, self._stretches(spots, *run))))
         first, second = runs
         return {
             name: arb(value, 8 * abs(value - second.get(name, 0)) + 1e-13 * abs(value))
@@ -113,12 +124,12 @@ class ScipyDensity(Constants):
     def _summary(self, mean: Mean) -> dict[str, float]:
         mass = mean(lambda x, _: 1 + 0 * x)
         if not abs(mass - 1) < WORST_ERROR:
-            Budget.refuse(f"the mass found for {self.name} is {mass:.8g}")
+            raise refusal(f"the mass found for {self.name} is {mass:.8g}")
         moments = [mean(lambda x, _, n=n: (x - self._middle) ** n) / mass for n in (1, 2, 3, 4)]  # type: ignore[misc]
         if not np.isfinite(moments[1]):
             return {"scale": np.inf}
         squares, fourths = (np.inf if self.jumps else mean(lambda _, h, n=n: h**n) / mass for n in (2, 4))  # type: ignore[misc]
-        found = standardised(mass, list(map(np.float64, moments)), np.float64(squares), np.float64(fourths))
+        found = standardised(list(map(np.float64, moments)), np.float64(squares), np.float64(fourths))
         return found | {"shift": found["shift"] + self._middle, "scale": found["variance"] ** 0.5}
 
     @cached_property
@@ -165,11 +176,14 @@ class ScipyDensity(Constants):
             if np.isinf(part.ends[side])
         ]
         median = float((getattr(self.spec, "ppf", None) or self.spec.icdf)(0.5))
-        mirrored = self.spec.cdf(2 * median - self._knots) + self.spec.cdf(self._knots)
+        heights, mirrored = (
+            self.spec.pdf(self._quantiles[6:19]),
+            self.spec.pdf(2 * median - self._quantiles[6:19]),
+        )
         failures = {
             "smooth": is_rough,
             "positive": is_bounded,
-            "symmetric": abs(mirrored - 1).max() > WORST_ERROR,
+            "symmetric": abs(mirrored / heights - 1).max() > 1e-4,
             "finite_moments": any(c > 0 and abs(c / b * a / b - 1) < 1e-6 for a, b, c in tails),
             "bounded_score": is_rough or is_bounded,
         }
@@ -195,7 +209,7 @@ class ScipyDensity(Constants):
     def landmarks(self) -> Floats:
         """The rough spots and some quantiles, standardised."""
         shift, scale = self.standardisation
-        return (np.unique([*self._spots, *self._knots]) - shift) / scale
+        return np.asarray((np.unique([*self._spots, *self._knots]) - shift) / scale)
 
     def score(self, points: Any) -> Any:
         """By differences of the logarithm. Where that underflows or ends, it keeps its last value."""
@@ -218,9 +232,13 @@ class ScipyDensity(Constants):
         return np.asarray((draws - shift) / scale)
 
 
+def _mean(parts: list[Stretch], function: Callable[[Floats, Floats], Any]) -> float:
+    return sum(part.integral(function(part.fit.nodes, part.fit.scores)) for part in parts)
+
+
 def trusted(values: dict[str, Any], quantity: str, name: str) -> Any:
     """One of some estimates, if its error is small."""
     value = values[quantity]
     if quantity not in SIGNED and not value.rad() < WORST_ERROR * abs(value):
-        Budget.refuse(f"floats give only {value.str(3)} for the {quantity} of {name}")
+        raise refusal(f"floats give only {value.str(3)} for the {quantity} of {name}")
     return value

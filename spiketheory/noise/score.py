@@ -12,7 +12,6 @@ import sympy as sp
 from spiketheory.errors import SpikeTheoryError
 from spiketheory.noise.algebra import (
     coefficients,
-    erfcx,
     expanded,
     exponential_parts,
     prepared,
@@ -21,6 +20,7 @@ from spiketheory.noise.algebra import (
     without_limits,
     x,
 )
+from spiketheory.noise.scaled import Scaled, erfcx
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.digits import nearest_float
 from spiketheory.symbolic.program import Program, Step
@@ -33,13 +33,13 @@ _FAR = 1e15
 
 
 def score(density: sp.Expr) -> sp.Expr:
-    """−g′/g away from any jump. It may hold `erfcx`, which `in_plain_functions` spells out."""
+    """−g′/g away from any jump. It may hold `Scaled` functions, which `in_plain_functions` spells out."""
     return -_log_slope(prepared(density))
 
 
 def in_plain_functions(expr: sp.Expr) -> sp.Expr:
-    """With erfcx(z) as exp(z²) erfc(z)."""
-    return expr.replace(erfcx, lambda z: sp.exp(z**2) * sp.erfc(z))
+    """With each scaled special function spelled out."""
+    return expr.replace(lambda node: isinstance(node, Scaled), lambda node: node.plain())
 
 
 class _Size(sp.Function):
@@ -162,7 +162,7 @@ def _step(node: sp.Basic) -> Step:
         return partial(_integer_power, int(node.exp)), (node.base,)
     if node.func in _FOLDS:
         return (lambda *parts: reduce(_FOLDS[node.func], parts)), node.args
-    if isinstance(node, sp.erf | sp.erfc | erfcx):
+    if isinstance(node, sp.erf | sp.erfc | Scaled):
         import scipy.special  # slow to import
 
         return getattr(scipy.special, node.func.__name__), node.args
@@ -170,7 +170,7 @@ def _step(node: sp.Basic) -> Step:
 
 
 _FOLDS = {sp.Add: operator.add, sp.Mul: operator.mul, sp.And: operator.and_, sp.Or: operator.or_}
-_OPERATIONS = {
+_OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Pow: operator.pow, sp.Abs: np.abs, sp.Not: np.logical_not,
     sp.Lt: operator.lt, sp.Le: operator.le, sp.Gt: operator.gt, sp.Ge: operator.ge,
     sp.Eq: operator.eq, sp.Ne: operator.ne,

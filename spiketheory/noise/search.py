@@ -1,4 +1,4 @@
-"""Looks for the closed form of a constant with SymPy's integrator, whose answer is checked before it is believed."""
+"""Looks for a constant's closed form with SymPy's integrator, whose answer is checked by quadrature."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -84,7 +84,7 @@ def _integrated(density: ExpressionDensity, of_score: bool) -> dict[str, sp.Expr
         mean(lambda g, n=n: sp.factor(derivative(g) ** n / g ** (n - 1)), name) if of_score else None
         for n, name in ((2, "fisher"), (4, "w4_tilde"))
     )
-    found = standardised(mass, moments, squares, fourths)
+    found = standardised(moments, squares, fourths)
     return {name: simplest(value) for name, value in (found | {"scale": sp.sqrt(found["variance"])}).items()}
 
 

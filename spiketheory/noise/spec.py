@@ -115,10 +115,10 @@ def read(spec: object, support: object = None) -> Spec:
         )
     if support is not None and (ends := _support(support)) != LINE:
         found = replace(found, support=ends, name=f"{found.name} on [{ends[0]}, {ends[1]}]")
-    if found.parameters and not found.expr.has(x):
+    if found.parameters and (not found.expr.has(x) or CATALOGUE.keys() & set(map(str, found.parameters))):
         if found.expr.is_Symbol:
             raise UnknownNameError.among("noise", found.expr.name, CATALOGUE)
-        raise InputError(f"a density is an expression in x, and {found.expr} is not")
+        raise InputError(f"a density is one name or an expression in x, and {found.expr} is neither")
     return found
 
 

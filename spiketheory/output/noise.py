@@ -37,7 +37,9 @@ def summary(noise: Noise, digits: int, transform: str | None = None) -> dict[str
     }
     found["score"] = None
     with suppress(DomainError):
-        found["score"] = str(noise.score.xreplace({c: sp.Float(to_float(c)) for c in noise.score.atoms(Special) if not c.args}))
+        found["score"] = str(
+            noise.score.xreplace({c: sp.Float(to_float(c)) for c in noise.score.atoms(Special) if not c.args})
+        )
     return found | {"assumptions": noise.assumptions}
 
 

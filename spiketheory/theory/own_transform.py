@@ -12,7 +12,7 @@ _SOURCES = {"spiked_wigner": "JCL B.2", "spiked_mean": "JCL B.3", "spiked_covari
 
 
 def effective_snr(transform: object, noise: object = "gaussian", model: str = "spiked_mean") -> Formula:
-    """The SNR of the plain model that the data resemble after q is applied to each entry, as a formula in `snr`.
+    """The SNR of the plain model that the data resemble after q acts on each entry, in terms of `snr`.
 
     The transformed entries are centred and scaled to variance 1. JCL prove it for a smooth q.
 

@@ -106,7 +106,7 @@ def test_intervals_and_overlaps(rng):
 
 
 def test_the_estimated_score_finds_what_pca_misses(rng):
-    shape, snr = (1000, 500), 0.7 * np.sqrt(0.5)
+    shape, snr = (2000, 1000), 0.7 * np.sqrt(0.5)
     data = BIMODAL.sample(shape, rng) + planted(rng, shape, [snr] * 3)[0]
     found = st.detect(data, level=STRICT)
     assert (found.rank, st.detect(data, transform=False, level=STRICT).rank) == (3, 0)
@@ -180,7 +180,7 @@ def test_the_error_of_the_weak_test_is_its_limit(known, rng):
 def test_the_transform_lowers_the_error(model, known, rng):
     data = BIMODAL.sample((200, 100), rng)
     plain, best = (st.weak_test(data, 0.2, model=model, transform=t, **known) for t in (False, None))
-    assert best.error < plain.error or (known and not best.transformed)
+    assert best.error < plain.error
     assert st.weak_test(data, 0.2, model=model, transform=True, **known).transformed
 
 

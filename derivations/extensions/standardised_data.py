@@ -84,7 +84,7 @@ for sides, scaling, kurtosis in ((0, "common", w4), (1, "column", 1)):
     rectangular += [
         Claim(
             "ext:scaling",
-            f"Heuristic limit: the statistic's mean after {scaling} scaling",
+            f"Heuristic limit: the statistic's mean after {scaling} scaling (simulated tenfold)",
             printed=-log(1 - r2) / 2 + r2 * (kurtosis - 3) / 2 + k * shift,
             derived=test.mean,
             simulation=[magnified(run.mean, s, 1) for run, s in zip(runs, statistics, strict=True)],

@@ -10,14 +10,7 @@ from spiketheory.inference import views
 from spiketheory.inference.given import Array, Known, real, whole
 from spiketheory.inference.models import COVARIANCE, MEAN, WIGNER, Problem, moments, value
 from spiketheory.inference.outliers import Outliers, count_outliers
-from spiketheory.inference.spikes import (
-    Spike,
-    describe,
-    effective_snrs,
-    likelier_gain,
-    linearised,
-    plain_gain,
-)
+from spiketheory.inference.spikes import Spike, describe, plain_gain, transformed_outliers
 from spiketheory.inference.weak import WeakTest, run_test
 from spiketheory.inference.whitening import in_units
 
@@ -155,20 +148,10 @@ def _one_view(
     plain: Outliers | None = None,
 ) -> Detection:
     found, model = plain or count_outliers(problem.whitened(), level, max_rank, rng), problem.model
-    scales, strong, notes = found.white.scales.columns, found.surely_rank(level), _notes(problem, found)
+    notes = _notes(problem, found)
     estimates = {"sd": float(np.median(found.deviations)), **moments(found.white)}
-    # The choice to transform rests on the noise alone, so that only one test is made.
-    if (
-        may_transform
-        and found.white.is_low(found.rank)
-        and (transformed := linearised(found.white, strong, model))
-    ):
-        (white, gain), plain_snrs = transformed, effective_snrs(found, model)[:strong]
-        del found, transformed
-        found = count_outliers(white, level, max_rank, rng)
-        gain = replace(gain, efficiency=gain.efficiency / float(np.mean(found.deviations**2)))
-        if plain_snrs and found.rank and model is MEAN and not is_model_given:
-            gain = likelier_gain(gain, plain_snrs, effective_snrs(found, model))
+    if may_transform and (better := transformed_outliers(found, model, is_model_given, level, max_rank, rng)):
+        scales, (found, gain) = found.white.scales.columns, better
         assert gain.score is not None
         estimates["fisher"], source = gain.score.fisher, "given" if gain.score.is_exact else "estimated"
         notes.append(f"The noise is not Gaussian: each entry was transformed by the {source} score.")
@@ -219,6 +202,8 @@ def _notes(problem: Problem, found: Outliers) -> list[str]:
         notes.append(f"Each column was scaled by the sd of its noise, from {low:.3g} to {high:.3g}.")
     if scales.rows is not None:
         notes.append("The rows differ in variance, and were scaled too.")
+    if problem.model is WIGNER and found.eigenvalues[-1] < -2 - 6 * found.white.count ** (-2 / 3):
+        notes.append("An eigenvalue lies below the bulk. Spikes are positive here: negate the matrix for it.")
     if len(constant := np.flatnonzero(~problem.kept) + 1):
         listed = ", ".join(map(str, constant[:10])) + ", …" * (len(constant) > 10)
         notes.append(f"Constant columns were left out: {listed} (counting from 1).")

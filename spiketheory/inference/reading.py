@@ -75,7 +75,7 @@ def _parse(lines: list[str], header: bool | None, labels: bool | None) -> Table:
         del rows[0]
     first = rows[0][1]
     if header is None:
-        header = _is_text(first[1:] or first) or _counts(first) or (not first[0] and _counts(first[1:]))
+        header = _is_text(first[1:] or first) or _counts(first[not first[0] :])
     names = rows.pop(0)[1] if header else None
     if not rows:
         raise InputError("there is a header and no data")
@@ -131,7 +131,7 @@ def _is_title(cells: list[str], width: int) -> bool:
 
 
 def _counts(cells: list[str]) -> bool:
-    return len(cells) > 3 and any(cells == [str(start + i) for i in range(len(cells))] for start in (0, 1))
+    return len(cells) > 2 and any(cells == [str(start + i) for i in range(len(cells))] for start in (0, 1))
 
 
 def _numbers(rows: list[Row], start: int) -> Array:

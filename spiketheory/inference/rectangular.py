@@ -52,7 +52,7 @@ class Rectangular(Whitened):
 
     @property
     def _tall(self) -> bool:
-        return len(self.data) >= self.data.shape[1]
+        return bool(len(self.data) >= self.data.shape[1])
 
     @cached_property
     def _square(self) -> Array:
@@ -65,9 +65,7 @@ class Rectangular(Whitened):
         spread = np.ptp(data, axis=0)
         if isinstance(known.variance, float):
             return np.full_like(spread, np.sqrt(known.variance))
-        return np.asarray(
-            np.where(spread > 0, spread, 1) if known.variance is None else spread * 0 + spread.max()
-        )
+        return np.where((spread > 0) & (known.variance is None), spread, spread.max())
 
     def _loadings(self, rank: int) -> Array:
         vectors = self._eigenvectors(rank)

@@ -85,7 +85,7 @@ def _estimate(entries: Array) -> Score | None:
     for count in _KNOTS:
         basis = _Basis(entries, count)
         first, second = (basis.moments(half) for half in np.array_split(entries, 2))
-        gain = (_held_out(first, second) + _held_out(second, first)) / 2 * min(np.mean(entries**2), 1)
+        gain = (_held_out(first, second) + _held_out(second, first)) / 2 * min(float(np.mean(entries**2)), 1)
         if gain > most:
             best, most = (basis, (first[0] + second[0]) / 2, (first[1] + second[1]) / 2), gain * 1.005
     if best is None:

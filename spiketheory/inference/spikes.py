@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from spiketheory.inference.given import Array, Known, real, whole
-from spiketheory.inference.models import COVARIANCE, WIGNER, Model, Problem, inverse, value
+from spiketheory.inference.models import COVARIANCE, MEAN, WIGNER, Model, Problem, inverse, value
 from spiketheory.inference.null import fluctuation
-from spiketheory.inference.outliers import Outliers
+from spiketheory.inference.outliers import Outliers, count_outliers
 from spiketheory.inference.score import Score, sample, score_of
 from spiketheory.inference.whitening import Whitened, blocks, in_units
 
@@ -70,7 +70,41 @@ def plain_gain(found: Outliers, model: Model) -> Gain:
     return Gain(model, efficiency=freedom / (freedom - 2 * by_column), uncertainty=uncertainty)
 
 
-def linearised(white: Whitened, rank: int, model: Model) -> tuple[Whitened, Gain] | None:
+def transformed_outliers(
+    plain: Outliers,
+    model: Model,
+    is_given: bool,
+    level: float,
+    max_rank: int | None,
+    rng: np.random.Generator,
+) -> tuple[Outliers, Gain] | None:
+    """The outliers after the entrywise transform. None if it does not help.
+
+    The choice rests on the noise alone, so that one test is made. The one exception is a transform that loses
+    outliers which were beyond doubt: then the signal is not added to the noise, as the models have it.
+    """
+    sure = effective_snrs(plain, model)[: plain.surely_rank(level)]
+    # Removing a spike helps once it blurs the noise more than the error of its fit does.
+    strong = sum(snr > 1 + value(model.threshold, **plain.white.shape) ** 2 for snr in sure)
+    if not plain.white.is_low(plain.rank) or (transformed := _linearised(plain.white, strong, model)) is None:
+        return None
+    found, gain = count_outliers(transformed[0], level, max_rank, rng), transformed[1]
+    if found.rank < len(sure):
+        return None
+    gain = replace(gain, efficiency=gain.efficiency / float(np.mean(found.deviations**2)))
+    if sure and model is MEAN and not is_given:
+        gain = _likelier(gain, sure[-1], effective_snrs(found, model)[len(sure) - 1])
+    return found, gain
+
+
+def _likelier(gain: Gain, plain: float, effective: float) -> Gain:
+    """The transform strengthens a spiked mean more than a spiked covariance, and most so for a weak spike."""
+    other = replace(gain, model=COVARIANCE)
+    as_mean, as_covariance = (abs(np.log(one.snr(effective) / plain)) for one in (gain, other))
+    return other if as_covariance < as_mean - 0.05 else gain
+
+
+def _linearised(white: Whitened, rank: int, model: Model) -> tuple[Whitened, Gain] | None:
     """The transformed matrix, to first order around the top components. None if no transform would help.
 
     The theory needs a signal that is small in each entry. The score of a strong one has higher powers of it,
@@ -136,14 +170,6 @@ def describe(found: Outliers, gain: Gain, spread: Model, directions: Array, leve
             effective_snrs(found, model), found.eigenvalues.tolist(), found.p_values, directions, strict=False
         )
     ]
-
-
-def likelier_gain(gain: Gain, plain_snrs: list[float], effective_snrs: list[float]) -> Gain:
-    """The transform strengthens a spiked mean more than a spiked covariance, and most so for a weak spike."""
-    *_, (plain, effective) = zip(plain_snrs, effective_snrs, strict=False)
-    other = replace(gain, model=COVARIANCE)
-    as_mean, as_covariance = (abs(np.log(one.snr(effective) / plain)) for one in (gain, other))
-    return other if as_covariance < as_mean - 0.05 else gain
 
 
 def transformed_pca(

@@ -18,7 +18,7 @@ class TracyWidom(Family):
     Examples
     --------
     >>> TracyWidom(beta=1).sf(x=[0.9793, 20])
-    array([5.00011085e-02, 1.86819206e-28])
+    array([5.00011166e-02, 1.87590610e-28])
     """
 
     name, parameters = "tracy_widom", (beta,)

@@ -156,6 +156,7 @@ def test_reference_values(spec):
         "sin(x)^2*exp(-x^2/2)",
         "(2+erf(x-1))*exp(-x^2/3)",
         "exp(-x^2)+3*exp(-2*(x-3)^2)",
+        "exp(-abs(x)^3)",
     ],
 )
 def test_closed_forms_agree_with_the_quadrature(spec):
@@ -215,6 +216,12 @@ def test_a_heavy_tail_that_oscillates():
     assert_close([st.Noise("(2+cos(x))/(1+x^2)^4").w4.evalf(digits=30)], [w4])
 
 
+def test_densities_in_special_functions():
+    """The normal inverse Gaussian has w4 = 3 + 3/(αδ), and Johnson's S_U has (ω⁴ + 2ω² + 3)/2."""
+    specs = ("besselk(1,2*sqrt(1+x^2))/sqrt(1+x^2)", "exp(-asinh(x)^2/2)/sqrt(1+x^2)")
+    assert_close([st.Noise(spec).w4.evalf(digits=30) for spec in specs], ["9/2", "(E^4+2*E^2+3)/2"])
+
+
 def test_a_faint_singularity_is_kept():
     tilted, plain = constants("abs(x)^3.5*exp(-x^2-x/10^9)", 20), constants("abs(x)^3.5*exp(-x^2)", 20)
     assert_close(tilted, plain, 1e-15)
@@ -234,6 +241,7 @@ def test_a_faint_singularity_is_kept():
         ("exp(-x^2)*(2+sign(x))", "number inf none none"),
         ("(x-100)^2*exp(-x^2)", "number number inf inf"),
         ("max(0,1-abs(x))", "number inf none none"),
+        ("x^2*(1-x)^7+x^6*(1-x)^5 on 0,1", "number number inf inf"),
         ("gaussian on -1,2", "number inf none none"),
     ],
 )

@@ -83,11 +83,14 @@ class End:
 
     def vanishes(self, function: Callable[[Any], Any]) -> bool:
         """Whether a function of the distance to this finite end tends to zero."""
-        with balls.precision(40 * self.depth):
-            values = [abs(function(distance)) for distance in self._distances()]
-            if any(value.is_finite() and value.contains(0) for value in values):
-                return bool(values[-1] < 1)
-            return self._rate([value.log() for value in values], slowly=0) > 0
+        for bits in (40 * self.depth, 160 * self.depth):
+            with balls.precision(bits):
+                values = [abs(function(distance)) for distance in self._distances()]
+                if all(value > 0 for value in values):
+                    return self._rate([value.log() for value in values], slowly=0) > 0
+                if values[-1].contains(0) and values[-1] < arb(2) ** -self.depth:
+                    return True
+        raise self._unresolved()
 
     @cached_property
     def names(self) -> list[str]:

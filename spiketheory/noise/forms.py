@@ -217,21 +217,24 @@ def _multiply(*factors: Dual) -> Dual:
 @lru_cache(maxsize=256)
 def _raising(power: sp.Expr) -> Callable[[Scalar], Scalar]:
     """The function that raises to a constant power."""
-    if power.is_negative:
-        positive = _raising(-power)
-        return lambda base: positive(1 / base) if power.is_Integer else 1 / positive(base)
     if power.is_Integer:
-        whole = int(power)
-        return lambda base: base if whole == 1 else base**whole
+        whole = abs(int(power))
+        raised = (lambda base: base) if whole == 1 else (lambda base: base**whole)
+        return (lambda base: raised(1 / base)) if power < 0 else raised
+    is_negative = bool(power.is_negative)
 
-    def raised(base: Scalar) -> Scalar:
-        if type(base) is acb:
-            return base.pow(constant(power), analytic=True)
-        return base ** (
-            fmpq(power.p, power.q) if type(base) is Range and power.is_Rational else constant(power)
-        )
+    def rooted(base: Scalar) -> Scalar:
+        if type(base) is Range:
+            root = base ** (abs(fmpq(power.p, power.q)) if power.is_Rational else abs(constant(power)))
+            return 1 / root if is_negative else root
+        if type(base) is not acb:
+            return base ** constant(power)
+        if power.is_Rational and power.q == 2:  # a box's power, unlike its root, soon takes in zero
+            root = base.rsqrt(analytic=True) if is_negative else base.sqrt(analytic=True)
+            return root ** abs(power.p)
+        return base.pow(constant(power), analytic=True)
 
-    return raised
+    return rooted
 
 
 def _dual_power(lowered: Callable[[Scalar], Scalar], power: sp.Expr, base: Dual) -> Dual:
@@ -275,6 +278,14 @@ def _off_imaginary_cuts(z: Scalar) -> Scalar:
     return acb(arb.nan()) if type(z) is acb and z.real.contains(0) and not abs(z.imag) < 1 else z
 
 
+def _asinh(z: Scalar) -> Dual:
+    root = _raising(sp.S.Half)(z**2 + 1)
+    if type(z) is acb and not z.real.contains(0):  # Arb's own has no bound on a wide box
+        sign = z.real.sgn()
+        return (z * sign + root).log(analytic=True) * sign, 1 / root
+    return apply("asinh", _off_imaginary_cuts(z)), 1 / root
+
+
 _FUNCTIONS: dict[type, Callable[[Scalar], Dual]] = {
     sp.exp: lambda z: (apply("exp", z),) * 2,
     sp.log: lambda z: (z.log(analytic=True) if type(z) is acb else apply("log", z), 1 / z),
@@ -282,7 +293,7 @@ _FUNCTIONS: dict[type, Callable[[Scalar], Dual]] = {
     sp.cos: _cosine,
     sp.tanh: lambda z: (t := apply("tanh", z), 1 - t**2),
     sp.atan: lambda z: (apply("atan", _off_imaginary_cuts(z)), 1 / (z**2 + 1)),
-    sp.asinh: lambda z: (apply("asinh", _off_imaginary_cuts(z)), _raising(-sp.S.Half)(z**2 + 1)),
+    sp.asinh: _asinh,
     sp.erf: lambda z: (apply("erf", z), _bell(z)),
     sp.erfc: lambda z: (apply("erfc", z), -_bell(z)),
     sp.Abs: lambda z: (abs(z), z.sgn()),  # these two are met on the real line alone, before it is cut

@@ -125,9 +125,16 @@ def _vanishing_factors(expr: sp.Expr) -> Iterator[sp.Expr]:
 def _is_plainly_positive(expr: sp.Expr) -> bool:
     if not varies(expr):
         return bool(balls.constant(expr).real > 0)
-    if expr.is_Add or expr.is_Mul or expr.is_Pow:
+    if expr.is_Add:
+        return any(map(_is_plainly_positive, expr.args)) and all(map(_is_plainly_nonnegative, expr.args))
+    if expr.is_Mul or expr.is_Pow:
         return all(map(_is_plainly_positive, expr.args[:1] if expr.is_Pow else expr.args))
     return isinstance(expr, sp.exp | sp.erfc | Scaled)
+
+
+def _is_plainly_nonnegative(expr: sp.Expr) -> bool:
+    factors = sp.Mul.make_args(expr)
+    return all((factor.is_Pow and factor.exp.is_even) or _is_plainly_positive(factor) for factor in factors)
 
 
 def _branch(switch: sp.Expr, place: Any) -> sp.Expr:

@@ -102,7 +102,9 @@ class Range:
         if not self.power:
             return self._increasing(arb.log)
         slope = arb(16 * self.power.numerator) / self.power.denominator  # log t ≤ 16 t**(1/16)
-        return Range(self.low.log(), self.high.log()) + Range(slope.min(_ZERO), slope.max(_ZERO), Fraction(1, 16))
+        return Range(self.low.log(), self.high.log()) + Range(
+            slope.min(_ZERO), slope.max(_ZERO), Fraction(1, 16)
+        )
 
     def asinh(self) -> "Range":
         if self.power <= 0:

@@ -164,6 +164,15 @@ def test_a_histogram_and_its_law_have_the_same_mass_without_the_atom(ratio, sing
     assert (left + width / 2) @ (width * height) == pytest.approx(np.trapezoid(x * density, x), rel=0.04)
 
 
+def test_each_interval_of_a_law_has_its_own_bins_and_a_gap_shows_its_eigenvalues():
+    rows = np.random.default_rng(0).standard_normal((200, 2000)) * np.repeat([1, 5], 100)[:, None]
+    values = [*np.linalg.eigvalsh(rows @ rows.T / 2000), 8]
+    ax = st.plot_law(st.Law.from_population([1, 25], ratio="1/10"), values, axes())
+    density = curve(ax, "limiting law")[1]
+    assert max(bar.get_height() for bar in ax.patches) == pytest.approx(density.max(), rel=0.3)
+    assert 8 in curve(ax, "beyond")[0]
+
+
 def test_a_far_outlier_leaves_the_bulk_visible():
     values = st.draw("spiked_wigner", snr=1e6, size=50, seed=0).eigenvalues
     ax = st.plot_law(st.Semicircle(), values, axes(), outliers=[1000])

@@ -1,7 +1,9 @@
 """Integrals and series of plain callables, in a private mpmath context. Each converges, or raises."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
+from functools import partial
+from itertools import pairwise, takewhile
+from operator import gt
 from typing import Any
 
 from spiketheory.errors import PrecisionError
@@ -12,7 +14,7 @@ GUARD_DIGITS = 12
 """A result is asked to be right to the context's digits less these."""
 
 RULES = (("gauss-legendre", 4, 6), ("tanh-sinh", 2, 7), ("gauss-legendre", 32, 6), ("tanh-sinh", 32, 7))
-"""Each with its panels and degree. The first suits a finite range only."""
+"""Each with its panels and degree. Gauss's rule suits only a finite range and few digits."""
 
 MOST_NODES = 2**14
 MOST_TERMS = 20_000
@@ -23,33 +25,44 @@ def tolerance(mp: Any) -> Any:
     return mp.mpf(10) ** (GUARD_DIGITS - mp.dps)
 
 
-def integrate(mp: Any, f: Function, lower: Any, upper: Any) -> Any:
-    """∫ f, on ever more panels.
+def integrate(
+    mp: Any, f: Function, lower: Any, upper: Any, breaks: Sequence[Any] = (), *, peaked: bool = True
+) -> Any:
+    """∫ f, piece by piece between the `breaks` inside the range.
 
-    A finite range is mapped by a cosine, which removes square-root singularities at its ends, and an
-    infinite one by a tangent.
+    If f may be `peaked` exponentially at the end of a piece, only a rule whose nodes crowd there is used.
     """
-    if mp.isinf(lower) or mp.isinf(upper):
-        ends = mp.atan(lower), mp.atan(upper)
+    if mp.im(lower) or mp.im(upper):
+        return _piece(mp, f, lower, upper, peaked)
+    lower, upper = mp.re(lower), mp.re(upper)
+    if lower >= upper:
+        return -integrate(mp, f, upper, lower, breaks, peaked=peaked) if lower > upper else mp.zero
+    edges = [lower]
+    for x in sorted([*breaks, *([mp.zero] if mp.isinf(upper - lower) else [])]):
+        if min(x - edges[-1], upper - x) > tolerance(mp) * abs(x):
+            edges.append(x)
+    return mp.fsum(_piece(mp, f, a, b, peaked) for a, b in pairwise([*edges, upper]))
 
-        def integrand(angle: Any) -> Any:
-            x = mp.tan(angle)
-            return f(x) * (1 + x * x)
-    else:
-        ends, width = (mp.zero, mp.pi / 2), upper - lower
 
-        def integrand(angle: Any) -> Any:
-            cosine, sine = mp.cos_sin(angle)
-            x = lower + width * sine**2
-            inside = min(abs(x - lower), abs(upper - x)) > 8 * mp.eps * abs(x)
-            return 2 * width * sine * cosine * f(x) if inside else mp.zero
+def _piece(mp: Any, f: Function, lower: Any, upper: Any, peaked: bool) -> Any:
+    """On ever more panels. A cosine removes square roots at finite ends, and a tangent maps a half-line."""
+    width = upper - lower
 
-    for rule, panels, degree in RULES[int(mp.isinf(upper - lower)) :]:
-        value, error = mp.quad(
-            integrand, mp.linspace(*ends, panels + 1), method=rule, maxdegree=degree, error=True
-        )
-        if mp.isfinite(value) and error <= tolerance(mp) * max(1, abs(value)):
-            return value
+    def integrand(angle: Any) -> Any:
+        cosine, sine = mp.cos_sin(angle)
+        if not mp.isinf(width):
+            x, slope = lower + width * sine**2, 2 * width * sine * cosine
+        else:
+            x, slope = upper - sine / cosine if mp.isinf(lower) else lower + sine / cosine, cosine**-2
+        return slope * f(x) if min(abs(x - lower), abs(upper - x)) > 8 * mp.eps * abs(x) else mp.zero
+
+    extra = (mp.dps // 90).bit_length()
+    for rule, panels, degree in RULES:
+        if rule == "tanh-sinh" or not (peaked or mp.isinf(width) or extra > 1):
+            panels = mp.linspace(0, mp.pi / 2, max(panels // (2 if mp.isinf(width) else 1), 1) + 1)
+            value, error = mp.quad(integrand, panels, method=rule, maxdegree=degree + extra, error=True)
+            if mp.isfinite(value) and error <= tolerance(mp) * max(1, abs(value)):
+                return value
     raise PrecisionError("an integral does not converge")
 
 
@@ -73,17 +86,47 @@ def chebyshev_coefficients(mp: Any, f: Function) -> list[Any]:
 
 
 def series(mp: Any, term: Function, start: int) -> Any:
-    """The sum of a series whose terms decay geometrically."""
-    total, negligible = mp.zero, 0
-    for index in count(start):
-        value = term(mp.mpf(index))
-        total += value
-        negligible = negligible + 1 if abs(value) <= tolerance(mp) / 10**6 * max(1, abs(total)) else 0
-        if negligible == 12:
-            break
-        if index > start + MOST_TERMS:
-            raise PrecisionError("a series does not converge geometrically")
-    return total
+    """The sum of a series. It stops when the terms are negligible and stay so far beyond."""
+    total, size, quiet, small = mp.zero, mp.zero, 0, tolerance(mp) / 10**6
+    for count in range(1, MOST_TERMS):
+        value = term(mp.mpf(start + count - 1))
+        if not mp.isfinite(value):
+            return mp.nan
+        total, size = total + value, max(size, abs(value))
+        quiet = quiet + 1 if abs(value) <= small * size else 0
+        if quiet == 12:
+            probes = list(
+                takewhile(partial(gt, max(1200, 4 * count)), (int(count * 1.15**j) + j for j in range(99)))
+            )
+            later = [abs(term(mp.mpf(start + probe))) for probe in probes]
+            rises = (
+                n
+                for n, a, b in zip(probes[1:], later, later[1:], strict=False)
+                if b > small * size or b > 1e9 * a > 0
+            )
+            if not (quiet := count - next(rises, count)):  # otherwise, go on past the first rise
+                return total
+        if count == 500 and (slow := _accelerated(mp, term, start)) is not None:
+            return slow
+    raise PrecisionError("a series does not converge")
+
+
+def _accelerated(mp: Any, term: Function, start: int) -> Any:
+    """The sum of terms that fall like a power, if they are summable and two extrapolations agree."""
+    a, next_to_a, b, c = (term(mp.mpf(start + n)) for n in (2000, 2001, 4000, 8000))
+    if not (a and b and c) or abs(b * b / (a * c) - 1) > 0.05 or mp.im(a):
+        return None
+    if abs(c / b) > (0.95 if mp.re(next_to_a / a) < 0 else 0.47):
+        return None
+    try:
+        first, second = (
+            mp.fsum(term(mp.mpf(start + n)) for n in range(head))
+            + mp.nsum(term, [start + head, mp.inf], strict=True, tol=tolerance(mp) / 100)
+            for head in (0, 25)
+        )
+    except mp.NoConvergence:
+        return None
+    return first if abs(first - second) <= tolerance(mp) * max(1, abs(first)) else None
 
 
 def _fft(values: Sequence[Any], turns: Sequence[Any]) -> list[Any]:

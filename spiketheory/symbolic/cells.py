@@ -5,14 +5,14 @@ can be read off coefficients and radicands factor into squares. A sign that cann
 is kept as a fact instead. The cells always cover the domain, but one with facts may be empty.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import TypeVar
 
 import sympy as sp
 
-from spiketheory.symbolic.normal_form import NormalForm
+from spiketheory.symbolic.analysis import Analysis
 from spiketheory.symbolic.program import ordered_symbols
 from spiketheory.symbolic.tower import Undecided, Undefined
 
@@ -28,9 +28,9 @@ class Cell:
     values: Mapping[sp.Symbol, sp.Expr]
     facts: tuple[tuple[sp.Expr, int | None], ...] = ()
 
-    def normal_form(self) -> NormalForm | None:
+    def normal_form(self, *, bold: bool = False) -> Analysis | None:
         """Exact arithmetic on the cell, or None if its facts contradict each other."""
-        form = NormalForm(self.values)
+        form = Analysis(self.values, bold=bold)
         for expr, sign in self.facts:
             try:
                 value = form(expr)
@@ -42,7 +42,7 @@ class Cell:
                 continue  # forgetting a fact only enlarges the cell
         return form
 
-    def split(self, pivots: Iterable[sp.Expr], form: NormalForm) -> list["Cell"]:
+    def split(self, pivots: Iterable[sp.Expr], form: Analysis) -> list["Cell"]:
         """Smaller cells that cover this one, on each of which some pivot has one sign."""
         fresh = [pivot for pivot in pivots if all(pivot != fact for fact, _ in self.facts)]
         solutions = [solution for pivot in fresh for solution in _solutions(pivot, form)]
@@ -57,8 +57,36 @@ class Cell:
                     return smaller
         if not fresh:
             return []
-        signs = (1, -1, 0) if form(fresh[0]).is_real() else (None, 0)
+        if form.bold and (smaller := self._split_further(fresh, form)):
+            return smaller
+        try:
+            signs = (1, -1, 0) if form(fresh[0]).is_real() else (None, 0)
+        except (Undecided, Undefined):
+            return []
         return [Cell(self.values, (*self.facts, (fresh[0], sign))) for sign in signs]
+
+    def _split_further(self, pivots: list[sp.Expr], form: Analysis) -> list["Cell"]:
+        """At zero for a parameter of either sign, or else at a root of a quadratic."""
+        pairs = [(pivot, parameter) for pivot in pivots for parameter in ordered_symbols(pivot)]
+        for _, parameter in pairs:
+            if parameter.is_real and not parameter.is_positive:
+                return list(self._around(parameter, 1, sp.S.Zero))
+        for pivot, parameter in pairs:
+            if not (
+                parameter.is_positive and pivot.is_polynomial(parameter) and sp.degree(pivot, parameter) == 2
+            ):
+                continue
+            a, b, c = sp.Poly(pivot, parameter, domain="EX").all_coeffs()
+            try:
+                for side in (-1, 1) if form(b**2 - 4 * a * c).sign() >= 0 else ():
+                    if (root := form((side * sp.sqrt(b**2 - 4 * a * c) - b) / (2 * a))).sign() > 0:
+                        return list(self._around(parameter, 1, root.expr()))
+            except Undecided as undecided:
+                if smaller := self.split([p for p in undecided.pivots if not p.has(parameter)], form):
+                    return smaller
+            except Undefined:
+                continue
+        return []
 
     def _around(self, parameter: sp.Symbol, degree: int, bound: sp.Expr) -> Iterator["Cell"]:
         """The cells where ``parameter**degree`` is above, below and at a bound."""
@@ -81,7 +109,7 @@ class Cell:
 
 
 def _solutions(
-    pivot: sp.Expr, form: NormalForm
+    pivot: sp.Expr, form: Analysis
 ) -> Iterator[tuple[tuple[int, int], sp.Symbol, int, sp.Expr, int | None]]:
     """Ways to write ``pivot == 0`` as ``parameter**degree == bound``, each with its cost."""
     for parameter in ordered_symbols(pivot):
@@ -103,10 +131,14 @@ def _solutions(
             yield (2, int(degree)), parameter, int(degree), bound.expr(), None
 
 
-def whole_space(expr: sp.Basic) -> Iterator[Cell]:
-    """Cells that cover every value that the symbols' own assumptions allow."""
+def under_roots(expr: sp.Basic) -> frozenset[sp.Symbol]:
+    """The symbols whose own roots are taken, and which are best written as squares."""
     radicands = (power.base for power in expr.atoms(sp.Pow) if not power.exp.is_integer)
-    rooted = {factor for base in radicands for factor in sp.Mul.make_args(base)}
+    return frozenset(factor for base in radicands for factor in sp.Mul.make_args(base) if factor.is_Symbol)
+
+
+def whole_space(symbols: Sequence[sp.Symbol], rooted: frozenset[sp.Symbol]) -> Iterator[Cell]:
+    """Cells that cover every value that the symbols' own assumptions allow."""
 
     def ranges(symbol: sp.Symbol) -> list[sp.Expr]:
         if not symbol.is_nonnegative:
@@ -114,23 +146,22 @@ def whole_space(expr: sp.Basic) -> Iterator[Cell]:
         positive = sp.Dummy(symbol.name, positive=True) ** (2 if symbol in rooted else 1)
         return [positive] if symbol.is_positive else [positive, sp.S.Zero]
 
-    symbols = ordered_symbols(expr)
     for values in product(*map(ranges, symbols)):
         yield Cell(dict(zip(symbols, values, strict=True)))
 
 
 def explore(
-    cells: Iterable[Cell], question: Callable[[NormalForm], Answer]
+    cells: Iterable[Cell], question: Callable[[Analysis], Answer], *, bold: bool = False
 ) -> Iterator[tuple[Cell, Answer | None]]:
     """Ask a question on every cell, splitting until it has one answer there. None means it has none."""
     pending, visited = list(cells)[::-1], 0
     while pending:
         cell, visited = pending.pop(), visited + 1
-        if (form := cell.normal_form()) is None:
+        if (form := cell.normal_form(bold=bold)) is None:
             continue
         try:
             yield cell, question(form)
-        except Undefined:
+        except (Undefined, RecursionError):
             yield cell, None
         except Undecided as undecided:
             smaller = cell.split(undecided.pivots, form) if visited < MOST_CELLS else []

@@ -14,7 +14,7 @@ def exact_value(expr: sp.Basic, point: Point) -> sp.Basic:
     if expr in point:
         return point[expr]
     if expr.is_Atom or isinstance(expr, sp.Integral | sp.Sum | sp.Lambda):
-        return expr.xreplace(point)
+        return expr.xreplace({symbol: point[symbol] for symbol in expr.free_symbols if symbol in point})
     if isinstance(expr, sp.Piecewise):
         pieces = []
         for value, condition in expr.args:
@@ -38,7 +38,9 @@ def holds(condition: sp.Basic, point: Point) -> bool:
         return (all if isinstance(condition, sp.And) else any)(holds(c, point) for c in condition.args)
     if isinstance(condition, sp.Not):
         return not holds(condition.args[0], point)
-    sides = (exact_value(side, point) for side in condition.args)
+    sides = [exact_value(side, point) for side in condition.args]
+    if any(side.has(sp.zoo, sp.nan) for side in sides):
+        return False
     try:
         return NormalForm({}).truth(condition.func(*sides, evaluate=False))
     except Undefined:
@@ -65,6 +67,8 @@ def simplest(number: sp.Expr) -> sp.Expr:
         return number
     if value.is_zero():
         return sp.S.Zero
+    if any(g.relation is not None and g.expr.has(sp.Function) for g in value.tower.used(value.den)):
+        return number  # conjugates cannot clear a cubic's root from a denominator
     normal = value.tower.rationalised(value).expr()
     return min((number, normal, sp.factor_terms(normal)), key=sp.count_ops)
 

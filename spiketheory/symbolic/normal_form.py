@@ -5,7 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
 import sympy as sp
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
+from spiketheory.symbolic.partial import Provided
 from spiketheory.symbolic.special import Special
 from spiketheory.symbolic.tower import ONE, RING, Element, Polynomial, Tower, Undecided, Undefined
 
@@ -15,7 +18,8 @@ EXPONENTIAL_UNIT = 12
 LARGEST_POWER = 2000
 
 _HOLDS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
-_EXPONENTIAL = (sp.sinh, sp.cosh, sp.tanh, sp.coth, sp.sech, sp.csch, sp.sin, sp.cos, sp.tan, sp.cot)
+_INFINITE = (sp.oo, -sp.oo)
+_EXPONENTIAL = (TrigonometricFunction, HyperbolicFunction)
 _ENTIRE = (sp.erf, sp.erfc, sp.erfi, sp.floor, sp.ceiling)
 
 
@@ -24,7 +28,7 @@ class NormalForm:
 
     def __init__(self, values: Mapping[sp.Symbol, sp.Expr]):
         self.tower = Tower()
-        self._values = values
+        self.values = values
         self._known: dict[sp.Expr, Element] = {}
         self._applied: dict[object, list[tuple[tuple[Element, ...], Element]]] = {}
 
@@ -44,14 +48,38 @@ class NormalForm:
         if not condition.is_Relational:
             raise Undecided
         left, right = self.branch(condition.lhs), self.branch(condition.rhs)
-        if left.is_infinite or right.is_infinite:
-            left, right = (side if side.is_infinite else sp.S.Zero for side in (left, right))
-            return bool(condition.func(left, right))
-        difference = self(left) - self(right)
-        if condition.rel_op in _HOLDS:
+        ordered = condition.rel_op in _HOLDS
+        sides = [self._real(s) if ordered else self(s) for s in (left, right) if s not in _INFINITE]
+        if len(sides) < 2:
+            return bool(condition.func(*(s if s in _INFINITE else sp.S.Zero for s in (left, right))))
+        difference = sides[0] - sides[1]
+        if ordered:
             return difference.sign() in _HOLDS[condition.rel_op]
-        equal = difference.is_zero() or self.tower.vanishes(difference.num)
-        return equal == isinstance(condition, sp.Eq)
+        return (difference.is_zero() or self._vanishes(difference)) == isinstance(condition, sp.Eq)
+
+    def parts(self, value: Element) -> tuple[Element, Element] | None:
+        """The real and the imaginary part, if i is the only generator that is not real."""
+        if value.is_real():
+            return value, self(sp.S.Zero)
+        tower, i = self.tower, self(sp.I).num
+        a, b, c, d = (part for p in (value.num, value.den) for part in (p % i, p // i))
+        if not all(map(tower.is_real, (a, b, c, d))):
+            return None
+        if d.is_zero():
+            return tower.element(a, c), tower.element(b, c)
+        return tower.element(a * c + b * d, c * c + d * d), tower.element(b * c - a * d, c * c + d * d)
+
+    def _real(self, expr: sp.Expr) -> Element:
+        """A number that is compared in size, which has no meaning off the real line."""
+        if (parts := self.parts(self(expr))) is None:
+            raise Undecided
+        if not parts[1].is_zero() and parts[1].sign():
+            raise Undefined
+        return parts[0]
+
+    def _vanishes(self, value: Element) -> bool:
+        parts = None if value.is_real() else self.parts(value)
+        return not any(part.sign() for part in parts) if parts else self.tower.vanishes(value.num)
 
     def branch(self, expr: sp.Expr) -> sp.Expr:
         """The piece of a piecewise expression that applies on the cell."""
@@ -64,21 +92,21 @@ class NormalForm:
 
     def _junction(self, condition: sp.Basic) -> bool:
         """An And or an Or, which one decided part may settle whatever the others do."""
-        decisive, open_question = isinstance(condition, sp.Or), None
+        decisive, doubts = isinstance(condition, sp.Or), list[Exception]()
         for part in sorted(condition.args, key=sp.count_ops):
             try:
                 if self.truth(part) == decisive:
                     return decisive
             except (Undecided, Undefined) as question:
-                open_question = open_question or question
-        if open_question:
-            raise open_question
+                doubts.append(question)
+        if doubts:
+            raise min(doubts, key=lambda doubt: isinstance(doubt, Undefined))
         return not decisive
 
     def _convert(self, expr: sp.Expr) -> Element:
         tower = self.tower
-        if expr in self._values:
-            return self(self._values[expr])
+        if expr in self.values:
+            return self(self.values[expr])
         if expr.is_Rational or expr.is_Float:
             return tower.rational(sp.Rational(expr))
         if expr in (sp.zoo, sp.nan):
@@ -97,7 +125,9 @@ class NormalForm:
             return self(self.branch(expr))
         if isinstance(expr, sp.Max | sp.Min):
             larger = 1 if isinstance(expr, sp.Max) else -1
-            return reduce(lambda x, y: y if (y - x).sign() == larger else x, map(self, expr.args))
+            return reduce(lambda x, y: y if (y - x).sign() == larger else x, map(self._real, expr.args))
+        if isinstance(expr, Provided):
+            return [self(argument) for argument in expr.args][0]  # noqa: RUF015
         if isinstance(expr, sp.KroneckerDelta):
             return self(sp.S.One if self.truth(sp.Eq(*expr.args, evaluate=False)) else sp.S.Zero)
         if isinstance(expr, sp.Function):
@@ -107,9 +137,8 @@ class NormalForm:
     def _function(self, expr: sp.Function) -> Element:
         if isinstance(expr, sp.cos) and isinstance(3 * expr.args[0], sp.acos):
             cosine = (3 * expr.args[0]).args[0]
-            if self(1 - cosine**2).sign() < 0:
-                raise Undecided
-            return self._algebraic(expr, (-cosine / 4, sp.Rational(-3, 4), sp.S.Zero), sign=1)
+            if self(cosine).is_real() and self(1 - cosine**2).sign() >= 0:
+                return self._algebraic(expr, (-cosine / 4, sp.Rational(-3, 4), sp.S.Zero), sign=1)
         if isinstance(expr, Special) and expr.monic_coefficients():
             return self._algebraic(expr, expr.monic_coefficients(), sign=None)
         if isinstance(expr, _EXPONENTIAL):
@@ -163,9 +192,9 @@ class NormalForm:
         value, power = self(base), self(exponent).expr()
         if not power.is_Rational:
             if self.tower.vanishes(value.num):
-                if self(exponent).sign() > 0:
-                    return value
-                raise Undefined
+                if (sign := self(exponent).sign()) < 0:
+                    raise Undefined
+                return value if sign else self(sp.S.One)
             return self._exp(self(exponent) * self._log(value))
         if abs(power.p) > LARGEST_POWER:
             raise Undecided
@@ -228,6 +257,8 @@ class NormalForm:
             inner = self.tower.expr(factor)
             if isinstance(inner, sp.exp):
                 logarithm = self(inner.args[0])
+            elif inner.is_Pow and inner.exp.is_Rational and not inner.exp.is_Integer:
+                logarithm = self(inner.exp) * self._log(self(inner.base))
             else:
                 sign = self.tower.try_sign(factor - 1) or None
                 logarithm = self._opaque(sp.log, self.tower.element(factor), real=True, sign=sign)
@@ -239,9 +270,8 @@ class NormalForm:
         result = self(sp.S.One)
         for powers, coefficient in value.num.terms():
             whole_term = self.tower.element(RING.from_dict({powers: coefficient}), value.den).expr()
-            multiple, logarithm = whole_term.as_coeff_Mul()
-            if isinstance(logarithm, sp.log):
-                result *= self._power(logarithm.args[0], multiple)
+            if known := self._known_exp(*whole_term.as_coeff_Mul()):
+                result *= known
                 continue
             units = coefficient * EXPONENTIAL_UNIT
             whole = units.q == 1 and abs(units) <= LARGEST_POWER
@@ -253,22 +283,27 @@ class NormalForm:
             result *= generator**count
         return result
 
+    def _known_exp(self, multiple: sp.Rational, term: sp.Expr) -> Element | None:
+        """exp(multiple * term), if it is algebraic in what the term is made of."""
+        return self._power(term.args[0], multiple) if isinstance(term, sp.log) else None
+
     def _algebraic(self, expr: sp.Expr, coefficients: Sequence[sp.Expr], sign: int | None) -> Element:
         """A root of the monic polynomial with these coefficients. Its generator has no denominators."""
         lower = [self(coefficient) for coefficient in coefficients]
         scale = reduce(lambda x, y: x * y / x.gcd(y), (coefficient.den for coefficient in lower))
         degree = len(lower)
         applied = self._applied.setdefault((expr.func, "root"), [])
+        key = (*lower, *map(self, expr.args if isinstance(expr, Special) else ()))  # which root it is
         for earlier, root in applied:
-            if all((x - y).is_zero() for x, y in zip(earlier, lower, strict=True)):
+            if all((x - y).is_zero() for x, y in zip(earlier, key, strict=True)):
                 return root
         scaled = self.tower.adjoin(
-            expr.xreplace(self._values) * self.tower.expr(scale),
-            real=sign is not None,
+            expr.xreplace(self.values) * self.tower.expr(scale),
+            real=sign is not None or bool(expr.is_number and expr.is_real),
             sign=sign and sign * self.tower.sign(scale),
             relation=lambda y: (
                 y**degree + sum(c.num * (scale ** (degree - n) / c.den) * y**n for n, c in enumerate(lower))
             ),
         )
-        applied.append((tuple(lower), scaled * Element(self.tower, ONE, scale)))
+        applied.append((key, scaled * Element(self.tower, ONE, scale)))
         return applied[-1][1]

@@ -1,13 +1,14 @@
 """Typed formulas, built from a whitelist over Python's syntax tree. Nothing that is typed runs as code."""
 
 import ast
+import keyword
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from numbers import Complex, Integral, Real
 from typing import Any
@@ -26,7 +27,7 @@ CONSTANTS = {"pi": sp.pi, "E": sp.E, "I": sp.I, "oo": sp.oo, "inf": sp.oo}
 _PLAIN = (
     "sqrt cbrt exp log sin cos tan cot sec csc asin acos atan atan2 sinh cosh tanh coth sech csch asinh "
     "acosh atanh erf erfc gamma zeta factorial binomial besseli besselj besselk Abs sign floor ceiling re "
-    "im arg conjugate Max Min"
+    "im arg conjugate Max Min erfi polylog"
 )
 FUNCTIONS: dict[str, Callable[..., sp.Basic]] = {
     **{name: getattr(sp, name) for name in _PLAIN.split()},
@@ -40,7 +41,7 @@ FUNCTIONS: dict[str, Callable[..., sp.Basic]] = {
     "arctan": sp.atan,
 }
 _GROWING = ("gamma", "zeta", "factorial", "binomial")
-_COMPARISONS = {ast.Eq: sp.Eq, ast.NotEq: sp.Ne, ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge}
+COMPARISONS = {ast.Eq: sp.Eq, ast.NotEq: sp.Ne, ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge}
 _SIGNS = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">=", "≠": "!=", "∞": " oo "}
 )
@@ -110,22 +111,28 @@ class Reader:
         self._names, self._functions = {**CONSTANTS, **symbols}, {**FUNCTIONS, **functions}
         self._closed = closed
         self._words: list[str] = []
+        self._uses: dict[str, str] = {}
         self.divisors: list[sp.Expr] = []
 
     def read(self, text: str) -> Any:
         """The expression or condition that `text` spells."""
-        if len(text) > LONGEST_TEXT:
-            raise ParseError(f"the formula has {len(text)} characters, and the limit is {LONGEST_TEXT}")
-        try:
-            tree = ast.parse(self._python(text), mode="eval").body
-        except SyntaxError as error:
-            raise ParseError(f"cannot read {text!r}: {error.msg.split('.')[0]}") from None
-        except (RecursionError, MemoryError):
-            raise ParseError(f"the formula is nested more than {DEEPEST_NESTING} deep") from None
+        tree = self._tree(text)
         value = self._build(tree, 0)
         if not isinstance(value, sp.Basic) and not isinstance(tree, ast.Call):
             raise ParseError(f"{text!r} is a list, not one formula")
         return value
+
+    def _tree(self, text: str) -> ast.expr:
+        if not isinstance(text, str):
+            raise ParseError(f"expected a formula as text, and got {type(text).__name__}")
+        if len(text) > LONGEST_TEXT:
+            raise ParseError(f"the formula has {len(text)} characters, and the limit is {LONGEST_TEXT}")
+        try:
+            return ast.parse(self._python(text), mode="eval").body
+        except SyntaxError as error:
+            raise ParseError(f"cannot read {text!r}: {error.msg.split('.')[0]}") from None
+        except (RecursionError, MemoryError):
+            raise ParseError(f"the formula is nested more than {DEEPEST_NESTING} deep") from None
 
     def _python(self, text: str) -> str:
         """The text in Python's syntax, with products spelled out and each word replaced by its index."""
@@ -138,6 +145,8 @@ class Reader:
                 raise ParseError(f"cannot read {text!r}: unexpected {word!r}{hint}")
             if word in ("and", "or"):
                 kind = "sign"
+            elif keyword.iskeyword(word) and word not in ("lambda", *self._names):
+                raise ParseError(f"cannot read {text!r}: the word {word!r} has no meaning in a formula")
             ends_value = (
                 last and (last.lastgroup != "sign" or pieces[-1] == ")") and pieces[-1] not in ("and", "or")
             )
@@ -171,12 +180,7 @@ class Reader:
         if depth > DEEPEST_NESTING:
             raise ParseError(f"the formula is nested more than {DEEPEST_NESTING} deep")
 
-        def value(child: ast.expr) -> sp.Expr:
-            built = self._build(child, depth + 1)
-            if not isinstance(built, sp.Expr):
-                raise ParseError("a condition or a list stands where a number is needed")
-            return built
-
+        value = partial(self._value, depth=depth + 1)
         match node:
             case ast.Name():
                 return self._atom(self._word(node.id))
@@ -196,11 +200,8 @@ class Reader:
                 return self._power(value(node.left), value(node.right))
             case ast.Compare():
                 sides = pairwise(map(value, [node.left, *node.comparators]))
-                links = (
-                    _COMPARISONS[type(op)](*pair, evaluate=False)
-                    for op, pair in zip(node.ops, sides, strict=True)
-                )
-                return sp.And(*links)
+                pairs = zip(node.ops, sides, strict=True)
+                return sp.And(*(COMPARISONS[type(op)](*pair, evaluate=False) for op, pair in pairs))
             case ast.BoolOp():
                 parts = [self._build(child, depth + 1) for child in node.values]
                 if not all(isinstance(part, sp.And | sp.Or | sp.Rel) for part in parts):
@@ -213,6 +214,12 @@ class Reader:
                 named = {self._word(k.arg or ""): self._build(k.value, depth + 1) for k in node.keywords}
                 return self._call(self._word(name), arguments, named)
         raise ParseError("only arithmetic, comparisons and known functions can be used in a formula")
+
+    def _value(self, node: ast.expr, depth: int) -> sp.Expr:
+        built = self._build(node, depth)
+        if not isinstance(built, sp.Expr):
+            raise ParseError("a condition or a list stands where a number is needed")
+        return built
 
     def _word(self, placeholder: str) -> str:
         if not placeholder:
@@ -231,14 +238,19 @@ class Reader:
             raise ParseError(f"{word} is a function: write {word}(...)")
         if self._closed or "." in word:
             raise UnknownNameError.among("name", word, self._names)
+        self._note_use(word, "symbol")
         return sp.Symbol(word, real=True)
+
+    def _note_use(self, word: str, use: str) -> None:
+        if self._uses.setdefault(word, use) != use:
+            raise ParseError(
+                f"{word} is used both as a symbol and as a function: write {word}*(...) for a product"
+            )
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         if exponent.is_negative:
             self.divisors.append(base)
-        size = abs(exponent.as_coeff_Add()[0])
-        if size.is_Rational and (size > LARGEST_EXPONENT or size * _digits(base) > 2 * MOST_NUMBER_DIGITS):
-            raise ParseError(f"a power is too large: numbers are limited to {MOST_NUMBER_DIGITS} digits")
+        _refuse_huge(base, exponent)
         return _bounded(base**exponent)
 
     def _call(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
@@ -251,11 +263,14 @@ class Reader:
                 raise ParseError(f"the arguments of {name} are limited to 1000")
             if name in ("sqrt", "cbrt") and len(arguments) != 1:
                 raise ParseError(f"{name} takes one argument")
+            if name == "exp" and arguments:
+                _refuse_huge(sp.E, arguments[0])
+            self._note_use(name, "function")
         try:
             return self._functions[name](*arguments, **named)
         except InputError:
             raise
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, AttributeError, IndexError, ArithmeticError) as error:
             raise ParseError(f"cannot apply {name}: {error}") from None
 
 
@@ -278,6 +293,24 @@ def in_ascii(text: str) -> str:
 def _digits(expr: sp.Expr) -> float:
     """The length of the longest number in an expression."""
     return max((math.log10(max(abs(r.p), r.q)) for r in expr.atoms(sp.Rational)), default=0)
+
+
+def _refuse_huge(base: sp.Expr, exponent: sp.Expr) -> None:
+    """Before SymPy multiplies a power out, also one that hides in exp(n log 2) or in a power of a power."""
+    powers = [
+        (base, exponent),
+        *((b, e * exponent) for b, e in (f.as_base_exp() for f in sp.Mul.make_args(base))),
+    ]
+    for term in (term for b, e in powers[1:] if b == sp.E for term in sp.Add.make_args(e)):
+        powers += [(log.args[0], term.as_coeff_Mul()[0]) for log in term.atoms(sp.log)]
+    for b, e in powers:
+        size = abs(e.as_coeff_Add()[0])
+        if (
+            size.is_Rational
+            and b != sp.E
+            and (size > LARGEST_EXPONENT or size * _digits(b) > 2 * MOST_NUMBER_DIGITS)
+        ):
+            raise ParseError(f"a power is too large: numbers are limited to {MOST_NUMBER_DIGITS} digits")
 
 
 def _bounded(expr: sp.Expr) -> sp.Expr:

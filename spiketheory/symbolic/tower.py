@@ -5,13 +5,14 @@ independent of the others. So a zero found here is a true zero, and a sign a tru
 settled on the whole cell raises `Undecided`, and the caller splits the cell.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import arb, fmpq, fmpq_mpoly_ctx
 
 from spiketheory.errors import PrecisionError
 from spiketheory.symbolic import balls
@@ -104,6 +105,10 @@ class Tower:
         self._signs: dict[str, int] = {}
         self._nonzero: set[str] = set()
         self._zeros: list[Polynomial] = []
+        self._facts: list[tuple[Polynomial, int]] = []
+        self._open: dict[str, tuple[sp.Expr, ...]] = {}
+        self.last_resort: Callable[[Polynomial], int] | None = None
+        """Finds a sign that algebra does not, or raises `Undecided`."""
 
     def adjoin(self, expr: sp.Expr, *, real: bool, sign: int | None = None, relation: Any = None) -> Element:
         """A new generator. `relation` maps it to a monic polynomial that vanishes."""
@@ -117,7 +122,7 @@ class Tower:
     def element(self, num: Polynomial, den: Polynomial = ONE) -> Element:
         """The quotient in lowest terms."""
         num, den = self.reduced(num), self.reduced(den)
-        if len(num) + len(den) > MOST_TERMS:
+        if len(num) + len(den) > MOST_TERMS or den.is_zero():  # the latter only on a cell that is empty
             raise Undecided
         shared = num.gcd(den)
         shared *= (den / shared).leading_coefficient()
@@ -161,11 +166,17 @@ class Tower:
         unknown = [(factor, power) for factor, power in factors if self.try_sign(factor) is None]
         if sign is not None and len(unknown) == 1 and unknown[0][1] % 2:
             rest = prod(self.sign(f) ** int(n) for f, n in factors if f != unknown[0][0])
-            self._signs[str(unknown[0][0])] = sign * rest * _sign(content) * self.sign(value.den)
+            self._facts.append((unknown[0][0], sign * rest * _sign(content) * self.sign(value.den)))
+            self._signs[str(unknown[0][0])] = self._facts[-1][1]
+        self._open.clear()
+
+    def used(self, polynomial: Polynomial) -> list[Generator]:
+        """The generators that occur in it."""
+        return [self.generators[index] for index in _indices(polynomial)]
 
     def is_real(self, polynomial: Polynomial) -> bool:
         """Whether all its generators are real."""
-        return all(self.generators[index].real for index in _indices(polynomial))
+        return all(generator.real for generator in self.used(polynomial))
 
     def is_zero(self, polynomial: Polynomial) -> bool:
         """Whether it is proved zero on the whole cell: identically, or because roots are dependent."""
@@ -173,11 +184,29 @@ class Tower:
             return True
         if any((polynomial % zero).is_zero() for zero in self._zeros):
             return True
+        if all(g.relation is None for g in self.used(polynomial)) or self._is_nonzero_somewhere(polynomial):
+            return False
         split = self._split_root(polynomial)
         if split is None or not self.is_zero(split[2]):
             return False
         plain, rooted = self.try_sign(split[0]), self.try_sign(split[1])
         return plain is not None and rooted is not None and plain == -rooted
+
+    def _is_nonzero_somewhere(self, polynomial: Polynomial) -> bool:
+        """By balls at one point, if that lies in the cell. It spares the squaring of most values."""
+        with balls.precision(256), suppress(PrecisionError):
+            inside = not self._zeros and all(self._sampled(f).real * sign > 0 for f, sign in self._facts)
+            return inside and bool(abs(self._sampled(polynomial)) > 0)
+        return False
+
+    def _sampled(self, polynomial: Polynomial) -> Any:
+        symbols = (g.expr for g in self.generators.values() if g.expr.is_Symbol)
+        point = {symbol: sp.Rational(17 + 5 * n, 23 + 2 * n) for n, symbol in enumerate(symbols)}
+        if not all(g.expr.free_symbols <= point.keys() for g in self.used(polynomial)):
+            raise PrecisionError
+        values = {i: balls.enclosure(self.generators[i].expr, point) for i in _indices(polynomial)}
+        terms = polynomial.terms()
+        return sum(prod((v ** int(n[i]) for i, v in values.items() if n[i]), start=arb(c)) for n, c in terms)
 
     def vanishes(self, polynomial: Polynomial) -> bool:
         """True if it is zero everywhere on the cell, and False if nowhere."""
@@ -237,15 +266,40 @@ class Tower:
 
     def _irreducible_sign(self, factor: Polynomial) -> int:
         key = str(factor)
-        if key not in self._signs:
+        if key not in self._signs and key not in self._open:
             if not self.is_real(factor):
                 raise Undecided
-            sign = self._evident_sign(factor) or self._numeric_sign(factor) or self._rootless_sign(factor)
-            try:
-                self._signs[key] = sign or self._sign_by_squaring(factor)
-            except Undecided as inner:
-                raise Undecided(self.expr(factor), *inner.pivots) from None
+            self._open[key] = ()  # a rule that comes back to this question gets no answer
+            pivots: list[sp.Expr] = []
+            rules = (self._plain_sign, self._sign_by_squaring, self._sign_by_cubing, self.last_resort)
+            for rule in filter(None, rules):
+                try:
+                    self._signs[key] = rule(factor)
+                    break
+                except Undecided as inner:
+                    pivots += inner.pivots
+            else:
+                self._open[key] = (self.expr(factor), *pivots)
+        if key not in self._signs:
+            raise Undecided(*self._open[key])
         return self._signs[key]
+
+    def _plain_sign(self, factor: Polynomial) -> int:
+        for rule in (self._evident_sign, self._numeric_sign, self._rootless_sign, self._definite_sign):
+            if sign := rule(factor):
+                return sign
+        raise Undecided
+
+    def _definite_sign(self, polynomial: Polynomial) -> int | None:
+        """The sign of a short quadratic in one generator, if its discriminant is negative."""
+        for index in _indices(polynomial) if len(polynomial) <= 12 else ():
+            if polynomial.degrees()[index] == 2:
+                slope, variable = polynomial.derivative(index), RING.gen(index)
+                curvature = slope.derivative(index)
+                discriminant = (slope * slope - 2 * curvature * polynomial) % variable
+                if self.try_sign(self.reduced(discriminant)) == -1:
+                    return self.try_sign(curvature)
+        return None
 
     def _numeric_sign(self, polynomial: Polynomial) -> int | None:
         """The sign that all coefficients share, when constants such as π count as coefficients."""
@@ -280,6 +334,20 @@ class Tower:
             return with_root or self.sign(plain)
         without = self.sign(plain)
         return without if without == with_root else without * excess
+
+    def _sign_by_cubing(self, polynomial: Polynomial) -> int:
+        """The sign of A + B, which is that of Aⁿ + Bⁿ for odd n, if the power rids B of the newest root."""
+        index = _indices(polynomial)[0]
+        relation, plain = self.generators[index].relation, polynomial % RING.gen(index)
+        if (
+            relation is not None
+            and (degree := int(relation.degrees()[index])) in (3, 5)
+            and len(polynomial) < 30
+        ):
+            raised = self.reduced(plain**degree + (polynomial - plain) ** degree)
+            if index not in _indices(raised):
+                return self.sign(raised)
+        raise Undecided
 
     def _split_root(self, polynomial: Polynomial) -> tuple[Polynomial, Polynomial, Polynomial] | None:
         """A, B√r and A² − B²r, for the polynomial written as A + B√r in its newest square root."""

@@ -1,139 +1,96 @@
 """The exact witness: a proof on every cell of the domain, or a counterexample in ball arithmetic."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain
-from typing import Any
 
 import sympy as sp
 
-from spiketheory.errors import PrecisionError, SpikeTheoryError
 from spiketheory.symbolic import balls
+from spiketheory.symbolic.analysis import Analysis
 from spiketheory.symbolic.balls import Point
-from spiketheory.symbolic.cells import explore
-from spiketheory.symbolic.digits import decimal
+from spiketheory.symbolic.cells import Cell, explore
 from spiketheory.symbolic.domain import Domain
-from spiketheory.symbolic.exact import exact_value, holds
-from spiketheory.symbolic.normal_form import NormalForm
-from spiketheory.symbolic.tower import Undecided, Undefined
-from spiketheory.verify.outcome import Evidence, Settings, Verdict, Witness
-from spiketheory.verify.points import cells_of, points
+from spiketheory.symbolic.partial import Unknown
+from spiketheory.verify.counterexamples import MOST_DIGITS, counterexample, truth_at
+from spiketheory.verify.outcome import Evidence, Settings, Verdict
+from spiketheory.verify.points import cells_of, points, simple_points, special_points
 
 POINTS = 60
-"""Points at which a claim with no proof is tried. A tenth of them come before any proof is sought."""
-
-MOST_DIGITS = 1000
+"""Points at which a claim with no proof is tried, besides the landmarks."""
 
 
-def decide(statement: sp.Basic, domain: Domain, settings: Settings, *, prove: bool = True) -> list[Evidence]:
-    """The evidence of algebra and of ball arithmetic on a closed-form statement."""
+def decide(statement: sp.Basic, domain: Domain, settings: Settings, *, prove: bool = True) -> Evidence:
+    """The evidence of algebra and of ball arithmetic. The cheap steps come first."""
+    search = partial(_search, statement, domain)
+    glance = search(simple_points(domain, statement, settings.seed), settings.digits)
+    closed = not statement.has(sp.Integral, sp.Sum)
+    if glance.verdict is Verdict.REFUTED or not (closed or glance.verdict.holds or settings.seconds):
+        return glance
+    cells, found = cells_of(domain, statement), glance
+
+    def among(where: Sequence[Cell]) -> Iterable[Point]:
+        count = POINTS * settings.effort if closed else POINTS // 4
+        return points(where, domain, max(count, len(where)), settings.seed, extremes=closed)
+
+    for bold in (False, True) if settings.seconds else (False,):
+        proof = settings.patiently(0.4, _proof, statement, cells, bold) if prove else None
+        cases, doubtful = proof or (0, [])
+        trials = among(doubtful)
+        # With no point to show for it, the domain may be empty and the proof idle.
+        shown = cases and not doubtful and balls.is_certified(statement)
+        if shown and any(True for _ in chain(among(cells), special_points([], domain, settings.seed))):
+            exact = statement.free_symbols or isinstance(statement, sp.Eq)
+            detail = f"proved on the whole domain, in {f'{cases} cases' if cases > 1 else 'one case'}"
+            return Evidence("exact" if exact else "ball", Verdict.PROVED, detail)
+        if not bold:
+            trials = chain(trials, among(cells), special_points([statement], domain, settings.seed))
+        further = search(trials, MOST_DIGITS)
+        if further.verdict is Verdict.REFUTED:
+            return further
+        found = found if bold else further
+    return found
+
+
+def is_proved(statement: sp.Basic, domain: Domain) -> bool:
+    """Whether exact steps show it on every cell of the domain."""
     cells = cells_of(domain, statement)
-    glance = _search(statement, points(cells, domain, POINTS // 10, settings.seed), settings.digits)
-    if glance.verdict is Verdict.REFUTED:
-        return [glance]
-    answers = list(explore(cells, lambda form: _follows(statement, form))) if prove else []
-    doubtful = [cell for cell, answer in answers if not answer]
-    proved = bool(answers) and not doubtful
-    # With no point to show for it, the domain may be empty and the proof idle.
-    if not (proved and glance.verdict.holds and balls.is_certified(statement)):
-        trials = (
-            points(where, domain, POINTS * settings.effort, settings.seed) for where in (doubtful, cells)
-        )
-        return [_search(statement, chain(*trials), MOST_DIGITS)]
-    cases = f"{len(answers)} cases" if len(answers) > 1 else "one case"
-    kind = "ball" if not statement.free_symbols and not isinstance(statement, sp.Eq) else "exact"
-    return [Evidence(kind, Verdict.PROVED, f"proved on the whole domain, in {cases}")]  # type: ignore[arg-type]
+    return bool(cells) and all(answer for _, answer in explore(cells, partial(_follows, statement)))
 
 
-def witness_at(point: Point, left: Any, right: Any) -> Witness:
-    """The record of a counterexample."""
-    return Witness(
-        {str(symbol): str(point[symbol]) for symbol in sorted(point, key=str)}, str(left), str(right)
-    )
+def _proof(statement: sp.Basic, cells: Sequence[Cell], bold: bool) -> tuple[int, list[Cell]]:
+    """The number of cases, and those in which the statement is not proved."""
+    answers = list(explore(cells, partial(_follows, statement), bold=bold))
+    return len(answers), [cell for cell, answer in answers if not answer]
 
 
-def _follows(statement: sp.Basic, form: NormalForm) -> bool:
+def _follows(statement: sp.Basic, form: Analysis) -> bool:
     """Whether the statement is proved on the cell. An identity that fails needs no further cases."""
     if isinstance(statement, sp.Eq):
         left, right = form.branch(statement.lhs), form.branch(statement.rhs)
         if left.is_infinite or right.is_infinite:
-            return bool(left == right and left is not sp.zoo)
-        return (form(left) - form(right)).is_zero()
+            return bool(left == right and left in (sp.oo, -sp.oo))
+        return form.is_zero(form(left) - form(right))
     return form.truth(statement)
 
 
-def _search(statement: sp.Basic, trials: Iterable[Point], most_digits: int) -> Evidence:
-    survived = 0
+def _search(statement: sp.Basic, domain: Domain, trials: Iterable[Point], most_digits: int) -> Evidence:
+    survived, tried, unknown = 0, set[frozenset[object]](), False
     for point in trials:
-        truth = _truth_at(statement, point, most_digits)
+        if (key := frozenset(point.items())) in tried:
+            continue
+        tried.add(key)
+        truth = truth_at(statement, point, most_digits, exactly=most_digits == MOST_DIGITS and len(tried) < 4)
         if truth is False:
-            return Evidence(
-                "ball", Verdict.REFUTED, "a point separates the sides", _counterexample(statement, point)
-            )
+            witness = counterexample(statement, point, domain)
+            why = "a side is undefined" if "undefined" in (witness.left, witness.right) else "it fails"
+            return Evidence("ball", Verdict.REFUTED, f"{why} in exact or ball arithmetic", witness)
         survived += truth is True
+        unknown |= truth is None and statement.has(Unknown)
+    if unknown:
+        return Evidence("ball", Verdict.UNDECIDED, "a derivative is taken at a kink: exclude that point")
     if not survived:
-        return Evidence(
-            "ball", Verdict.UNDECIDED, "found no point of the domain at which it can be evaluated"
-        )
-    return Evidence("ball", Verdict.SUPPORTED, f"holds at {survived} points, worked to {most_digits} digits")
-
-
-def _truth_at(statement: sp.Basic, point: Point, most_digits: int) -> bool | None:
-    """False only when that is certain. An equation counts as true once its sides share 50 digits."""
-    try:
-        for digits in (60, most_digits + 150):
-            with balls.precision(int(3.33 * digits)):
-                truth: bool | None = balls.enclosure(statement, point)
-                if truth is not None:
-                    return (
-                        truth
-                        if truth or _is_certified(statement, point)
-                        else _clearly_false(statement, point)
-                    )
-                if isinstance(statement, sp.Eq) and digits >= most_digits and _agree(statement, point):
-                    return True
-        if not isinstance(statement, sp.Eq):
-            return holds(statement, point)
-        form = NormalForm({})
-        return (
-            form(exact_value(statement.lhs, point)) - form(exact_value(statement.rhs, point))
-        ).is_zero() or None
-    except Undefined:
-        return False
-    except (PrecisionError, Undecided):
-        return None
-
-
-def _is_certified(statement: sp.Basic, point: Point) -> bool:
-    return all(map(balls.is_certified, (statement, *point.values())))
-
-
-def _clearly_false(statement: sp.Basic, point: Point) -> bool | None:
-    """With an estimated radius in play, the sides must lie a thousand radii apart."""
-    if not statement.is_Relational:
-        return None
-    gap = balls.enclosure(statement.lhs, point) - balls.enclosure(statement.rhs, point)
-    return False if gap.rel_accuracy_bits() > 10 else None
-
-
-def _agree(equation: sp.Eq, point: Point) -> bool:
-    left, right = (balls.enclosure(side, point) for side in equation.args)
-    scale = abs(left).abs_upper() if not left.contains(0) else 1
-    return bool(abs(left - right) * 10**50 < scale)
-
-
-def _counterexample(statement: sp.Basic, point: Point) -> Witness:
-    """Both sides of the relation that fails, with enough digits to tell them apart."""
-    while not statement.is_Relational:
-        statement = next((part for part in statement.args if not holds(part, point)), statement.args[0])
-    for digits in (10, 40, 2 * MOST_DIGITS):
-        left, right = (_shown(side, point, digits) for side in statement.args)
-        if left != right:
-            return witness_at(point, left, right)
-    return witness_at(point, *(_shown(side, point, 10) for side in statement.args))
-
-
-def _shown(side: sp.Expr, point: Point, digits: int) -> str:
-    try:
-        return decimal(side, point, digits)
-    except SpikeTheoryError:
-        return "undefined"
+        why = "it cannot be evaluated at any point tried" if tried else "found no point of the domain"
+        return Evidence("ball", Verdict.UNDECIDED, why)
+    count = f"{survived} points" if survived > 1 else "one point"
+    return Evidence("ball", Verdict.SUPPORTED, f"holds at {count}, worked to {most_digits} digits")

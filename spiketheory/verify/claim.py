@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -13,7 +14,9 @@ from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.parsing import parse
 from spiketheory.symbolic.program import ordered_symbols
+from spiketheory.verify.counterexamples import sidewise
 from spiketheory.verify.experiment import Measurement
+from spiketheory.verify.typed import Steps, read_claim
 
 EPSILON = sp.Symbol("epsilon", positive=True)
 """The small parameter of an approximation."""
@@ -46,8 +49,9 @@ class Claim:
     Parameters
     ----------
     printed
-        An expression, a matrix expression, a condition that stands alone, or a `Decimal`, which claims
-        correct rounding to the digits that it shows.
+        An expression, a matrix expression, or a `Decimal`, which claims correct rounding to the digits that
+        it shows. Or a statement that stands alone: a condition, a list of expressions that each equal the
+        next, or text as `check` reads it.
     let
         The paper's shorthand: the meaning of symbols, such as λ_g, that the claim is written and shown with.
     derived
@@ -62,7 +66,7 @@ class Claim:
         Makes it an approximation of `derived`: maps symbols to paths in `EPSILON`, along which the relative
         error must vanish.
     axiom
-        The package takes this statement as given, so `derived` is compared only in numbers, as a transcription.
+        The package takes this statement as given, so `derived` is compared only in numbers.
     correction
         The right formula, or a `Correction`. The printed one must then be refuted, and this must hold.
     uses
@@ -86,28 +90,46 @@ class Claim:
     def __post_init__(self) -> None:
         if isinstance(self.printed, bool) or self.printed is sp.true or self.printed is sp.false:
             raise InputError(f"{self.id}: the printed relation has already evaluated to {self.printed}")
+        if isinstance(self.uses, str):
+            raise InputError(f"{self.id}: uses= takes a list of ids")
         if not (self.statements or self.measurements):
             raise InputError(f"{self.id}: give derived=, quadrature= or simulation= to hold it against")
 
     @cached_property
     def formula(self) -> sp.Basic:
         """The printed side, with its shorthand spelled out."""
-        return self.shown.xreplace(self.let)
+        return self.spelled_out(self.shown)
+
+    def spelled_out(self, shown: sp.Basic) -> sp.Basic:
+        """An expression or a statement with the meanings of `let` in place."""
+        return sidewise(shown, lambda side: side.xreplace(self.let)) if self.let else shown
 
     @cached_property
     def shown(self) -> sp.Basic:
         """The printed side, as it is written."""
-        return (
-            sp.Float(str(self.printed), len(self.printed.as_tuple().digits))
-            if isinstance(self.printed, Decimal)
-            else _expression(self.printed)
-        )
+        if isinstance(self.printed, str):
+            return self._typed[0]
+        if isinstance(self.printed, list | tuple):
+            return Steps(*(sp.Eq(*two, evaluate=False) for two in pairwise(map(_expression, self.printed))))
+        if isinstance(self.printed, Decimal):
+            return sp.Float(str(self.printed), len(self.printed.as_tuple().digits))
+        return _expression(self.printed)
+
+    @cached_property
+    def _typed(self) -> tuple[sp.Basic, list[sp.Basic]]:
+        return read_claim(self.printed, self._conditions)
+
+    @property
+    def _conditions(self) -> Sequence[Any]:
+        return [self.where] if isinstance(self.where, str | sp.Basic) else self.where or ()
 
     @cached_property
     def statements(self) -> list[sp.Basic]:
         """The conditions that must hold at every point of the domain."""
         if not isinstance(self.formula, sp.Expr):
-            return [self.formula]
+            if self.quadrature is not None:
+                raise InputError(f"{self.id}: a printed relation stands alone, with no quadrature=")
+            return list(self.formula.args) if isinstance(self.formula, Steps | sp.And) else [self.formula]
         others = [
             _expression(side).xreplace(self.let)
             for side in (self.derived, self.quadrature)
@@ -132,16 +154,17 @@ class Claim:
         symbols = [
             s for s in ordered_symbols(sp.Tuple(self.formula, *self.statements)) if isinstance(s, sp.Symbol)
         ]
+        if isinstance(self.printed, str):
+            return Domain.of(symbols, self._typed[1])
         if self.where is None:
             inherited = self.derived.domain.conditions if isinstance(self.derived, Formula) else ()
             return Domain.of(symbols, [c for c in inherited if c.free_symbols <= set(symbols)])
         named = {symbol.name: symbol for symbol in symbols}
-        conditions = [self.where] if isinstance(self.where, str | sp.Basic) else self.where
         return Domain.of(
             symbols,
             [
                 parse(c, named) if isinstance(c, str) else _expression(c).xreplace(self.let)
-                for c in conditions
+                for c in self._conditions
             ],
         )
 

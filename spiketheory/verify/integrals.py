@@ -2,20 +2,25 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache, partial, reduce
+from itertools import dropwhile
 from typing import Any
 
 import mpmath
 import sympy as sp
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from spiketheory.errors import PrecisionError
 from spiketheory.quadrature import integrals
 from spiketheory.symbolic.balls import Point
 from spiketheory.symbolic.digits import evalf
 from spiketheory.symbolic.parsing import number
+from spiketheory.symbolic.partial import Provided
 from spiketheory.symbolic.program import Program, Step, ordered_symbols
 from spiketheory.symbolic.special import Special
 from spiketheory.theory.symbols import x
+from spiketheory.verify.landmarks import singular
 
 
 class Tau(sp.Expr):
@@ -48,9 +53,12 @@ def value_at(expr: sp.Expr, point: Point, digits: int) -> Any:
     symbols = ordered_symbols(expr)
     mp = _context(digits)
     try:
-        return _program(expr, symbols, digits)(*(_number(point[symbol], digits) for symbol in symbols))
+        value = _program(expr, symbols, digits)(*(_number(point[symbol], digits) for symbol in symbols))
     except ZeroDivisionError:
         return mp.nan
+    except (TypeError, ValueError, OverflowError, mp.NoConvergence) as error:
+        raise PrecisionError(f"quadrature cannot evaluate it ({error})") from None
+    return mp.convert(value) if mp.isfinite(value) or expr.has(sp.oo, -sp.oo) else mp.nan
 
 
 @cache
@@ -93,16 +101,62 @@ def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, digits: int, *va
     (lower, upper, *others), mp = values, _context(digits)
     f = _function(body, variable, others, digits)
     if kind is sp.Integral:
-        return integrals.integrate(mp, f, lower, upper)
-    if mp.isinf(lower):
-        raise PrecisionError("a series must start at a finite index")
-    if mp.isinf(upper):
-        return integrals.series(mp, f, int(lower))
-    return mp.fsum(f(mp.mpf(index)) for index in range(int(lower), int(upper) + 1))
+        breaks = _breaks(body, variable, others, digits)
+        return integrals.integrate(mp, f, lower, upper, breaks, peaked=_may_peak(body, variable))
+    if not all(mp.isinf(end) or mp.isint(end) for end in (lower, upper)):
+        raise PrecisionError("the ends of a sum must be integers")
+    total = mp.zero
+    if lower == -mp.inf:
+        lower = min(upper + 1, 0)
+        total = integrals.series(mp, lambda index: f(-index), int(1 - lower))
+    if upper == mp.inf:
+        return total + integrals.series(mp, f, int(lower))
+    if upper - lower > integrals.MOST_TERMS:
+        raise PrecisionError(f"a sum has more than {integrals.MOST_TERMS} terms")
+    return total + mp.fsum(f(mp.mpf(index)) for index in range(int(lower), int(upper) + 1))
+
+
+@lru_cache(maxsize=1024)
+def _may_peak(body: sp.Expr, variable: sp.Symbol) -> bool:
+    """Whether it can fall faster than a modest power, and so hide between the nodes of Gauss's rule."""
+    steep = [power for power in body.atoms(sp.Pow) if not (power.exp.is_Rational and abs(power.exp) < 50)]
+    steep += body.atoms(sp.exp, HyperbolicFunction, sp.erf, sp.erfc, sp.gamma, sp.besseli, sp.besselk)
+    return any(node.has(variable) for node in steep)
+
+
+def _breaks(body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], digits: int) -> list[Any]:
+    """The places on or near the real line where the integrand may have a kink, a pole or a narrow peak."""
+    mp, found = _context(digits), []
+    symbols = tuple(symbol for symbol in ordered_symbols(body) if symbol != variable)
+    for polynomial in _break_polynomials(body, variable):
+        coefficients = list(
+            dropwhile(operator.not_, (_program(c, symbols, digits)(*others) for c in polynomial))
+        )
+        with suppress(mp.NoConvergence):
+            usable = len(coefficients) > 1 and all(map(mp.isfinite, coefficients))
+            roots = mp.polyroots(coefficients, maxsteps=200, extraprec=mp.prec) if usable else []
+            found += [mp.re(root) for root in roots if abs(mp.im(root)) < 0.1 * max(1, abs(root))]
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _break_polynomials(body: sp.Expr, variable: sp.Symbol) -> list[list[sp.Expr]]:
+    """Their coefficients: of what may vanish under the integrand, and of the slopes of its exponents."""
+    marks = [
+        *singular(body),
+        *(f.args[0] for f in body.atoms(sp.cosh, sp.sech, sp.tanh, sp.erf, sp.erfc, sp.atan)),
+    ]
+    marks += [power.args[0].diff(variable) for power in body.atoms(sp.exp)]
+    usable = (m for m in marks if m.free_symbols <= body.free_symbols and m.is_rational_function(variable))
+    factors = {f.as_base_exp()[0] for m in usable for f in sp.Mul.make_args(sp.numer(sp.together(m)))}
+    found = (
+        sp.Poly(f, variable, domain="EX") for f in factors if f.has(variable) and f.is_polynomial(variable)
+    )
+    return [polynomial.all_coeffs() for polynomial in found if polynomial.degree() <= 8]
 
 
 def _select(*pieces: Any) -> Any:
-    return next(value for value, holds in zip(pieces[::2], pieces[1::2], strict=True) if holds)
+    return next((value for value, holds in zip(pieces[::2], pieces[1::2], strict=True) if holds), mpmath.nan)
 
 
 def _power(base: Any, exponent: Any) -> Any:
@@ -114,6 +168,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Add: lambda *terms: reduce(operator.add, terms),
     sp.Mul: lambda *factors: reduce(operator.mul, factors),
     sp.Pow: _power,
+    Provided: lambda value, *needs: value if all(map(mpmath.isfinite, needs)) else value * mpmath.nan,
     sp.Abs: abs,
     sp.Max: max,
     sp.Min: min,
@@ -142,12 +197,17 @@ def _step(digits: int, node: sp.Basic) -> Step:
         return partial(_accumulate, node.func, body, variable, digits), (lower, upper, *others)
     if node in (sp.true, sp.false):
         return partial(bool, node), ()
-    if node.is_Atom:
+    if node.is_Atom or (
+        isinstance(node, Special)
+        and node.is_number
+        and not needs_quadrature(node)
+        and node.func not in _OPERATIONS
+    ):
         value = mp.nan if node in (sp.nan, sp.zoo) else _number(node, digits)
         return (lambda: value), ()
     if isinstance(node, sp.Piecewise):
         return _select, [part for piece in node.args for part in piece]
-    if isinstance(node, Special):
+    if isinstance(node, Special) and node.func not in _OPERATIONS:
         return partial(_special, node, digits), ordered_symbols(node)
     name = node.func.__name__
     if operation := _OPERATIONS.get(node.func) or getattr(mp, _RENAMED.get(name, name), None):

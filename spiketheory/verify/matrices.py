@@ -46,7 +46,7 @@ def try_matrices(statement: sp.Basic, domain: Domain, settings: Settings) -> Evi
             continue
         point, explicit = drawn
         shape = {str(m): "random {}×{}".format(*(side.xreplace(point) for side in m.shape)) for m in matrices}
-        place = point | shape | {"seed": settings.seed}
+        place = {**point, **shape, "seed": settings.seed}
         try:
             left, right = (_as_matrix(explicit.value(side, {})) for side in statement.args)
         except (NonInvertibleMatrixError, IndexError):

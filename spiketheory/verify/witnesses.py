@@ -1,8 +1,9 @@
 """Holds one claim against each of its witnesses."""
 
 import math
-import operator
 from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
 
 import sympy as sp
 
@@ -10,16 +11,15 @@ from spiketheory.errors import InputError, PrecisionError, SpikeTheoryError
 from spiketheory.symbolic.balls import Point
 from spiketheory.symbolic.digits import evalf
 from spiketheory.symbolic.domain import Domain
-from spiketheory.verify.algebra import decide, witness_at
+from spiketheory.symbolic.time_limit import TimeLimitError, within
+from spiketheory.verify.algebra import decide
 from spiketheory.verify.claim import EPSILON, Claim
 from spiketheory.verify.experiment import Measurement, point_for
-from spiketheory.verify.integrals import needs_quadrature, value_at
+from spiketheory.verify.integrals import Tau, needs_quadrature, value_at
 from spiketheory.verify.matrices import has_matrices, try_matrices
-from spiketheory.verify.outcome import Evidence, Outcome, Settings, Verdict
-from spiketheory.verify.points import cells_of, points, varied
-
-QUADRATURE_POINTS = 3
-_RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "!=": operator.ne}
+from spiketheory.verify.numerical import by_quadrature
+from spiketheory.verify.outcome import Evidence, Outcome, Settings, Verdict, Witness
+from spiketheory.verify.points import spread
 
 
 def examine(claim: Claim, settings: Settings = Settings()) -> Outcome:
@@ -37,60 +37,70 @@ def examine(claim: Claim, settings: Settings = Settings()) -> Outcome:
 
 
 def findings(claim: Claim, settings: Settings) -> Iterator[Evidence]:
-    """Each witness's evidence, the quickest first."""
-    for statement in claim.statements:
-        if has_matrices(statement):
-            yield try_matrices(statement, claim.domain, settings)
-        elif needs_quadrature(statement):
-            yield by_quadrature(statement, claim.domain, settings)
-        elif claim.approximation:
-            yield _as_approximation(statement, claim, settings)
-        else:
-            yield from decide(statement, claim.domain, settings, prove=not claim.axiom)
+    """Each witness's evidence, the quickest first. Simulations are finite, and run outside the time limit."""
+    if settings.seconds and claim.statements:
+        try:
+            yield from within(settings.seconds, list, _on_statements(claim, settings.started()))
+        except TimeLimitError as error:
+            yield Evidence("exact", Verdict.UNDECIDED, str(error))
+    else:
+        yield from _on_statements(claim, settings)
     for measurement in claim.measurements:
         yield _by_simulation(claim.formula, measurement, settings)
 
 
-def by_quadrature(relation: sp.Basic, domain: Domain, settings: Settings) -> Evidence:
-    """A relation with integrals, at a few points. A failure counts once a second precision repeats it."""
-    candidates = points(cells_of(domain), domain, 30, settings.seed, extremes=False)
-    trials, digits = varied(candidates, QUADRATURE_POINTS * settings.effort), settings.digits
-    for point in trials:
-        try:
-            left, right = (value_at(side, point, digits) for side in relation.args)
-            if _satisfies(relation, left, right, digits):
-                continue
-            again = [value_at(side, point, digits + 15) for side in relation.args]
-        except PrecisionError as error:
-            return Evidence("quadrature", Verdict.UNDECIDED, f"{error}, at {witness_at(point, '', '').point}")
-        if not all(
-            _close(x, y, digits + 2) or str(x) == str(y) == "nan"
-            for x, y in zip((left, right), again, strict=True)
-        ):
-            return Evidence("quadrature", Verdict.UNDECIDED, "two precisions give different values")
-        shown = (
-            left.context.nstr(
-                left.context.chop(side, 1e-45), 12 if not _close(left, right, 10) else digits + 3
-            )
-            for side in (left, right)
-        )
-        return Evidence(
-            "quadrature", Verdict.REFUTED, f"differs at {digits} digits", witness_at(point, *shown)
-        )
-    if not trials:
-        return Evidence("quadrature", Verdict.UNDECIDED, "found no point of the domain")
-    count = f"{len(trials)} points" if len(trials) > 1 else "its one point"
-    return Evidence("quadrature", Verdict.SUPPORTED, f"holds to {digits} digits at {count}")
+def _on_statements(claim: Claim, settings: Settings) -> Iterator[Evidence]:
+    """A chain stops at the first step that is refuted."""
+    steps = 0 if isinstance(claim.formula, sp.Expr) else len(claim.statements)
+    for number, statement in enumerate(claim.statements, 1):
+        by_definition = claim.quadrature is not None and number == len(claim.statements)
+        for found in _on_statement(statement, claim, settings, by_definition):
+            if found.witness and isinstance(claim.printed, Decimal) and not statement.free_symbols:
+                found = replace(found, witness=_digits_witness(claim, by_definition))
+            yield replace(found, step=number, detail=f"step {number}: {found.detail}") if steps > 1 else found
+            if steps and found.verdict is Verdict.REFUTED:
+                return
 
 
-def _close(left: complex, right: complex, digits: int) -> bool:
-    return bool(left == right or abs(left - right) * 10**digits <= max(1, min(abs(left), abs(right))))
+def _on_statement(
+    statement: sp.Basic, claim: Claim, settings: Settings, by_definition: bool
+) -> list[Evidence]:
+    domain = claim.domain
+    if has_matrices(statement):
+        return [try_matrices(statement, domain, settings)]
+    if not needs_quadrature(statement):
+        if claim.approximation:
+            return [_as_approximation(statement, claim, settings)]
+        return [decide(statement, domain, settings, prove=not claim.axiom)]
+    if isinstance(statement, sp.Eq) and {sp.oo, -sp.oo} & set(statement.args):
+        return [
+            Evidence("quadrature", Verdict.UNDECIDED, "a series or an integral has no infinite values here")
+        ]
+    if by_definition or claim.axiom or statement.has(Tau):
+        return [by_quadrature(statement, domain, replace(settings, seconds=None))]
+    exact = decide(statement, domain, settings)
+    if exact.verdict is Verdict.REFUTED:
+        return [exact]
+    # A proof is held against the numbers too, but briefly.
+    if exact.verdict is Verdict.PROVED:
+        numbers = settings.patiently(0.1, by_quadrature, statement, domain, replace(settings, seconds=None))
+    else:
+        numbers = by_quadrature(statement, domain, settings)
+    if numbers and (exact.verdict, numbers.verdict) == (Verdict.PROVED, Verdict.REFUTED):
+        return [
+            exact,
+            Evidence("quadrature", Verdict.UNDECIDED, f"it contradicts the proof: {numbers.witness}"),
+        ]
+    decided = [found for found in (exact, numbers) if found and found.verdict is not Verdict.UNDECIDED]
+    return decided or [numbers or exact]
 
 
-def _satisfies(relation: sp.Basic, left: complex, right: complex, digits: int) -> bool:
-    if _close(left, right, digits):
-        return relation.rel_op in ("==", "<=", ">=")
-    return relation.rel_op in _RELATIONS and bool(_RELATIONS[relation.rel_op](left.real, right.real))
+def _digits_witness(claim: Claim, by_definition: bool) -> Witness:
+    """The printed digits beside the true ones."""
+    true = claim.spelled_out(sp.sympify(claim.quadrature if by_definition else claim.derived, strict=True))
+    digits = len(claim.printed.as_tuple().digits) + 3
+    value = value_at(true, {}, max(digits, 15))
+    return Witness({}, str(claim.printed), value.context.nstr(value, digits, strip_zeros=False))
 
 
 def _as_approximation(equation: sp.Eq, claim: Claim, settings: Settings) -> Evidence:
@@ -102,9 +112,7 @@ def _as_approximation(equation: sp.Eq, claim: Claim, settings: Settings) -> Evid
         sorted(free, key=str), [c for c in claim.domain.conditions if c.free_symbols <= set(free)]
     )
     orders = []
-    for point in varied(
-        points(cells_of(domain), domain, 30, settings.seed, extremes=False), 4 * settings.effort
-    ):
+    for point in spread(domain, 4 * settings.effort, settings.seed):
         try:
             errors = [
                 _relative_error(sides, {**point, EPSILON: sp.Rational(1, 10**power)}) for power in (24, 48)
@@ -114,7 +122,7 @@ def _as_approximation(equation: sp.Eq, claim: Claim, settings: Settings) -> Evid
         order = math.log10(errors[0] / errors[1]) / 24 if errors[0] and errors[1] else math.inf
         if errors[1] and not (order > 0.05 and errors[1] < 1e-3):
             far = {**point, EPSILON: sp.Rational(1, 10**48)}
-            ratio = witness_at({**point, EPSILON: "1e-48"}, *(evalf(side, far, 10) for side in sides))
+            ratio = Witness.at({**point, EPSILON: "1e-48"}, *(evalf(side, far, 10) for side in sides))
             return Evidence("ball", Verdict.REFUTED, "the relative error does not vanish as ε → 0", ratio)
         orders.append(order)
     if not orders:
@@ -145,7 +153,11 @@ def _by_simulation(formula: sp.Expr, measurement: Measurement, settings: Setting
         return Evidence("simulation", Verdict.UNDECIDED, f"{measurement.label}: some draws are not finite")
     shown = f"{predicted.real if not predicted.imag else predicted:.4g}"
     measured = f"{estimate.mean:.4g} ± {estimate.stderr:.2g}"
-    detail = f"{measurement.label}: {measured} in {estimate.draws} draws, predicted {shown}, resolution {estimate.tolerance:.2g}"
-    if abs(predicted - estimate.mean) <= estimate.tolerance:
-        return Evidence("simulation", Verdict.SUPPORTED, detail)
-    return Evidence("simulation", Verdict.REFUTED, detail, witness_at(point, shown, f"simulated {measured}"))
+    distance = abs(predicted - estimate.mean)
+    detail = f"{measurement.label}: {measured} in {estimate.draws} draws, predicted {shown}"
+    if distance <= estimate.tolerance:  # any prediction that is further than their sum from this one fails
+        return Evidence(
+            "simulation", Verdict.SUPPORTED, f"{detail}, resolution {estimate.tolerance + distance:.2g}"
+        )
+    witness = Witness.at(point, shown, f"simulated {measured}")
+    return Evidence("simulation", Verdict.REFUTED, f"{detail}, margin {estimate.tolerance:.2g}", witness)

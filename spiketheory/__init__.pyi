@@ -39,6 +39,7 @@ from .theory.standardised import Standardised as Standardised
 from .theory.tracy_widom import TracyWidom as TracyWidom
 from .theory.two_views import Additive as Additive
 from .theory.two_views import Latent as Latent
+from .verify.checking import check as check
 from .verify.claim import EPSILON as EPSILON
 from .verify.claim import Claim as Claim
 from .verify.claim import Correction as Correction

@@ -219,8 +219,9 @@ def _raising(power: sp.Expr) -> Callable[[Scalar], Scalar]:
     """The function that raises to a constant power."""
     if power.is_Integer:
         whole = abs(int(power))
-        raised = (lambda base: base) if whole == 1 else (lambda base: base**whole)
-        return (lambda base: raised(1 / base)) if power < 0 else raised
+        if power < 0:
+            return lambda base: 1 / base if whole == 1 else (1 / base) ** whole
+        return lambda base: base if whole == 1 else base**whole
     is_negative = bool(power.is_negative)
 
     def rooted(base: Scalar) -> Scalar:

@@ -20,6 +20,7 @@ from spiketheory.noise.algebra import (
     without_limits,
     x,
 )
+from spiketheory.noise.constants import Quadrature, nearby_fraction
 from spiketheory.noise.scaled import Scaled, erfcx
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.digits import nearest_float
@@ -104,6 +105,8 @@ def _sum_slope(expr: sp.Expr) -> sp.Expr:
 def numpy_function(expr: sp.Expr, support: tuple[float, float]) -> Callable[[Any], Any]:
     """The expression on floats. Inside the support, what overflows is done again in ball arithmetic."""
     program = Program(expr, [x], _step)
+    with balls.precision(136):  # so that a far point never asks for more digits of an integral
+        rounded = {c: nearby_fraction(balls.constant(c)) for c in expr.atoms(Quadrature)}
 
     def evaluate(points: Any) -> Any:
         points = np.asarray(points, float)
@@ -116,7 +119,9 @@ def numpy_function(expr: sp.Expr, support: tuple[float, float]) -> Callable[[Any
                     doubtful = ~np.isfinite(result) | (abs(block) >= _FAR)
                     for index in np.flatnonzero(doubtful & (support[0] < block) & (block < support[1])):
                         with suppress(SpikeTheoryError):  # a true pole keeps its infinity or NaN
-                            result[index] = nearest_float(expr, {x: sp.Rational(block[index])}).real
+                            result[index] = nearest_float(
+                                expr.xreplace(rounded), {x: sp.Rational(block[index])}
+                            ).real
         return values.reshape(points.shape)[()]
 
     return evaluate

@@ -54,6 +54,7 @@ class Cauchy(Branch):
         super().__init__(polynomial)
         self._first_moments = first_moments
         self._moments: list[Any] = []
+        self._sides: dict[tuple[Algebraic, int], list[Ball]] = {}
         self._potentials: dict[Disc, tuple[int, Ball]] = {}
 
     def moments(self, count: int) -> list[Any]:
@@ -135,14 +136,21 @@ class Cauchy(Branch):
     def mass_below(self, x: Ball, atom: Ball) -> Ball:
         """The mass below x, without the `atom` there. At a singular point it is held from both sides."""
         bits = min(ctx.prec, POTENTIAL_BITS)
+        if (mass := self._mass_below(x, bits)).is_finite():
+            return mass
+        depth = 64 if bits <= 160 else 128 if bits <= 320 else 190
+        with precision(GEOMETRY_BITS):
+            point = min(self.singular, key=lambda point: abs(point.ball() - x).mid())
+            sides = [(point.ball().real + sign * self.extent * arb(2) ** -depth).mid() for sign in (-1, 1)]
+            if (point, depth) not in self._sides:
+                self._sides[point, depth] = [self._mass_below(side, depth + 16) for side in sides]
+            left, right = self._sides[point, depth]
+            return left.union(right - atom) if sides[0] < x < sides[1] else arb.nan()
+
+    def _mass_below(self, x: Ball, bits: int) -> Ball:
         with precision(bits + GEOMETRY_BITS):
-            step = self.extent * arb(2) ** -min(bits // 2, 190)
-            sides = [acb(x)] if self.locate(acb(x)) else [acb((x - step).lower()), acb((x + step).upper())]
-            masses = [
-                disc.sum_at(side, self.distribution, bits).real if (disc := self.locate(side)) else arb.nan()
-                for side in sides
-            ]
-            return masses[0].union(masses[-1] - atom)
+            disc = self.locate(acb(x))
+            return 1 - disc.sum_at(acb(x), self.potential, bits).imag / arb.pi() if disc else arb.nan()
 
     # Singular points.
 

@@ -149,7 +149,14 @@ class AlgebraicCurve(PlaneCurve):
             else:
                 later = masses[index + 1 :]
                 through = self._mass_before(high) if None in later else 1 - sp.Add(*later)
-            steps.append(Step(low.expr, high.expr, below, simplest(through)))
+            steps.append(
+                Step(
+                    low.expr,
+                    high.expr,
+                    below,
+                    through if through.has(self._distribution) else simplest(through),
+                )
+            )
             below = steps[-1].through
         return steps
 
@@ -266,6 +273,9 @@ class AlgebraicCurve(PlaneCurve):
         def enclose(point: Any, atom: Any) -> Any:
             if self._centre is not None and point.real.overlaps(centre := balls.constant(self._centre)):
                 return (1 - atom.real) / 2 if point.real == centre else arb.nan()
+            ends = (end.ball().real for part in self._parts for end in part)
+            if atom.is_zero() and any(end.overlaps(point.real) for end in ends):
+                return arb.nan()  # another piece applies there, and this one would be slow
             return self.branch.mass_below(point.real, atom.real)
 
         def floats(points: Any) -> Any:

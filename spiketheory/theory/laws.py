@@ -147,12 +147,12 @@ class Law(Family):
     @property
     def support(self) -> list[tuple[sp.Expr, sp.Expr]]:
         """The exact ends of each interval of the continuous part, from left to right."""
-        return [(self._bound(s.lower), self._bound(s.upper)) for s in self.curve.steps if not s.is_atom]
+        return [(self.bound(s.lower), self.bound(s.upper)) for s in self.curve.steps if not s.is_atom]
 
     @property
     def atoms(self) -> dict[sp.Expr, sp.Expr]:
         """The exact mass at each point that has some."""
-        masses = {s.lower: self._bound(s.through - s.below) for s in self.curve.steps if s.is_atom}
+        masses = {s.lower: self.bound(s.through - s.below) for s in self.curve.steps if s.is_atom}
         return {point: mass for point, mass in masses.items() if mass != 0}
 
     @property
@@ -165,9 +165,10 @@ class Law(Family):
     @property
     def definition(self) -> tuple[Any, ...]:
         """How the law was made: the name of a law or of a method, and then its arguments."""
-        return self.name, *map(self._bound, self.parameters)
+        return self.name, *map(self.bound, self.parameters)
 
-    def _bound(self, expr: sp.Expr) -> sp.Expr:
+    def bound(self, expr: sp.Expr) -> sp.Expr:
+        """An expression in the parameters, with the values that this law gives them."""
         return exact_value(
             expr, {s: number(self.values[s.name]) for s in self.parameters if s.name in self.values}
         )
@@ -175,7 +176,7 @@ class Law(Family):
     @cached_property
     def _algebraic(self) -> AlgebraicCurve:
         if isinstance(self.curve, curve.Curve):
-            values = {s: own_laws.rational(s.name, self._bound(s), symbolic=True) for s in self.parameters}
+            values = {s: own_laws.rational(s.name, self.bound(s), symbolic=True) for s in self.parameters}
             return free.from_parametrisation(self.curve, values)
         if not isinstance(self.curve, AlgebraicCurve):
             raise InputError(
@@ -244,7 +245,7 @@ class Law(Family):
     def from_population(values: object, weights: object = None, *, ratio: object) -> "SampleCovariance":
         """The spectrum of a sample covariance at `ratio` = dimension / samples.
 
-        The population's eigenvalues are `values` with `weights`, as in `from_atoms`, or `values` is their law.
+        The population's eigenvalues are `values` with `weights`, as in `from_atoms`, or are a law.
 
         Examples
         --------
@@ -307,7 +308,9 @@ class GramLaw(_Multiplied):
     @quantity(z)
     def d_transform(self) -> Quantity:
         """The D-transform at a singular value z: z² times the Cauchy transforms of B Bᵀ and Bᵀ B at z²."""
-        return self.curve.at(sp.factor(axioms.rectangular(self.curve).transform), z**2), sp.re(z) > 0
+        return self.curve.at(sp.factor(axioms.rectangular(self.curve.functions).transform), z**2), sp.re(
+            z
+        ) > 0
 
     @part
     def rectangular_spike(self) -> RectangularSpike:

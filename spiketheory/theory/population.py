@@ -28,14 +28,14 @@ def central_limit(curve: AlgebraicCurve, f: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     powers, logarithms = _terms(curve, f)
     slope = sp.Dummy()
     mean, covariance = (sp.Lambda(slope, kernel) for kernel in axioms.population_limit(slope))
-    spike = curve.at(1 / axioms.population(curve).transform, z)  # type: ignore[arg-type]
+    spike = curve.at(1 / axioms.population(curve.functions).transform, z)
     spikes = {point: spike.subs(z, point) for point in logarithms}
     slopes = {point: spike.diff(z).subs(z, point) for point in logarithms}
 
     # At infinity the spike is z (a₀ + a₁/z + ...), with a₀ = 1.
     (v, w, there), degree = _RING.gens(), max(powers, default=0)
     with series_terms(2 * degree + 1):
-        a = 1 / (1 + as_flint(curve.aspect) * (fmpq_series(curve.moments(2 * degree + 1)) - 1))  # type: ignore[union-attr]
+        a = 1 / (1 + as_flint(curve.aspect) * (fmpq_series(curve.moments(2 * degree + 1)) - 1))
     orders = range(1, degree + 1)
     apart = sum((-a[i + j] * v**i * w**j for i in orders for j in orders), 0 * v)
 

@@ -11,6 +11,7 @@ from spiketheory.errors import InputError
 from spiketheory.special.quantile import quantile_function
 from spiketheory.symbolic.exact import exact_value, holds
 from spiketheory.theory.algebra import off_the_poles
+from spiketheory.theory.axioms import Parametrisation
 from spiketheory.theory.symbols import n, p, strength, u, x, z
 
 Quantity = tuple[sp.Basic, ...]
@@ -38,20 +39,42 @@ class Spectrum:
     z: sp.Expr
     t: sp.Expr
     aspect: sp.Expr | None
-
-    steps: list[Step]
-    """The support, from left to right."""
-
-    finite: list[sp.Basic]
-    """The conditions on z under which g is finite."""
-
-    edges: tuple[sp.Expr, sp.Expr]
     atom: sp.Expr
     pdf: sp.Expr
     cdf: sp.Expr
     moment: sp.Expr
-    r_transform: Quantity
-    s_transform: Quantity
+
+    @property
+    def steps(self) -> list[Step]:
+        """The support, from left to right."""
+        raise NotImplementedError
+
+    @property
+    def edges(self) -> tuple[sp.Expr, sp.Expr]:
+        """The ends of the continuous part."""
+        if not (intervals := [step for step in self.steps if not step.is_atom]):
+            raise InputError("the law has no continuous part, and so no edges: see its atoms")
+        return intervals[0].lower, intervals[-1].upper
+
+    @property
+    def finite(self) -> list[sp.Basic]:
+        """The conditions on z under which g is finite."""
+        raise NotImplementedError
+
+    @property
+    def r_transform(self) -> Quantity:
+        """R(g) = z − 1/g, with z as its argument."""
+        raise NotImplementedError
+
+    @property
+    def s_transform(self) -> Quantity:
+        """S(t) = (1 + t)/(t z), with z as its argument."""
+        raise NotImplementedError
+
+    @property
+    def functions(self) -> Parametrisation:
+        """What the axioms take."""
+        return Parametrisation(self.z, self.t, self.aspect)
 
     @cached_property
     def g(self) -> sp.Expr:
@@ -116,12 +139,6 @@ class PlaneCurve(Spectrum):
         return holds(sp.Ge(self.steps[0].lower, 0, evaluate=False), {})
 
     @cached_property
-    def edges(self) -> tuple[sp.Expr, sp.Expr]:
-        if not (intervals := [step for step in self.steps if not step.is_atom]):
-            raise InputError("the law has no continuous part, and so no edges: see its atoms")
-        return intervals[0].lower, intervals[-1].upper
-
-    @cached_property
     def atom(self) -> sp.Expr:
         return sp.Add(*(step.through - step.below for step in self.steps if step.lower == step.upper == 0))
 
@@ -138,12 +155,10 @@ class PlaneCurve(Spectrum):
 
     @cached_property
     def r_transform(self) -> Quantity:
-        """R(g) = z − 1/g, with z as its argument."""
         return self._from_inverse(u, lambda point, g: point - 1 / g, 1)
 
     @cached_property
     def s_transform(self) -> Quantity:
-        """S(t) = (1 + t)/(t z), with z as its argument."""
         if self.rational_inverse(1 / self.t) is None and not self.is_nonnegative:
             raise InputError("the S-transform needs a law with no mass below 0")
         return self._from_inverse(self.t, lambda point, t: (1 + t) / (t * point), -1)

@@ -97,7 +97,7 @@ def comparisons():
         )
     from scipy.stats import hypsecant
 
-    noise, law, rng = st.Noise("sech"), hypsecant(scale=2 / np.pi), np.random.default_rng(0)
+    noise, law, rng = st.Noise("1/cosh(x)"), hypsecant(scale=2 / np.pi), np.random.default_rng(0)
     seconds, draws = best_of(lambda: noise.sample(4_000_000, rng))
     theirs, expected = best_of(lambda: law.rvs(4_000_000, random_state=rng))
     assert abs(np.abs(draws).mean() - np.abs(expected).mean()) < 0.003

@@ -44,6 +44,7 @@ def test_far_values_of_the_score():
     ("spec", "law"),
     [
         ("sech", stats.hypsecant()),
+        ("1/cosh(x)", stats.hypsecant()),
         ("student_t(nu=2.5)", stats.t(2.5)),
         ("laplace", stats.laplace()),
         (SKEW, stats.skewnorm(4)),

@@ -9,7 +9,7 @@ import sympy as sp
 from numpy.typing import NDArray
 
 from spiketheory.errors import DomainError, InputError
-from spiketheory.noise import assumptions, response, score
+from spiketheory.noise import assumptions, response, sampler, score
 from spiketheory.noise.algebra import x
 from spiketheory.noise.expression import ExpressionDensity, density_of
 from spiketheory.noise.numerics import ExpressionNumerics
@@ -203,6 +203,8 @@ class Noise:
             raise InputError(f"cannot draw size={size!r} with rng={rng!r}: {error}") from None
         if self.name == "gaussian":
             return generator.standard_normal(shape)
+        if self.name == "sech":
+            return sampler.sech(shape, generator)
         return self._numerics.sample(shape, generator)
 
     @cached_property

@@ -19,6 +19,16 @@ _GUIDE = 2**16
 _BELOW = np.array([0.25, 0.5, 0.75])[:, None]
 
 
+def sech(size: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """Draws of sech noise, whose quantile function is elementary and quicker than a table."""
+    draws: Floats = rng.random(size)
+    draws *= np.pi / 2
+    draws += 2.0**-54  # never the end of the line
+    np.log(np.tan(draws, out=draws), out=draws)
+    draws *= 2 / np.pi
+    return draws
+
+
 class Quantiles:
     """The quantile function of panels (low, high, masses), whose masses sit on the nodes of Gauss's rule."""
 

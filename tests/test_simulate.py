@@ -128,6 +128,19 @@ def test_tracy_widom(beta, median):
     assert agrees(st.simulate("tracy_widom.ppf", p=0.5, beta=beta, size=100, draws=1000), median, 0.02)
 
 
+def test_a_law_of_ones_own():
+    signs, run = st.Law.from_atoms([-1, 1]), {"size": 100, "draws": 30}
+    assert agrees(
+        st.simulate("law.additive_spike.outlier", law=signs, strength=1, **run), (1 + 5**0.5) / 2, 0.01
+    )
+    assert agrees(st.simulate("law.moment", law=signs + st.Semicircle(), n=4, **run), 7, 0.1)
+    assert st.simulate("law.cauchy", law=signs, z=0.5, **run).mean == pytest.approx(-2 / 3)
+    wide = st.Law.from_population([1, 2], ratio=2)
+    assert st.simulate("law.cdf", law=wide, x=[-1e-20, 0], **run).mean == pytest.approx([0, 0.5])
+    with pytest.raises(st.InputError, match="atom"):
+        st.simulate("law.upper_edge", law=signs, **run)
+
+
 def test_sizes_are_extrapolated():
     result = st.simulate("semicircle.moment", n=4, size=[10, 15, 30], draws=1000)  # 2 + 5/N + 5/N²
     assert result.sizes[-1].mean - 2 > 10 * result.sizes[-1].stderr

@@ -20,6 +20,14 @@ def shown(
         return {"value": np.array([observable(record["eigenvalues"], *point) for point in points])}
 
 
+def snapped(atoms: list[float], record: Record, rng: Generator) -> Record:
+    """The eigenvalues, with those that miss one of `atoms` only by rounding set to it."""
+    values = record["eigenvalues"]
+    for point in atoms:
+        values = np.where(abs(values - point) <= 1e-12 * abs(values).max(), point, values)
+    return {"eigenvalues": values}
+
+
 def pdf(values: Array, x: float) -> Any:
     """The share of the eigenvalues in a window around x, divided by its width."""
     bulk = values[values != 0]

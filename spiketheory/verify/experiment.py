@@ -78,7 +78,7 @@ class Experiment:
         **values: object,
     ):
         self.name, self.size, self.draws, self.values = name, size, draws, values
-        self._sampler = record if isinstance(record, Sampler) else Sampler(name, record)
+        self.sampler = record if isinstance(record, Sampler) else Sampler(name, record)
         self._records: dict[Settings, dict[str, Any]] = {}
 
     @classmethod
@@ -182,7 +182,7 @@ class Experiment:
 
     def _run(self, settings: Settings) -> dict[str, Any]:
         if settings not in self._records:
-            (self._records[settings],) = run([self._sampler], self.draws * settings.effort, settings.seed)
+            (self._records[settings],) = run([self.sampler], self.draws * settings.effort, settings.seed)
         return self._records[settings]
 
 

@@ -12,14 +12,15 @@ import sympy as sp
 from spiketheory.errors import DomainError, InputError
 from spiketheory.sampling import records, spectra, views
 from spiketheory.sampling.ensembles import Spiked
-from spiketheory.sampling.given import real, whole
+from spiketheory.sampling.given import real, side, whole
 from spiketheory.sampling.runner import Record, Sampler
 from spiketheory.theory.family import Family, members
-from spiketheory.theory.laws import Law, Spike
+from spiketheory.theory.laws import Law, OwnLaw, Spike
 from spiketheory.theory.models import Model
 from spiketheory.theory.tracy_widom import TracyWidom
 from spiketheory.theory.two_views import Method
 from spiketheory.theory.weak_detection import Test
+from spiketheory.verify.cross_check import law_experiment
 from spiketheory.verify.estimates import Estimate
 from spiketheory.verify.question import Question
 
@@ -80,10 +81,14 @@ def _of_method(family: Method, question: Question) -> Observable:
 @observable.register
 def _of_spike(family: Spike, question: Question) -> Observable:
     question = question.showing("outlier", "overlap", "right_overlap").allowing()
-    question, sampler, (rows, columns) = _spectrum(question)
     kind = family.name.rpartition(".")[2].removesuffix("_spike")
-    step = partial(spectra.spiked, kind, real("strength", question.needed("strength")), columns)
-    sampler = sampler.then(step, 3e-8 * rows**2, 32 * rows**2 + 16 * columns)
+    strength = real("strength", question.needed("strength"))
+    if kind == "population":
+        sampler = _own(question, kind, strength)
+    else:
+        question, sampler, (rows, columns) = _spectrum(question)
+        step = partial(spectra.spiked, kind, strength, columns)
+        sampler = sampler.then(step, 3e-8 * rows**2, 32 * rows**2 + 16 * columns)
     return Observable(question, [sampler], _mean_of(question.attribute), _rate(question, "overlap"))
 
 
@@ -102,7 +107,9 @@ def _of_law(family: Law, question: Question) -> Observable:
     smoothed = name == "pdf"
     if name in transforms:
         x = arguments[0] ** (2 if name == "d_transform" else 1)
-        inside = (question.predict("lower_edge") <= x.real) & (x.real <= question.predict("upper_edge"))
+        edges = map(question.predict, ("lower_edge", "upper_edge"))
+        support = family.support if isinstance(family, OwnLaw) else [edges]
+        inside = np.any([(float(low) <= x.real) & (x.real <= float(high)) for low, high in support], axis=0)
         arguments += [on_support := inside & (x.imag == 0), *[rows / columns] * (name == "d_transform")]
         smoothed = on_support.any()
     if name in inverses:
@@ -224,7 +231,13 @@ def _statistic(question: Question, null: Spiked, fewer: int = 0) -> records.Stat
 
 def _spectrum(question: Question) -> tuple[Question, Sampler, tuple[int, int]]:
     """The matrices whose spectrum tends to a law, and the shape of the B that they are B Bᵀ of."""
-    law = question.path[0].name
+    own, law = question.path[0], question.path[0].name
+    if isinstance(own, OwnLaw):
+        sampler, atoms = _own(question), list(map(float, own.atoms))
+        if any(atoms) and question.attribute in ("pdf", "lower_edge", "upper_edge"):
+            raise InputError(f"{question.name} is not simulated beside an atom off 0: simulate law.cdf")
+        columns = side(question.size, "ratio", own.curve.aspect or 1, divides=True)
+        return question, sampler.then(partial(spectra.snapped, atoms)), (question.size, columns)
     if law in (models := {"semicircle": "spiked_wigner", "marchenko_pastur": "spiked_covariance"}):
         question, noise = question.spiked([], models[law])
         return question, records.spectrum(noise, question.dense), (noise.size, noise.samples)
@@ -232,6 +245,13 @@ def _spectrum(question: Question) -> tuple[Question, Sampler, tuple[int, int]]:
         question, pair = question.two_views("latent")
         return question, views.spectrum(pair, methods[law], question.dense), (pair.size_x, pair.size_y)
     raise InputError(f"no matrix is known whose spectrum is the law {law}")
+
+
+def _own(question: Question, *spike: Any) -> Sampler:
+    """Dense matrices that are built as a user's law was."""
+    law: Any = question.path[0]
+    sampler = law_experiment(law, *spike, size=question.size, draws=question.draws).sampler
+    return replace(sampler, seconds=1e-4 + 3e-10 * question.size**3)
 
 
 def _check_branch(question: Question, z: Any, value: Any) -> None:

@@ -16,6 +16,7 @@ from spiketheory.symbolic.parsing import number
 from spiketheory.theory import catalogue
 from spiketheory.theory.caveats import caveats
 from spiketheory.theory.family import Family, members
+from spiketheory.theory.laws import OwnLaw
 from spiketheory.theory.symbols import NOISE_CONSTANTS, x2_h2, x_h3
 
 MOST_SPIKES = 1000
@@ -39,13 +40,18 @@ class Question:
 
     @classmethod
     def of(cls, name: str, values: Mapping[str, Any], size: object) -> "Question":
-        """From a name in the catalogue."""
+        """From a name in the catalogue, or from one such as ``"law.cdf"`` with a `law` among the values."""
         if not isinstance(name, str):
             raise InputError("a simulation takes a formula's name, such as 'spiked_wigner.outlier'")
-        catalogue.formula(name)
-        root, *parts, attribute = name.split(".")
-        path: Any = accumulate(parts, getattr, initial=catalogue.family(root))
         given = {key: value for key, value in values.items() if value is not None}
+        if (law := given.pop("law", None)) is None:
+            catalogue.formula(name)
+        elif not isinstance(law, OwnLaw):
+            raise InputError("law takes a law of your own: simulate one of the catalogue by its name")
+        elif name not in law.names():
+            raise UnknownNameError.among("formula", name, law.names())
+        root, *parts, attribute = name.split(".")
+        path: Any = accumulate(parts, getattr, initial=law or catalogue.family(root))
         if constants := given.keys() & _CONSTANTS:
             raise InputError(f"a matrix is drawn from a density: give noise, not {min(constants)}")
         for key, value in given.items():

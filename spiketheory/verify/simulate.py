@@ -69,6 +69,7 @@ def simulate(
         A formula and its parameters. A law's argument may be an array. An `snr` may be a list, which plants
         one spike for each entry in the same matrix, or `rank` repeats it. The `prior` is ``"rademacher"``,
         ``"spherical"``, ``"sparse"`` or ``"sparse(SHARE)"``. ``rank_error`` takes a `max_rank`, by default 4.
+        For a law of your own, pass it as `law`, with a name such as ``"law.additive_spike.outlier"``.
     size
         The dimension, with ``round(size/ratio)`` samples, or T for two views. Several sizes are
         extrapolated to the limit.

@@ -70,7 +70,7 @@ def test_a_claim_of_the_ledger_has_no_survivors(cli):
     run = cli("verify", "jcl:4.11", "--mutate", "--json")
     document = json.loads(run.out)
     assert document["mutants"] == document["claims"][0]["mutants"]
-    assert document["mutants"]["tried"] > 15
+    assert document["mutants"]["tried"] >= 15
     assert (run.status, document["mutants"]["survived"], document["mutants"]["below_resolution"]) == (
         0,
         [],

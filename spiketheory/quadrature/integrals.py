@@ -56,7 +56,7 @@ def _piece(mp: Any, f: Function, lower: Any, upper: Any, peaked: bool) -> Any:
             x, slope = upper - sine / cosine if mp.isinf(lower) else lower + sine / cosine, cosine**-2
         return slope * f(x) if min(abs(x - lower), abs(upper - x)) > 8 * mp.eps * abs(x) else mp.zero
 
-    extra = (mp.dps // 90).bit_length()
+    extra = (mp.dps // 90).bit_length() - (mp.dps < 45)  # each degree doubles the digits
     for rule, panels, degree in RULES:
         if rule == "tanh-sinh" or not (peaked or mp.isinf(width) or extra > 1):
             panels = mp.linspace(0, mp.pi / 2, max(panels // (2 if mp.isinf(width) else 1), 1) + 1)
@@ -86,7 +86,10 @@ def chebyshev_coefficients(mp: Any, f: Function) -> list[Any]:
 
 
 def series(mp: Any, term: Function, start: int) -> Any:
-    """The sum of a series. It stops when the terms are negligible and stay so far beyond."""
+    """The sum of a series. It stops when the terms are negligible and stay so far beyond.
+
+    It is NaN if a term is, or if the terms are still above the early ones at the 10¹²th.
+    """
     total, size, quiet, small = mp.zero, mp.zero, 0, tolerance(mp) / 10**6
     for count in range(1, MOST_TERMS):
         value = term(mp.mpf(start + count - 1))
@@ -106,6 +109,8 @@ def series(mp: Any, term: Function, start: int) -> Any:
             )
             if not (quiet := count - next(rises, count)):  # otherwise, go on past the first rise
                 return total
+        if count == 500 and all(abs(term(mp.mpf(start + 10**n))) > size for n in (3, 6, 9, 12)):
+            return mp.nan
         if count == 500 and (slow := _accelerated(mp, term, start)) is not None:
             return slow
     raise PrecisionError("a series does not converge")

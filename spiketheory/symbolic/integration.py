@@ -37,11 +37,11 @@ def integral(form: "Analysis", body: sp.Expr, variable: sp.Symbol, lower: sp.Exp
         return sp.S.Zero
     span, generic = _Span(form, lower, upper), body.xreplace({variable: _X})
     f = generic.xreplace(form.values)
-    if f.has(sp.zoo, sp.nan):
-        raise Undecided
     while pieces := f.atoms(sp.Piecewise):
         piece = min(pieces, key=sp.count_ops)
         f = f.xreplace({piece: span.branch(piece)})
+    if f.has(sp.zoo, sp.nan):
+        raise Undefined
     try:
         return defined(form, by_terms(span.by_rule, f, _X))
     except Undecided as undecided:

@@ -54,6 +54,8 @@ def decide(statement: sp.Basic, domain: Domain, settings: Settings, *, prove: bo
 
 def is_proved(statement: sp.Basic, domain: Domain) -> bool:
     """Whether exact steps show it on every cell of the domain."""
+    if any(truth_at(statement, point, 0) is False for point in simple_points(domain, statement, 0)):
+        return False
     cells = cells_of(domain, statement)
     return bool(cells) and all(answer for _, answer in explore(cells, partial(_follows, statement)))
 

@@ -182,7 +182,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Gt: operator.gt,
     sp.Ge: operator.ge,
 }
-_RENAMED = {"chebyshevt": "chebyt", "ceiling": "ceil", "conjugate": "conj"}
+_RENAMED = {"ceiling": "ceil", "conjugate": "conj"}
 
 
 def _step(digits: int, node: sp.Basic) -> Step:
@@ -209,6 +209,10 @@ def _step(digits: int, node: sp.Basic) -> Step:
         return _select, [part for piece in node.args for part in piece]
     if isinstance(node, Special) and node.func not in _OPERATIONS:
         return partial(_special, node, digits), ordered_symbols(node)
+    if isinstance(node, sp.chebyshevt):
+        return lambda n, x: (mp.re if not mp.im(x) and mp.isint(n) else mp.convert)(
+            mp.cos(n * mp.acos(x))
+        ), node.args
     name = node.func.__name__
     if operation := _OPERATIONS.get(node.func) or getattr(mp, _RENAMED.get(name, name), None):
         return operation, node.args

@@ -14,6 +14,7 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from spiketheory.symbolic.partial import Provided
+from spiketheory.symbolic.program import ordered_symbols
 from spiketheory.symbolic.special import Special
 from spiketheory.verify.claim import Claim
 from spiketheory.verify.integrals import Tau
@@ -21,8 +22,8 @@ from spiketheory.verify.text import plain
 
 _OPPOSITE = {sp.Lt: [sp.Gt, sp.Eq], sp.Gt: [sp.Lt, sp.Eq], sp.Le: [sp.Gt], sp.Ge: [sp.Lt], sp.Ne: [sp.Eq]}
 _NEARBY = {sp.Lt: [sp.Le, sp.Gt, sp.Ge], sp.Gt: [sp.Ge, sp.Lt, sp.Le], sp.Le: [sp.Ge], sp.Ge: [sp.Le]}
-_OPAQUE = (sp.MatrixSymbol, sp.Identity, sp.ZeroMatrix, sp.OneMatrix, sp.KroneckerDelta, Special)
-_FIRST_ONLY = (sp.Sum, sp.Integral, sp.Derivative, Tau, MatrixElement, sp.MatPow, Provided)
+_OPAQUE = (sp.MatrixSymbol, sp.Identity, sp.ZeroMatrix, sp.OneMatrix, sp.KroneckerDelta, Special, Tau)
+_FIRST_ONLY = (sp.Sum, sp.Integral, sp.Derivative, MatrixElement, sp.MatPow, Provided)
 KINDS = ("relation", "sign", "coefficient", "dropped", "swapped", "exponent", "other")
 
 
@@ -78,13 +79,15 @@ def _distinct(claim: Claim, *, repairs: bool) -> list[Mutant]:
 class _Mutator:
     def __init__(self, claim: Claim, repairs: bool):
         self._shorthand, self._repairs = claim.let, repairs
-        self._symbols = [s for s in claim.domain.symbols if repairs]
+        self._symbols = claim.domain.symbols if repairs else ()
+        # Nothing proves matrix expressions equal, so changes that a square or a norm may hide are not made.
+        self._only_sums = claim.formula.has(sp.MatrixSymbol) and not repairs
 
     def statement(self, node: sp.Basic) -> Iterator[Mutant]:
         """An altered inequality may well be true, so unless it is to be repaired, it is contradicted."""
         if isinstance(node, sp.Expr):
             yield from self._terms(node)
-            yield from _swaps(node)
+            yield from self._swaps(node)
             if node.is_zero:
                 yield Mutant(sp.S.One, "coefficient", 0, 1)
         elif node.is_Relational:
@@ -97,6 +100,27 @@ class _Mutator:
         else:
             for index, part in enumerate(node.args):
                 yield from _within(node, index, self.statement(part))
+
+    def _swaps(self, expr: sp.Expr) -> Iterator[Mutant]:
+        """Of two scalars that are neither functions of a bound variable nor the indices of matrices."""
+        binders = sp.Tuple(expr, *self._shorthand.values()).atoms(
+            sp.Sum, sp.Integral, sp.Lambda, sp.Derivative
+        )
+        bound = [variable for node in binders for variable in node.variables]
+        scalars = [
+            s
+            for s in ordered_symbols(expr)
+            if isinstance(s, sp.Symbol) and not (self._only_sums and s.is_integer)
+        ]
+        free = [s for s in scalars if not sp.sympify(self._shorthand.get(s, s), strict=True).has(*bound)]
+        for a, b in combinations(free, 2):
+            if a.is_integer == b.is_integer:
+                yield Mutant(
+                    expr.xreplace({key: key for key in (*self._shorthand, *expr.atoms(Tau))} | {a: b, b: a}),
+                    "swapped",
+                    a,
+                    b,
+                )
 
     def _terms(self, node: sp.Expr) -> Iterator[Mutant]:
         """Alterations of an expression as a sum, which may have one term."""
@@ -122,22 +146,22 @@ class _Mutator:
             yield from (Mutant(other, "other", node, other) for other in self._symbols if other != node)
         if node in self._shorthand or (isinstance(node, _OPAQUE) and not isinstance(node, Provided)):
             return
-        if node.is_Pow and node.exp.is_Rational:
+        if self._only_sums and node.is_Pow and not node.exp.is_Integer:
+            return
+        if node.is_Pow and node.exp.is_Rational and not self._only_sums:
             for exponent in {
                 2 * node.exp,
                 *((node.exp + 1, node.exp - 1, -node.exp) if self._repairs else ()),
             }:
                 yield Mutant(node.base**exponent, "exponent", node, node.base**exponent)
         for index, part in enumerate(node.args[: 1 if isinstance(node, _FIRST_ONLY) else None]):
-            if isinstance(part, sp.Lambda):
-                changes = _within(part, 1, self._terms(part.expr))
-            elif isinstance(node, sp.Piecewise):
+            if isinstance(node, sp.Piecewise):
                 changes = _within(part, 0, self._terms(part.expr))
             elif not isinstance(part, sp.Expr) or (part.is_Rational and (node.is_Pow or node.is_Mul)):
                 continue
             else:
-                alone = part.is_Add or not (node.is_Add or node.is_Mul or (node.is_Pow and index == 0))
-                changes = self._terms(part) if alone else self._parts(part)
+                inner = self._only_sums or node.is_Add or node.is_Mul or (node.is_Pow and index == 0)
+                changes = self._terms(part) if part.is_Add or not inner else self._parts(part)
             yield from _within(node, index, changes)
 
 
@@ -150,13 +174,3 @@ def _within(node: sp.Basic, index: int, changes: Iterator[Mutant]) -> Iterator[M
                 mutant,
                 formula=node.func(*node.args[:index], mutant.formula, *node.args[index + 1 :], **options),
             )
-
-
-def _swaps(expr: sp.Expr) -> Iterator[Mutant]:
-    """Of two matrices of one shape, or of two scalars that are neither dimensions nor bound variables."""
-    bound = {s for node in expr.atoms(sp.Sum, sp.Integral, sp.Lambda, sp.Derivative) for s in node.variables}
-    matrices = expr.has(sp.MatrixSymbol)
-    symbols = [s for s in sorted(expr.free_symbols - bound, key=str) if not (matrices and s.is_integer)]
-    for a, b in combinations(symbols, 2):
-        if getattr(a, "shape", None) == getattr(b, "shape", None) and a.is_integer == b.is_integer:
-            yield Mutant(expr.xreplace({a: b, b: a}), "swapped", a, b)

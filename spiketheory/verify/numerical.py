@@ -88,7 +88,7 @@ def _compare(relation: sp.Basic, point: Point, digits: int) -> Evidence:
     if not all(
         _close(x, y, digits + 2) or str(x) == str(y) == "nan" for x, y in zip(sides, again, strict=True)
     ):
-        return _undecided("two precisions give different values", point)
+        return _divergence(relation, point) or _undecided("two precisions give different values", point)
     left, right = (_shown(side, digits) for side in again)
     gap = _shown(again[0] - again[1], digits + 8, 4) if left == right != "undefined" else None
     return Evidence(

@@ -169,7 +169,7 @@ def test_densities_that_are_not():
         uniform.cauchy(z=[2, 0.25, 0.3 - 1j]),
         [np.log(2), np.log(1 / 3) - np.pi * 1j, np.log((0.3 - 1j) / (-0.7 - 1j))],
     )
-    assert str((3 * beta - 1).additive_spike.threshold.evalf(digits=30)) == "1." + "0" * 29
+    assert str((beta / "1/3" - 1).additive_spike.threshold.evalf(digits=30)) == "1." + "0" * 29
     close([beta.cdf(x=0.25), beta.ppf(p=5 / 32), beta.moment(n=2)], [5 / 32, 0.25, 0.3])
     close(Law.from_density("abs(x)", [(-1, 0), (0, 1)]).cdf(x=0.5), 5 / 8)
     for refused in (
@@ -255,6 +255,7 @@ def test_the_boundary_of_the_probability_laws():
         (lambda: Law.from_population([-1, 2], ratio=1), "cannot be negative"),
         (lambda: Law.from_population([1, 2], ratio=0), "ratio > 0"),
         (lambda: Law.from_density("x", (-1, 2)), "negative at"),
+        (lambda: Law.from_density("1 + exp(-1e12 (x - 1/3)^2)", (0, 1)), "too narrow a peak near 0.33"),
         (lambda: Law.from_density("1/x", (0, 1)), "does not converge"),
         (lambda: Law.from_density("exp(-x)", (0, "oo")), "finite"),
         (lambda: Law.from_density("1", [(0, 2), (1, 3)]), "ascend"),
@@ -264,6 +265,7 @@ def test_the_boundary_of_the_probability_laws():
         (lambda: SIGNS.multiplicative_spike.threshold, "none below"),
         (lambda: SIGNS.upper_edge, "no continuous part"),
         (lambda: THREE + Law.from_population([1, 2, 3], ratio="1/2"), "limit is"),
+        (lambda: THREE.lss("((x + 1)^20 + 1)^20"), "limited to 24"),
         (lambda: THREE.lss("sqrt(x)"), "the term sqrt"),
         (lambda: THREE.lss("log(x - 2)"), "not finite and real"),
         (lambda: st.Wachter(q_x=0.5, q_y=0.5), "q_x \\+ q_y < 1"),

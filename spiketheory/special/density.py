@@ -1,5 +1,6 @@
 """Integrals against a density, by the tanh-sinh rule. Their radii are estimates, and not proved bounds."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -7,11 +8,13 @@ from functools import lru_cache
 import sympy as sp
 from flint import acb, arb, ctx
 
+from spiketheory.special.ellipse import continuation
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.balls import Ball
 
 MOST_BITS = 200
 LEVELS = 9
+END_HALVINGS = 40
 
 DEPTH = 8
 """Nodes come within 2^(−DEPTH × bits) of the ends, where a density may then grow like distance^(−7/8)."""
@@ -31,6 +34,30 @@ class Density:
     def __init__(self, expr: sp.Expr, symbol: sp.Symbol, intervals: Sequence[tuple[sp.Expr, sp.Expr]]):
         self.at, self._intervals = balls.program(expr, [symbol]), intervals
         self._samples = lru_cache(maxsize=128)(self._sample)
+        self._off_axis, self._first_level = continuation(expr, [symbol]), 0
+
+    def resolve(self, bound: Ball) -> Ball | None:
+        """Makes the nodes too dense to step over a narrow peak. Returns a place where they cannot be.
+
+        Each interval is halved until the function is analytic in a box around each part, and its size
+        there times the distance to an end is below `bound`.
+        """
+        for low, high in self._ends():
+            parts = [(low, high, 0)]
+            while parts:
+                start, end, halvings = parts.pop()
+                middle, width = ((start + end) / 2).mid(), (end - start).mid()
+                if inner := low < start and end < high:
+                    value = self._off_axis(acb(arb(middle, width * 3 / 4), arb(0, width / 2)))
+                    level = round(math.log2(float(min(middle - low, high - middle) / width))) + 1
+                    if value is not None and abs(value) * min(middle - low, high - middle) < bound:
+                        self._first_level = max(self._first_level, level)
+                        continue
+                    if level >= LEVELS - 2:
+                        return middle
+                if inner or halvings < END_HALVINGS:
+                    parts += [(start, middle, halvings + 1), (middle, end, halvings + 1)]
+        return None
 
     def _ends(self) -> list[tuple[Ball, Ball]]:
         return [(balls.constant(low).upper(), balls.constant(high).lower()) for low, high in self._intervals]
@@ -51,9 +78,8 @@ class Density:
             terms = [weight * integrand(node, density) for node, weight, density in samples]
             total, size = total / 2 + sum(terms), size / 2 + sum(map(abs, terms))
             beyond = (abs(terms[-1]) + abs(terms[-2])) * 2**level
-            if (error := abs(total.mid() - before) + beyond) <= size * arb(
-                2
-            ) ** -bits or not size.is_finite():
+            error = abs(total.mid() - before) + beyond
+            if not size.is_finite() or (error <= size * arb(2) ** -bits and level >= self._first_level):
                 break
             before = total.mid()
         if not error <= size * arb(2) ** -50:

@@ -64,6 +64,18 @@ def by_powers(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     return sp.collect(sp.expand(expr, log=False), variable, sp.factor)
 
 
+def degree_bound(expr: sp.Expr) -> int:
+    """A bound on the degrees that expanding it would meet, which needs no expansion."""
+
+    def degree(node: sp.Basic) -> int:
+        if node.is_Pow and node.exp.is_Rational:
+            return degree(node.base) * int(sp.ceiling(abs(node.exp)))
+        degrees = list(map(degree, node.args))
+        return max(degrees) if node.is_Add else sum(degrees, int(node.is_Symbol))
+
+    return max(map(degree, expr.as_numer_denom()))
+
+
 def as_flint(number: sp.Rational) -> Any:
     """A SymPy rational as one of FLINT."""
     return fmpq(number.p, number.q)

@@ -206,8 +206,8 @@ class AlgebraicCurve(PlaneCurve):
             if not point.is_Rational:
                 return None
             value, values = self.branch.value(ball), [row(as_flint(point)) for row in self.branch.rows]
-            roots = [root for root in roots_of(values) if root.ball().overlaps(value)]
-        return roots[0].expr if len(roots) == 1 and value.is_finite() else None
+            roots = [r for r in (roots_of(values) if value.is_finite() else []) if r.ball().overlaps(value)]
+        return roots[0].expr if len(roots) == 1 else None
 
     @cached_property
     def _cauchy(self) -> type[Special]:

@@ -39,6 +39,12 @@ class DensityCurve(PlaneCurve):
                 )
         if not mass > 0:
             raise InputError("the density is zero")
+        with balls.precision(128):
+            if (place := self._integrals.resolve(1000 * mass)) is not None:
+                raise InputError(
+                    f"the density has a kink or too narrow a peak near {float(place):.4g}: "
+                    "split the support there"
+                )
 
     def _check_sign(self, low: Any, high: Any, halvings: int) -> None:
         value = self._integrals.at(middle := ((low + high) / 2).mid())

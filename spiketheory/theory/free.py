@@ -12,7 +12,7 @@ from spiketheory.special.algebraic import Algebraic
 from spiketheory.special.branch import horner, series_terms
 from spiketheory.symbolic.exact import exact_value, holds
 from spiketheory.theory import axioms
-from spiketheory.theory.algebra import as_flint, eliminate, from_flint
+from spiketheory.theory.algebra import as_flint, degree_bound, eliminate, from_flint
 from spiketheory.theory.algebraic_curve import HIGHEST_DEGREE, AlgebraicCurve, Moments, specimen
 from spiketheory.theory.curve import Curve
 from spiketheory.theory.symbols import n, u, x, z
@@ -76,7 +76,11 @@ def from_density(density: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> AlgebraicC
     """
     radicand = sp.expand((z - lower) * (z - upper))
     square = (density.as_independent(x, as_Add=False)[1] ** 2).xreplace({x: z})
-    if not square.is_rational_function(z) or square.atoms(sp.Function):
+    if (
+        not square.is_rational_function(z)
+        or square.atoms(sp.Function)
+        or degree_bound(square) > HIGHEST_DEGREE
+    ):
         return None
     top, bottom = (sp.Poly(part, z).monic() for part in sp.fraction(sp.cancel(square / radicand)))
     if not all(c.is_Rational for part in (top, bottom, sp.Poly(radicand, z)) for c in part.coeffs()):

@@ -291,6 +291,12 @@ class Law(Family):
     def __neg__(self) -> "OwnLaw":
         return self.scale(-1)
 
+    def __truediv__(self, divisor: object) -> "OwnLaw":
+        return self.scale(1 / number(divisor))
+
+    def __rsub__(self, other: object) -> "OwnLaw":
+        return -self + other
+
     def __sub__(self, other: object) -> "OwnLaw":
         return self + -(other if isinstance(other, Law) else number(other))
 

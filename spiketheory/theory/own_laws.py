@@ -9,6 +9,7 @@ import sympy as sp
 from spiketheory.errors import InputError
 from spiketheory.symbolic.exact import holds
 from spiketheory.symbolic.parsing import number, parse
+from spiketheory.theory.algebra import degree_bound
 from spiketheory.theory.algebraic_curve import HIGHEST_DEGREE
 
 WEIGHT_TOLERANCE = sp.Rational(1, 10**12)
@@ -41,7 +42,7 @@ def transform(what: str, value: object, variable: sp.Symbol) -> sp.Expr:
     expr = function(what, value, variable)
     if not _is_rational(expr):
         raise InputError(f"{what} must be a rational function with rational coefficients, and is {expr}")
-    if (degree := _degree(expr)) > 8 * HIGHEST_DEGREE:
+    if (degree := degree_bound(expr)) > 4 * HIGHEST_DEGREE:
         raise InputError(f"{what} has degree up to {degree}, and the limit is {HIGHEST_DEGREE}")
     return sp.cancel(expr)
 
@@ -99,10 +100,3 @@ def _is_rational(expr: sp.Expr) -> bool:
         or (node.is_Pow and node.exp.is_Integer)
         for node in sp.preorder_traversal(expr)
     )
-
-
-def _degree(expr: sp.Expr) -> int:
-    """A bound that needs no expansion."""
-    if expr.is_Pow:
-        return _degree(expr.base) * abs(int(expr.exp))
-    return int(expr.is_Symbol) + sum(map(_degree, expr.args))

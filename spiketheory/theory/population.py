@@ -13,7 +13,7 @@ from spiketheory.errors import DomainError, InputError
 from spiketheory.special.branch import series_terms
 from spiketheory.symbolic.exact import holds, simplest
 from spiketheory.theory import axioms
-from spiketheory.theory.algebra import as_flint, from_flint
+from spiketheory.theory.algebra import as_flint, degree_bound, from_flint
 from spiketheory.theory.algebraic_curve import AlgebraicCurve
 from spiketheory.theory.symbols import w4, x, z
 
@@ -68,9 +68,7 @@ def _tidy(value: sp.Expr) -> sp.Expr:
 
 def _terms(curve: AlgebraicCurve, f: sp.Expr) -> tuple[dict[int, sp.Expr], dict[sp.Rational, sp.Expr]]:
     """The coefficient of each xᵏ, and of each log|x − point|."""
-    if any(
-        abs(power.exp) > HIGHEST_POWER for power in f.atoms(sp.Pow) if power.has(x) and power.exp.is_number
-    ):
+    if degree_bound(f) > HIGHEST_POWER:
         raise InputError(f"the powers of x are limited to {HIGHEST_POWER}")
     powers: dict[int, sp.Expr] = {}
     logarithms: dict[sp.Rational, sp.Expr] = {}

@@ -208,7 +208,7 @@ def test_bad_plots_are_refused(plot, message):
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
-def test_the_command_writes_each_format(cli, tmp_path, suffix, start):
+def test_the_command_writes_each_format(cli, tmp_path, caplog, suffix, start):
     folder = tmp_path / "new"
     for arguments, path in (
         (["--output", folder, "--format", suffix], folder / f"srn-2.{suffix}"),
@@ -216,6 +216,7 @@ def test_the_command_writes_each_format(cli, tmp_path, suffix, start):
     ):
         run = cli("figure", "srn:2", *arguments)
         assert (run.status, run.out) == (0, f"{path}\n") and path.read_bytes().startswith(start)
+    assert not caplog.messages
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def _spectra(
         top = simulate(f"{name}.outlier", snr=[*snrs, 0, 0, 0], draws=draws, **own)
         plot_law(law, draw(name, snr=snrs, **own).eigenvalues, ax)
         ax.set_title(f"{title}, size {values['size']:,}")
-        style = pen(index) | {"linestyle": "", "markerfacecolor": "white", "label": title}
+        style = pen(index) | {"linestyle": "", "markerfacecolor": "none", "label": title}
         zoom.errorbar(order, top.mean, top.stderr, elinewidth=0.8, capsize=1.5, **style)
     zoom.hlines(
         top.predicted[:3], order[:3] - 0.4, order[:3] + 0.4, color=COLOURS[1], label="limit, transformed"

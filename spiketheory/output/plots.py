@@ -143,9 +143,9 @@ def _draw_sweep(
 ) -> None:
     for index, (curve, style) in enumerate(zip(sweep.curves, _pens(sweep, styles), strict=True)):
         if points:  # the line has no markers, but its legend does
-            ax.plot(curve.x, curve.y, markevery=[], markerfacecolor="white", **style)
-            look = {"color": style["color"], "marker": style["marker"], "markerfacecolor": "white"}
-            ax.errorbar(*points[index], linestyle="", elinewidth=0.8, capsize=1.5, zorder=1.9, **look)
+            ax.plot(curve.x, curve.y, markevery=[], markerfacecolor="none", **style)
+            look = {"color": style["color"], "marker": style["marker"], "markerfacecolor": "none"}
+            ax.errorbar(*points[index], linestyle="", elinewidth=0.8, capsize=1.5, **look)
         else:
             ax.plot(curve.x, curve.y, **(style if len(curve.points) <= _FEW else dict(style, marker="")))
     _describe(sweep, ax, notes)

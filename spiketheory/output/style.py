@@ -28,7 +28,7 @@ STYLE: Any = {
     "savefig.dpi": 200,
     "font.family": "serif",
     "font.size": 9,
-    "mathtext.fontset": "cm",
+    "mathtext.fontset": "dejavuserif",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",

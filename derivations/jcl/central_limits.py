@@ -43,7 +43,7 @@ from ._statistics import (
 Theorem = Callable[[Expr], Limit]
 
 # None of its τ_0, ..., τ_4 is zero. The high ones are small, since their limits set in at far larger sizes.
-f = x**4 / 16 + x**3 / 8 + x**2 / 4 + 5 * x / 8
+f = x**4 / 16 + x**3 / 8 + x**2 / 4 + x / 2
 f_gram = f.subs(x, (x - 1 - d) / sqrt(d))  # the same on [d−, d+]
 omega_1, omega_2 = symbols("omega_1 omega_2", positive=True)
 

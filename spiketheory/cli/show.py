@@ -29,7 +29,7 @@ def command(
 
         ledger = run_ledger(name)
         for entry in ledger.entries:
-            print_entry(entry)
+            print_entry(entry, ledger)
         for row, reason in ledger.unchecked.items():
             print(f"{row}  unchecked: {reason}")
         raise typer.Exit(ledger.verdict.exit_status)

@@ -1,5 +1,6 @@
 """The ledger and single formulas, as terminal text and as JSON."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -46,6 +47,7 @@ def _part_json(part: Part) -> dict[str, Any]:
             "where": formula.domain,
             "verdict": formula.outcome.verdict,
             "findings": findings,
+            "suggestion": formula.outcome.suggestion,
         }
 
     result: dict[str, Any] = {"printed": examined(part.printed)}
@@ -81,7 +83,7 @@ def print_summary(ledger: Ledger) -> None:
     for entry in ledger.entries:
         if not entry.standing.holds:
             console.print()
-            print_entry(entry)
+            print_entry(entry, ledger)
     counts = Counter(entry.standing for entry in ledger.entries)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict)
     corrected = sum(bool(entry.errata) for entry in ledger.entries)
@@ -90,8 +92,8 @@ def print_summary(ledger: Ledger) -> None:
     )
 
 
-def print_entry(entry: Entry) -> None:
-    """One claim in full: its statement, domain, evidence and LaTeX."""
+def print_entry(entry: Entry, ledger: Ledger) -> None:
+    """One claim in full: its statement, domain, evidence and LaTeX, and how it bears on errata."""
     console = _console()
     console.print(_heading(entry))
     for part in entry.parts:
@@ -103,7 +105,12 @@ def print_entry(entry: Entry) -> None:
         if part.is_false_erratum:
             fields.append(("problem", "it is declared an erratum, but its printed form was not refuted"))
         _print_fields(console, fields)
-    _print_fields(console, [("uses", ", ".join(entry.uses))])
+    links = {
+        "uses": entry.uses,
+        "rests on errata": ledger.errata_behind(entry.id),
+        "affects": ledger.resting_on(entry.id) if entry.changes_a_result else (),
+    }
+    _print_fields(console, [(label, ", ".join(rows)) for label, rows in links.items()])
 
 
 def print_formula(formula: Formula) -> None:
@@ -131,20 +138,28 @@ def _counts(ledger: Ledger) -> Table:
     table = Table("section", box=None, pad_edge=False)
     for column in (*Verdict, "errata"):
         table.add_column(column, justify="right", style=_COLOURS.get(column))
-    for section in dict.fromkeys(entry.section for entry in ledger.entries):
-        entries = [entry for entry in ledger.entries if entry.section == section]
+    for section in dict.fromkeys(map(_chapter, ledger.entries)):
+        entries = [entry for entry in ledger.entries if _chapter(entry) == section]
         counts = [sum(entry.standing is verdict for entry in entries) for verdict in Verdict]
         counts.append(sum(bool(entry.errata) for entry in entries))
         table.add_row(Text(section), *(str(count or "") for count in counts))
     return table
 
 
+def _chapter(entry: Entry) -> str:
+    """The paper and its top-level section, such as "JCL Appendix B"."""
+    chapter = re.match(r"Beyond \w+|(JCL|SRN) (Appendix \w|III|[^:]+)", entry.section)
+    return chapter.group() if chapter else entry.section
+
+
 def _fields(label: str, formula: Examined) -> list[tuple[str, str]]:
-    fields = [(label, formula.text), ("where", formula.domain), ("LaTeX", formula.latex)]
+    fields = [(label, formula.text), *(("with", text) for text, _ in formula.shorthand)]
+    fields += [("held against", text) for text, _ in formula.against]
+    fields += [("where", formula.domain), ("LaTeX", formula.latex)]
     for finding in formula.outcome.findings:
         fields.append((finding.kind, f"{finding.verdict}: {finding.detail}"))
         fields.append(("witness", str(finding.witness or "")))
-    return fields
+    return [*fields, ("hint", formula.outcome.suggestion or "")]
 
 
 def _erratum_fields(part: Part) -> list[tuple[str, str]]:
@@ -163,4 +178,4 @@ def _erratum_fields(part: Part) -> list[tuple[str, str]]:
 def _print_fields(console: Console, fields: list[tuple[str, str]]) -> None:
     for label, text in fields:
         if text:
-            console.print(Text.assemble((f"  {label:<15}", "dim"), text))
+            console.print(Text.assemble((f"  {label:<16}", "dim"), text))

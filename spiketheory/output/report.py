@@ -14,7 +14,7 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 from spiketheory.output.files import replacing
-from spiketheory.verify.ledger import Entry, Ledger
+from spiketheory.verify.ledger import Ledger
 from spiketheory.verify.outcome import Verdict
 
 PACKAGES = ("spiketheory", "sympy", "mpmath", "python-flint", "numpy", "scipy")
@@ -48,24 +48,11 @@ def write_report(ledger: Ledger, path: str | os.PathLike[str]) -> None:
         counts=Counter(entry.standing for entry in ledger.entries),
         verdicts=list(Verdict),
         known={entry.id for entry in ledger.entries},
-        rests_on=_errata_below(ledger.entries),
+        rests_on={entry.id: ledger.errata_behind(entry.id) for entry in ledger.entries},
         versions={"Python": platform.python_version()} | {name: version(name) for name in PACKAGES},
     )
     with replacing(path) as draft:
         draft.write_text(page, "utf-8")
-
-
-def _errata_below(entries: list[Entry]) -> dict[str, list[str]]:
-    """For each entry, the errata that change a result and that it uses, directly or not."""
-    uses = {entry.id: entry.uses for entry in entries}
-    serious = {entry.id for entry in entries if any(not part.slip for part in entry.errata)}
-    below = {}
-    for row in uses:
-        reached = list(uses[row])
-        for used in reached:
-            reached += [further for further in uses.get(used, ()) if further not in reached]
-        below[row] = [used for used in reached if used in serious]
-    return below
 
 
 def _mathml(latex: str) -> Markup:

@@ -39,7 +39,9 @@ def quantile_function(name: str, cdf: sp.Expr, pdf: sp.Expr, symbols: Sequence[s
             columns = np.broadcast_arrays(*(np.atleast_1d(np.asarray(a, float)) for a in arguments))
             p, lower, upper, below, through = columns[:5]
             with np.errstate(all="ignore"):
-                valid = (below < p) & (p < through) & (lower < upper) & np.isfinite(upper - lower)
+                # Close to a nonzero end of the mass, a float distribution function resolves too little.
+                resolved = (p - below > 1e-5 * below) & (through - p > 1e-5 * through)
+                valid = resolved & (lower < upper) & np.isfinite(upper - lower)
                 angle = np.full(p.shape, np.nan)
                 if valid.any():
                     law = [

@@ -12,7 +12,8 @@ from spiketheory import Claim, Unchecked
 
 x, evil = sp.Symbol("x", positive=True), sp.Symbol("<img src=x onerror=alert(1)>", positive=True)
 wrong = Claim("p:1", "A square", printed=x**2 + 1, derived=(x + 1) ** 2, correction=x**2 + 2 * x + 1)
-later = Claim("p:2", "</summary><script>alert(1)</script>", printed=sp.sqrt(evil**2) / 2, derived=evil / 2, uses=["p:1"])
+title = "</summary><script>alert(1)</script>"
+later = Claim("p:2", title, printed=sp.sqrt(evil**2) / 2, derived=evil / 2, uses=["p:1"])
 rest = Unchecked("p:3", "a definition")
 """
 
@@ -37,7 +38,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(report):
     ("control", "value", "shown"), [("kind", "erratum", ["p:1"]), ("words", "P:2", ["p:2"])]
 )
 def test_the_filters_work_in_a_browser(report, tmp_path, control, value, shown):
-    act = f'<script>{control}.value = "{value}"; for (const e of ["input", "change"]) {control}.dispatchEvent(new Event(e))</script>'
+    event = "change" if control == "kind" else "input"
+    act = f'<script>{control}.value = "{value}"; {control}.dispatchEvent(new Event("{event}"))</script>'
     report.write_text(report.read_text("utf-8") + act, "utf-8")
     flags = (
         "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"

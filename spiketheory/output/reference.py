@@ -13,8 +13,8 @@ LONGEST = 420
 def reference() -> Iterator[str]:
     """The lines of the page: a table for each family."""
     yield "# Formula reference\n"
-    yield "`spiketheory show --all` generates this page. `spiketheory show NAME` gives one formula in full, with its"
-    yield "domain. [conventions.md](conventions.md) explains the parameters. In the mathematics, λ is `snr` and d is `ratio`."
+    yield "`spiketheory show --all` generates this page. `spiketheory show NAME` adds the domain."
+    yield "[conventions.md](conventions.md) explains the parameters. λ stands for `snr`, and d for `ratio`."
     ordered = sorted(names(), key=lambda name: name.rpartition(".")[0])
     for family, members in groupby(ordered, lambda name: name.rpartition(".")[0]):
         yield f"\n## `{family}`\n\n| name | meaning | formula | source |\n|---|---|---|---|"

@@ -29,7 +29,7 @@ BLOCK = 12288
 MANY_DOUBTS = 200
 """With more points than this left for ball arithmetic, it pays to compile the scalar arguments in."""
 
-_NUMERIC = int | float | complex | np.generic | list | tuple | range
+_NUMERIC = (int, float, complex, np.generic, list, tuple, range)
 
 
 class FloatEvaluator:

@@ -191,8 +191,10 @@ class Kernel:
                 return Error(ulps)
             size = self._size(expr.base)
             if expr.exp.is_Integer and expr.exp > 0:
-                slope = " * ".join([str(power), *[self._let(f"{size} + {base.absolute}")] * (expr.exp - 1)])
-                return Error(ulps, self._let(f"{slope} * {base.absolute}"))
+                steepest = " * ".join(
+                    [str(power), *[self._let(f"{size} + {base.absolute}")] * (expr.exp - 1)]
+                )
+                return Error(ulps, self._let(f"{steepest} * {base.absolute}"))
             if expr.exp == sp.S.Half:  # the root of an exact zero is exact
                 return Error(ulps, self._let(f"{base.absolute} / (abs({self._value(expr)}) + 1e-150)"))
             return Error(ulps, self._let(f"{power} * {base.absolute} / {size} * {self._size(expr)}"))
@@ -202,7 +204,7 @@ class Kernel:
             sure = " & ".join(filter(None, (self._condition(condition)[1] for _, condition in expr.args)))
             return Error(0, self._let(f"where({sure}, {bound}, {self._value(sp.nan)})" if sure else bound))
         if isinstance(expr, sp.Max | sp.Min):  # only those close to the winner count
-            errors = {self._value(part): bound for part in expr.args if (bound := self._bound(part))}
+            errors = {self._value(part): own for part in expr.args if (own := self._bound(part))}
             total = self._sum(list(errors.values()))
             near = (f"(abs({self._value(expr)} - {part}) <= 2 * {total}) * {e}" for part, e in errors.items())
             return Error(0, self._sum(list(near)))

@@ -3,15 +3,11 @@
 Its central limit theorem is a heuristic for symmetric noise, and the ledger holds it against simulation.
 """
 
-from collections.abc import Iterable
-
 import sympy as sp
 
 from spiketheory.special.maximiser import Maximiser
-from spiketheory.symbolic.formula import Formula
 from spiketheory.theory import axioms, entrywise
 from spiketheory.theory.curve import MARCHENKO_PASTUR
-from spiketheory.theory.defaults import NoisyFormula
 from spiketheory.theory.family import Family, quantity
 from spiketheory.theory.symbols import alpha, fisher, g_h, snr, w4, w4_tilde, x, x2_h2, x_h3
 from spiketheory.theory.weak_detection import Test
@@ -40,20 +36,8 @@ class MultiplicativeTest(Test):
         constants = {fisher: per_snr[0], g_h: per_snr[1], w4_tilde: FOURTH / entrywise.VARIANCE**2}
         source = "beyond JCL: a heuristic that simulation supports"
         super().__init__(model, MARCHENKO_PASTUR, axioms.TRANSFORMED_GRAM, source, constants)
+        self.default_alpha = entrywise.optimum()[0].xreplace(_GAMMA)
         self.parameters = (*model.parameters, *(p for p in self.parameters if p not in model.parameters))
-
-    def formula(
-        self,
-        name: str,
-        expr: sp.Expr,
-        *arguments: sp.Symbol,
-        where: Iterable[sp.Basic] = (),
-        summary: str = "",
-    ) -> Formula:
-        formula = super().formula(name, expr, *arguments, where=where, summary=summary)
-        if isinstance(formula, NoisyFormula) and "alpha" in formula.parameters:
-            formula.at_best_alpha = formula.bind(alpha=entrywise.optimum()[0].xreplace(_GAMMA))
-        return formula
 
     @quantity()
     def best_alpha(self) -> tuple[sp.Basic, ...]:

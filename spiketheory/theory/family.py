@@ -25,6 +25,9 @@ class Family:
     sources: Mapping[str, str] = {}
     """The publication and equation of each formula. The key "" serves the others."""
 
+    default_alpha: sp.Expr | None = None
+    """What `alpha` is when it is left out, in a formula that has no simpler form there."""
+
     def __init__(self, **values: object):
         self.values = values
         checked = formula_class(self.parameters)(sp.S.Zero, self.conditions, parameters=self.parameters)
@@ -39,6 +42,10 @@ class Family:
                 raise UnknownNameError.among("parameter", name, known)
         return known[names[0]] if len(names) == 1 else tuple(known[name] for name in names)
 
+    def spelled_out(self, expr: sp.Basic) -> sp.Basic:
+        """An expression of the family's derivations in its own parameters, if they use a shorthand."""
+        return expr
+
     def formula(
         self,
         name: str,
@@ -51,7 +58,11 @@ class Family:
         parameters = (*arguments, *self.parameters)
 
         def build(expr: sp.Expr, parameters: tuple[sp.Symbol, ...]) -> Formula:
-            conditions = [c for c in (*self.conditions, *where) if c.free_symbols <= set(parameters)]
+            conditions = [
+                c
+                for c in (*self.conditions, *map(self.spelled_out, where))
+                if c.free_symbols <= set(parameters)
+            ]
             source = self.sources.get(name, self.sources.get("", ""))
             return formula_class(parameters)(
                 expr,
@@ -67,7 +78,9 @@ class Family:
             assert isinstance(formula, NoisyFormula)
             formula.at_best_alpha = build(expr.best, tuple(p for p in parameters if p.name != "alpha"))
         else:
-            formula = build(expr, parameters)
+            formula = build(self.spelled_out(expr), parameters)
+            if self.default_alpha is not None and isinstance(formula, NoisyFormula):
+                formula.at_best_alpha = formula.bind(alpha=self.default_alpha)
         return formula.bind(**self.values) if self.values else formula
 
     def names(self) -> Iterator[str]:

@@ -1,12 +1,11 @@
 """JCL's test between two ranks below the threshold, and its rank estimate, for any model with a CLT."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 import sympy as sp
 
 from spiketheory.symbolic.exact import exact_value
-from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.special import Special
 from spiketheory.theory import clt
 from spiketheory.theory.algebra import by_powers, factor_roots
@@ -48,19 +47,7 @@ class Test(Part):
         self.conditions = (*self.conditions, *map(self.spelled_out, (limit.decay**2 < 1, *positive)), k1 < k2)
 
     def spelled_out(self, expr: sp.Basic) -> sp.Basic:
-        """An expression of the derivation, in the model's own parameters."""
         return expr if isinstance(expr, Special) else expr.xreplace(self._shorthand)
-
-    def formula(
-        self,
-        name: str,
-        expr: sp.Expr,
-        *arguments: sp.Symbol,
-        where: Iterable[sp.Basic] = (),
-        summary: str = "",
-    ) -> Formula:
-        where = [self.spelled_out(condition) for condition in where]
-        return super().formula(name, self.spelled_out(expr), *arguments, where=where, summary=summary)
 
     @cached_property
     def _tau(self) -> Expansion:

@@ -20,7 +20,7 @@ _VIEWS = ((a, q_x, weight_x), (b, q_y, weight_y))
 
 BEST = {weight: amplitude**2 / (amplitude**2 + q) for amplitude, q, weight in _VIEWS}
 
-SECULAR = sum(weight * amplitude**2 / (theta - weight) for amplitude, _, weight in _VIEWS) - 1
+SECULAR: sp.Expr = sum(weight * amplitude**2 / (theta - weight) for amplitude, _, weight in _VIEWS) - 1
 """It vanishes at the eigenvalue θ that the signal gives the population."""
 
 OUTLIER = axioms.wishart_sum(1 / theta, sp.S.One, [(q, weight) for _, q, weight in _VIEWS])

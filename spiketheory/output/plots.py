@@ -128,8 +128,8 @@ def plot_phases(
             (line,) = ax.plot(curve.x, boundary, **style)
             line.set_marker("")
             look: Any = {"facecolor": to_rgba("black", 0.035)}
-            if hatched:
-                look = {"facecolor": to_rgba(colour, 0.08), "edgecolor": colour, "hatch": _HATCHES[index]}
+            if hatched:  # some PDF viewers lose a hatch over a translucent fill
+                look = {"facecolor": "none", "edgecolor": colour, "hatch": _HATCHES[index]}
             area = ax.fill_between(curve.x, np.minimum(boundary, height), height, linewidth=0, **look)
             regions.append((area, line) if hatched else line)
         _describe(sweep, ax, ["Each method detects the signal above its line.", *gaps])

@@ -84,7 +84,7 @@ def test_divergence_refutes(claim):
 def test_the_time_limit_stops_the_work():
     st.check("1 == 1")
     start = time.monotonic()
-    outcome = st.check("floor(exp(exp(exp(10)))) == 1", time_limit=0.3)
+    outcome = st.check("floor(pi*exp(10^7)) == 1", time_limit=0.3)
     assert time.monotonic() - start < 3
     assert outcome.verdict == "undecided"
 
@@ -125,9 +125,9 @@ def test_an_unwritable_report_is_refused_before_the_run(cli, tmp_path):
 
 
 def test_a_result_knows_the_errata_behind_it_without_examining_them():
-    ledger = st.run_ledger("jcl:4.32")
-    assert [entry.id for entry in ledger.entries] == ["jcl:4.32"]
-    assert "jcl:1.9" in ledger.errata_behind("jcl:4.32")
+    ledger = st.run_ledger("jcl:1.7")
+    assert [entry.id for entry in ledger.entries] == ["jcl:1.7"]
+    assert "jcl:1.9" in ledger.errata_behind("jcl:1.7")
 
 
 def test_a_wrong_decimal_is_shown_beside_the_true_one():

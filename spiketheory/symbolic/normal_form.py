@@ -34,7 +34,10 @@ class NormalForm:
 
     def __call__(self, expr: sp.Expr) -> Element:
         if expr not in self._known:
-            self._known[expr] = self._convert(expr)
+            try:
+                self._known[expr] = self._convert(expr)
+            except OverflowError:  # SymPy cannot factor a number of more than about 300 digits
+                raise Undecided from None
         return self._known[expr]
 
     def truth(self, condition: sp.Basic) -> bool:

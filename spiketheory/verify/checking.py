@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 
-from spiketheory.errors import InputError
-from spiketheory.symbolic.time_limit import TimeLimitError, within
+from spiketheory.errors import InputError, SpikeTheoryError
+from spiketheory.symbolic.time_limit import within
 from spiketheory.verify.claim import Claim
 from spiketheory.verify.outcome import Evidence, Outcome, Settings, Verdict
 from spiketheory.verify.trials import suggestion
@@ -68,10 +68,11 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
 
     try:
         outcome = within(time_limit, decide)
-    except TimeLimitError as error:
-        return Checked((Evidence("exact", Verdict.UNDECIDED, str(error)),))
-    except (RecursionError, MemoryError, OverflowError):
-        return Checked((Evidence("exact", Verdict.UNDECIDED, "the formula is too large to work with"),))
+    except InputError:
+        raise
+    except Exception as error:  # on what is typed, SymPy can fail in any way
+        why = str(error) if isinstance(error, SpikeTheoryError) else f"the algebra failed: {error!r}"
+        return Checked((Evidence("exact", Verdict.UNDECIDED, why),))
     if outcome.verdict is not Verdict.REFUTED:
         return outcome
     return replace(outcome, suggestion=settings.patiently(0.25, lambda: suggestion(read(), settings)))

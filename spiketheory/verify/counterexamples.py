@@ -43,7 +43,7 @@ def truth_at(statement: sp.Basic, point: Point, most_digits: int, *, exactly: bo
         return form.is_zero(form(statement.lhs) - form(statement.rhs)) or None
     except Undefined:
         return False
-    except (PrecisionError, Undecided):
+    except (PrecisionError, Undecided, OverflowError):
         return None
 
 
@@ -114,7 +114,7 @@ def _agree(equation: sp.Eq, point: Point) -> bool:
 def _gap(relation: sp.Basic, point: Point) -> Ball | None:
     """The left side less the right, if that is certainly not zero. Exact algebra cancels what they share."""
     gap, form = relation.lhs - relation.rhs, Analysis(point)
-    with suppress(Undecided, Undefined):
+    with suppress(Undecided, Undefined, OverflowError):
         gap = (form(relation.lhs) - form(relation.rhs)).expr()
     with balls.precision(4 * MOST_DIGITS + 200), suppress(PrecisionError):
         if balls.is_certified(gap) and abs(value := balls.enclosure(gap, point)) > 0:

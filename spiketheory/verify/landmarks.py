@@ -44,6 +44,9 @@ def landmarks(marks: Sequence[sp.Expr], base: Point, symbol: sp.Symbol) -> Itera
     for mark in marks:
         if symbol in mark.free_symbols and mark.free_symbols <= set(base):
             special.update(_zeros(mark.xreplace(others), symbol))
+            if mark.has(TrigonometricFunction):  # the scan is too coarse for a wave that is far from zero
+                turns = round(2 * _fraction(base[symbol]) / _fraction(sp.pi))
+                special.update(sp.pi * (turns + n) / 2 for n in range(-2, 4))
     ordered = sorted((_fraction(value), i, value) for i, value in enumerate(sorted(special, key=str)))
     ends = [ordered[0][0] * 2, *(near for near, _, _ in ordered), ordered[-1][0] * 2]
     values = [value for _, _, value in ordered] + [_between(a, b) for a, b in pairwise(ends) if a < b]

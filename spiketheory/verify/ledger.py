@@ -20,8 +20,8 @@ from spiketheory.verify.sources import (
     rows,
     section_order,
     select,
-    source_of,
     sources,
+    sources_of,
 )
 from spiketheory.verify.text import plain, typeset
 from spiketheory.verify.trials import suggestion, try_mutants
@@ -146,7 +146,7 @@ class Ledger:
 
         def outline(row: str) -> tuple[Sequence[str], bool]:
             if row not in known:
-                claims = rows(source)[row] if row not in self.unchecked and (source := source_of(row)) else []
+                claims = [claim for source in sources_of(row) for claim in rows(source)[row]]
                 known[row] = _uses(claims), any(c.erratum and not c.erratum.slip for c in claims)
             return known[row]
 
@@ -154,10 +154,10 @@ class Ledger:
 
     def resting_on(self, row: str) -> list[str]:
         """The rows that rest on this one, through `uses`. It reads every file, but examines none."""
-        uses = {entry.id: entry.uses for entry in self.entries}
+        uses = [(entry.id, entry.uses) for entry in self.entries]
         if any(entry.id == row and entry.paper in PAPERS for entry in self.entries):
-            uses = {name: _uses(claims) for s in sources() for name, claims in rows(s).items()} | uses
-        return _reachable(row, lambda used: [name for name in uses if used in uses[name]])
+            uses += [(name, _uses(claims)) for source in sources() for name, claims in rows(source).items()]
+        return _reachable(row, lambda used: dict.fromkeys(name for name, own in uses if used in own))
 
 
 def run_ledger(
@@ -209,12 +209,22 @@ def run_ledger(
         return PAPERS.index(source.paper), first[:1]
 
     parts = [*(examined[source] for source in sorted(jobs, key=place)), *for_noise]
-    entries = [entry for part in parts for entry in part.entries]
+    entries = _joined(entry for part in parts for entry in part.entries)
     ledger = Ledger(entries, {row: why for part in parts for row, why in part.unchecked.items()}, settings)
     _check_uses(
         ledger, [entry for source in jobs if jobs[source] is None for entry in examined[source].entries]
     )
     return ledger
+
+
+def _joined(entries: Iterable[Entry]) -> list[Entry]:
+    """One entry for each row, though its formulas may lie in several files."""
+    found: dict[tuple[str, str], Entry] = {}
+    for entry in entries:
+        first = found.get(key := (entry.paper, entry.id), replace(entry, parts=()))
+        uses = tuple(dict.fromkeys([*first.uses, *entry.uses]))
+        found[key] = replace(first, parts=first.parts + entry.parts, uses=uses)
+    return list(found.values())
 
 
 def _in_parallel(tasks: list[tuple[Any, ...]]) -> Iterable[tuple[Source, Ledger]]:
@@ -231,7 +241,7 @@ def _check_uses(ledger: Ledger, entries: Iterable[Entry]) -> None:
     known = {*(entry.id for entry in ledger.entries), *ledger.unchecked}
     for entry in entries:
         for used in entry.uses:
-            if used not in known and source_of(used) is None:
+            if used not in known and not sources_of(used):
                 error = UnknownNameError.among("claim", used, [*known, *all_ids(used.partition(":")[0])])
                 raise UnknownNameError(f"{entry.id} uses an {error}")
 

@@ -14,7 +14,6 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from spiketheory.symbolic.partial import Provided
-from spiketheory.symbolic.program import ordered_symbols
 from spiketheory.symbolic.special import Special
 from spiketheory.verify.claim import Claim
 from spiketheory.verify.integrals import Tau
@@ -88,7 +87,7 @@ class _Mutator:
         if isinstance(node, sp.Expr):
             yield from self._terms(node)
             yield from self._swaps(node)
-            if node.is_zero:
+            if node == 0:
                 yield Mutant(sp.S.One, "coefficient", 0, 1)
         elif node.is_Relational:
             for kind in (_NEARBY if self._repairs else _OPPOSITE).get(node.func, ()):
@@ -102,25 +101,18 @@ class _Mutator:
                 yield from _within(node, index, self.statement(part))
 
     def _swaps(self, expr: sp.Expr) -> Iterator[Mutant]:
-        """Of two scalars that are neither functions of a bound variable nor the indices of matrices."""
-        binders = sp.Tuple(expr, *self._shorthand.values()).atoms(
-            sp.Sum, sp.Integral, sp.Lambda, sp.Derivative
-        )
-        bound = [variable for node in binders for variable in node.variables]
-        scalars = [
-            s
-            for s in ordered_symbols(expr)
-            if isinstance(s, sp.Symbol) and not (self._only_sums and s.is_integer)
-        ]
-        free = [s for s in scalars if not sp.sympify(self._shorthand.get(s, s), strict=True).has(*bound)]
-        for a, b in combinations(free, 2):
+        """Of two scalars, outside whatever binds a variable. The indices of matrices stay."""
+        whole = [key for key in self._shorthand if not key.is_Symbol]
+        kept = {node: node for node in (*whole, *expr.atoms(sp.Sum, sp.Integral, sp.Derivative, Tau))}
+        walk, outside = sp.preorder_traversal(expr), set()
+        for node in walk:
+            if node in kept:
+                walk.skip()
+            elif isinstance(node, sp.Symbol) and not (self._only_sums and node.is_integer):
+                outside.add(node)
+        for a, b in combinations(sorted(outside, key=str), 2):
             if a.is_integer == b.is_integer:
-                yield Mutant(
-                    expr.xreplace({key: key for key in (*self._shorthand, *expr.atoms(Tau))} | {a: b, b: a}),
-                    "swapped",
-                    a,
-                    b,
-                )
+                yield Mutant(expr.xreplace(kept | {a: b, b: a}), "swapped", a, b)
 
     def _terms(self, node: sp.Expr) -> Iterator[Mutant]:
         """Alterations of an expression as a sum, which may have one term."""

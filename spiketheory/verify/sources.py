@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -90,18 +91,18 @@ def rows(source: Source) -> dict[str, list[Claim]]:
 
 def all_ids(prefix: str = "") -> list[str]:
     """The id of every row of the derivations, checked or not."""
-    return [row for source in sources(prefix) for row in rows(source)]
+    return list(dict.fromkeys(row for source in sources(prefix) for row in rows(source)))
 
 
-def source_of(row: str) -> Source | None:
-    """The file that holds a row. Reading is far quicker than running, so the likeliest run first."""
+def sources_of(row: str) -> list[Source]:
+    """The files that hold a row. Reading is far quicker than running, so their text says which to run."""
     paper, _, label = row.partition(":")
-
-    def unlikeliness(source: Source) -> list[bool]:
-        text = re.sub(r"uses=\[[^]]*]", "", source.path.read_text("utf-8"))
-        return [clue not in text for clue in (f'"{row}"', row, f'"{label.split("-")[0]}"')]
-
-    return next((source for source in sorted(sources(paper), key=unlikeliness) if row in rows(source)), None)
+    texts = {s: re.sub(r"uses=\[[^]]*]", "", s.path.read_text("utf-8")) for s in sources(paper)}
+    if spelled := [source for source, text in texts.items() if f'"{row}"' in text and row in rows(source)]:
+        return spelled
+    clues = (row, f'"{label.split("-")[0]}"', f'f"{paper}:')
+    likely = sorted(texts, key=lambda source: [clue not in texts[source] for clue in clues])
+    return list(islice((source for source in likely if row in rows(source)), 1))
 
 
 def select(targets: Sequence[str]) -> dict[Source, frozenset[str] | None]:
@@ -114,9 +115,10 @@ def select(targets: Sequence[str]) -> dict[Source, frozenset[str] | None]:
             if not Path(target).is_file():
                 raise InputError(f"there is no file {target}")
             jobs[Source(Path(target))] = None
-        elif source := source_of(target):
-            wanted = jobs.get(source, frozenset())
-            jobs[source] = None if wanted is None else wanted | {target}
+        elif found := sources_of(target):
+            for source in found:
+                wanted = jobs.get(source, frozenset())
+                jobs[source] = None if wanted is None else wanted | {target}
         else:
             raise UnknownNameError.among("claim", target, [*PAPERS, *all_ids()])
     return jobs

@@ -58,14 +58,11 @@ def try_mutants(claim: Claim, settings: Settings = Settings()) -> Mutants:
 def suggestion(claim: Claim, settings: Settings) -> str | None:
     """One small change with which a refuted claim holds, if there is one."""
     for mutant in repairs(claim):
-        try:
-            altered = mutant.of(claim)
-            if _fails_quickly(altered, claim, settings):
+        with suppress(Exception):  # a repair that cannot be examined is not offered
+            if _fails_quickly(altered := mutant.of(claim), claim, settings):
                 continue
             if (verdict := examine(altered, replace(settings, seconds=None)).verdict).holds:
                 return f"holds if {mutant} ({verdict})"
-        except SpikeTheoryError:
-            continue
     return None
 
 
@@ -115,7 +112,12 @@ def _same(new: sp.Basic, old: sp.Basic, domain: Domain) -> bool:
         return alike and all(_same(a, b, domain) for a, b in zip(new.args, old.args, strict=True))
     if has_matrices(old):
         return _same_matrices(new, old)
-    return any(is_proved(sp.Eq(*pair, evaluate=False), where) for *pair, where in _readings(new, old, domain))
+    for one, other, where in _readings(new, old, domain):
+        if (one - other).is_rational_function() and sp.cancel(one - other) == 0:
+            return True
+        if is_proved(sp.Eq(one, other, evaluate=False), where):
+            return True
+    return False
 
 
 def _same_matrices(new: sp.Expr, old: sp.Expr) -> bool:
@@ -137,7 +139,9 @@ def _readings(new: sp.Expr, old: sp.Expr, domain: Domain) -> Iterator[tuple[sp.E
             t: tau(t.args[0].expr, t.args[1]) for t in sp.Tuple(new, old).atoms(Tau) if t.args[1].is_Integer
         }
         new, old = new.xreplace(taus), old.xreplace(taus)
-    if unknowns := {node: sp.Dummy() for node in sp.Tuple(new, old).atoms(sp.Integral, sp.Sum, Tau)}:
+    if unknowns := {
+        node: sp.Dummy() for node in sp.Tuple(new, old).atoms(sp.Integral, sp.Sum, Tau, sp.Piecewise)
+    }:
         wider = Domain.of([*domain.symbols, *unknowns.values()], domain.conditions)
         yield new.xreplace(unknowns), old.xreplace(unknowns), wider
     yield new, old, domain

@@ -62,7 +62,7 @@ class Rectangular(Whitened):
 
     @staticmethod
     def _first_scales(data: Array, known: Known) -> Array:
-        spread = np.ptp(data, axis=0)
+        spread: Array = np.ptp(data, axis=0)
         if isinstance(known.variance, float):
             return np.full_like(spread, np.sqrt(known.variance))
         return np.where((spread > 0) & (known.variance is None), spread, spread.max())

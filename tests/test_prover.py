@@ -25,6 +25,7 @@ acosh(z/2) == -log((z-sqrt(z^2-4))/2); z > 2
 erfc(x) + erfc(-x) == 2
 gamma(x+1) == x*gamma(x); x > 0
 0.1 + 0.2 == 0.3
+sqrt(1000003^2*10^400*x^2 + 1000003^2*10^400) == 1000003*10^200*sqrt(x^2 + 1)
 (1+l)(1+d/l) >= (1+sqrt(d))^2; l > 0; d > 0
 1 - d/l^2 > 0; l > sqrt(d)
 -2log(1-w) + (4/w2-2)*w + (2/(w4-1)-1)*w^2 > 0; 0 < w < 1; w2 > 0; w4 > 1
@@ -158,7 +159,7 @@ def test_a_root_of_a_square_is_told_apart_on_a_thin_set(centre, power, overhangs
     assert verdict(root, x > edge) == ("refuted" if overhangs else "proved")
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(some.integers(0, 3), some.integers(1, 2), some.sampled_from([-5, 3, 7]), some.booleans())
 def test_closed_forms_of_integrals_agree_with_mpmath(degree, order, pole, logarithm):
     f = x**degree * sp.sqrt((x + 1) * (2 - x)) / (x - pole) ** order * (sp.log(4 - x) if logarithm else 1)

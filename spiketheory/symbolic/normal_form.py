@@ -239,12 +239,13 @@ class NormalForm:
         )
 
     def _positive_factors(self, value: Element) -> list[tuple[Polynomial, int]]:
-        """Positive primes and irreducible polynomials, with powers, whose product is the absolute value."""
+        """Positive integers and irreducible polynomials, with powers, whose product is the absolute value."""
         found = []
         for factor, power in self.tower.factors(self.tower.rationalised(value)):
             if factor.is_constant():
-                primes = sp.factorrat(abs(self.tower.expr(factor)), limit=2**15)
-                found += [(RING.constant(int(p)), int(n) * power) for p, n in primes.items()]
+                size = abs(factor.leading_coefficient())
+                for whole, direction in ((size.p, power), (size.q, -power)):
+                    found += [(RING.constant(p), int(n) * direction) for p, n in whole.factor_smooth(15)]
             else:
                 found.append((factor * self.tower.sign(factor), power))
         return found

@@ -103,7 +103,7 @@ def _typed_number(text: str) -> sp.Expr:
 
 
 class Reader:
-    """Builds SymPy objects from text. `divisors` keeps what it divided by, which SymPy may cancel."""
+    """Builds SymPy objects from text."""
 
     def __init__(
         self, symbols: Mapping[str, sp.Expr], functions: Mapping[str, Callable[..., Any]], closed: bool
@@ -112,7 +112,6 @@ class Reader:
         self._closed = closed
         self._words: list[str] = []
         self._uses: dict[str, str] = {}
-        self.divisors: list[sp.Expr] = []
 
     def read(self, text: str) -> Any:
         """The expression or condition that `text` spells."""
@@ -248,8 +247,6 @@ class Reader:
             )
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-        if exponent.is_negative:
-            self.divisors.append(base)
         _refuse_huge(base, exponent)
         return _bounded(base**exponent)
 

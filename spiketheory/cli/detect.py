@@ -54,7 +54,7 @@ def command(
     second = tables[1].values if other else None
     result = detect(tables[0].values, second, transform=transform, noise=noise, **options, **given)
     if plot:
-        from spiketheory.output.plots import save
+        from spiketheory.output.style import save
         from spiketheory.output.spectrum import plot_spectrum
 
         save(plot_spectrum(result), plot)

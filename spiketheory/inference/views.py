@@ -9,6 +9,7 @@ from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.inference.given import Array, Known, whole
 from spiketheory.inference.models import COVARIANCE, Problem, inverse
 from spiketheory.inference.null import permutation_count, permutation_p_value
+from spiketheory.inference.optimal_views import optimal_pair
 from spiketheory.inference.outliers import Outliers, count_outliers
 from spiketheory.theory.laws import CrossCovariance
 from spiketheory.theory.two_views import Latent
@@ -182,7 +183,7 @@ def shared_directions(
         As in `detect`.
     method
         ``"self"`` is PCA of each view, ``"joint"`` is PCA of both side by side, and ``"cross"`` takes the top
-        singular vectors of XᵀY/T.
+        singular vectors of XᵀY/T. ``"optimal"`` is ``"joint"`` with estimated weights on the views.
 
     Returns
     -------
@@ -198,8 +199,8 @@ def shared_directions(
     >>> bool(direction.sum() ** 2 / 50 > 0.9)
     True
     """
-    if method not in METHODS:
-        raise UnknownNameError.among("method", str(method), METHODS)
+    if method not in (methods := (*METHODS, "optimal")):
+        raise UnknownNameError.among("method", str(method), methods)
     rng = np.random.default_rng(whole("seed", seed))
     first, second = (
         View(problem, count_outliers(problem.whitened(), 0.05, None, rng))
@@ -207,6 +208,8 @@ def shared_directions(
     )
     if method == "cross":
         outlier, *weights = _top_pair(first.scores, second.scores)
+    elif method == "optimal":
+        outlier, *weights = optimal_pair(first.scores, second.scores, first.ratio, second.ratio)
     elif method == "joint":
         _, singular, right = np.linalg.svd(np.hstack([first.scores, second.scores]), full_matrices=False)
         outlier, weights = float(singular[0] ** 2), np.split(right[0], [first.scores.shape[1]])

@@ -23,7 +23,7 @@ from spiketheory.symbolic.exact import exact_value
 from spiketheory.symbolic.kernel import Kernel
 from spiketheory.symbolic.parsing import number
 
-BLOCK = 12288
+BLOCK = 16384
 """Points evaluated at a time, so that the intermediate arrays stay in cache."""
 
 MANY_DOUBTS = 200

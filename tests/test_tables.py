@@ -182,7 +182,7 @@ def test_a_plot_has_a_curve_for_each_combination(cli, tmp_path):
         (["--set", "snr=-1"], "snr >= 0"),
         (["--set", "snrr=1"], "did you mean 'snr'"),
         ([], "needs a value for snr"),
-        (["--set", "snr=1", "--format", "tex"], "unknown format"),
+        (["--set", "snr=1", "--format", "xlsx"], "unknown format"),
         (["--set", "snr=1", "--digits", "0"], "digits"),
         (["--set", "snr=1", "--noise", "sech", "--set", "w4=3"], "not both"),
         (["--set", "snr=1", "--plot", "plot.png"], "several values"),

@@ -7,6 +7,7 @@ else to standard error.
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -25,6 +26,21 @@ for module in pkgutil.iter_modules(__path__):
     if not module.name.startswith("_"):
         found = import_module(f"{__name__}.{module.name}")
         app.command(module.name, context_settings=getattr(found, "CONTEXT", None))(found.command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print("spiketheory", import_module("importlib.metadata").version("spiketheory"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options_of_all(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spiketheory.cli._options import Digits, Json, NoiseSpec, Settings, settings
+from spiketheory.cli._options import Digits, Json, Noises, Settings, settings
 
 CONTEXT = {"ignore_unknown_options": True}  # a function may begin with a minus sign
 
@@ -14,7 +14,7 @@ def command(
     model: Annotated[str, typer.Argument(help="Such as spiked_wigner or spiked_mean.transformed.")],
     function: Annotated[str, typer.Argument(metavar="F(x)", help="A function that is analytic on the bulk.")],
     set_: Settings = None,
-    noise: NoiseSpec = None,
+    noise: Noises = None,
     digits: Digits = 15,
     as_json: Json = False,
 ) -> None:
@@ -26,10 +26,10 @@ def command(
     from spiketheory.theory.caveats import caveats
     from spiketheory.theory.lss import lss
 
-    values: dict[str, Any] = settings(set_)
+    values: dict[str, Any] = settings(set_, noise)
     if len(spikes := split(values.get("snr", ""))) > 1:
         values["snr"] = spikes
-    statistic = lss(model, function, **values, **({"noise": noise} if noise else {}))
+    statistic = lss(model, function, **values)
     results = {name: _result(formula, digits) for name, formula in vars(statistic).items()}
     notes = caveats(statistic.mean)
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spiketheory.cli._options import Json, NoiseSpec, Seed, Settings, settings
+from spiketheory.cli._options import Json, Noises, Seed, Settings, settings
 from spiketheory.errors import InputError
 
 
@@ -16,7 +16,7 @@ def command(
         typer.Option(metavar="N", help="The dimension, or T for two views. Several are extrapolated."),
     ],
     set_: Settings = None,
-    noise: NoiseSpec = None,
+    noise: Noises = None,
     prior: Annotated[str | None, typer.Option(help="rademacher, spherical, sparse or sparse(SHARE).")] = None,
     draws: Annotated[int, typer.Option(metavar="K", help="Matrices at each size and rank.")] = 100,
     seed: Seed = 0,
@@ -31,7 +31,7 @@ def command(
     from spiketheory.output.grids import split
     from spiketheory.verify.simulate import simulate
 
-    values: dict[str, Any] = settings(set_)
+    values: dict[str, Any] = settings(set_, noise)
     options: dict[str, Any] = {
         "size": split(",".join(size)),
         "draws": draws,
@@ -39,8 +39,7 @@ def command(
         "workers": workers,
         "dense": dense,
     }
-    options |= {"name": name, "progress": True}
-    options |= {key: value for key, value in (("noise", noise), ("prior", prior)) if value is not None}
+    options |= {"name": name, "progress": True} | ({} if prior is None else {"prior": prior})
     if twice := values.keys() & options.keys():
         raise InputError(f"{min(twice)} is set twice, or has an option of its own")
     lists: dict[str, Any] = {

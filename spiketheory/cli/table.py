@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spiketheory.cli._options import Digits, Settings, settings
+from spiketheory.cli._options import Digits, Json, Settings, settings
 from spiketheory.errors import DomainError, InputError
 
 
@@ -25,6 +25,7 @@ def command(
     plot: Annotated[
         Path | None, typer.Option(help="Also draw the sweep, in a .pdf, .png or .svg file.")
     ] = None,
+    as_json: Json = False,
 ) -> None:
     """Sweep formulas over parameters and noises, with every digit correctly rounded.
 
@@ -35,6 +36,11 @@ def command(
     from spiketheory.output.table import Table
     from spiketheory.theory.catalogue import formula
 
+    if as_json and format not in (None, "json"):
+        raise InputError(f"give either --json or --format {format}, not both")
+    format = "json" if as_json else format
+    for stray in (name for name in names if "=" in name):
+        raise InputError(f"each parameter needs its own option: write --set {stray}")
     parameters: dict[str, Any] = settings(set_)
     if noise and parameters.setdefault("noise", noise) is not noise:
         raise InputError("noise is set twice")
@@ -44,7 +50,8 @@ def command(
         place = ", ".join(f"{name} = {v.text}" for name, v in zip(table.parameters, values, strict=True))
         raise DomainError(f"no cell has a value{place and f' (at {place})'}: {cells[0].notes[0]}")
     if plot:
-        from spiketheory.output.plots import draw_table, save
+        from spiketheory.output.plots import draw_table
+        from spiketheory.output.style import save
 
         save(draw_table(table).figure, plot)
     if output:

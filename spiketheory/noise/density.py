@@ -92,7 +92,7 @@ class Noise:
         """The symbols in it that have no value."""
         return self._source.parameters
 
-    def _formula(self, quantity: str, summary: str, source: str) -> Formula:
+    def _formula(self, quantity: str, summary: str = "", source: str = "") -> Formula:
         expr, conditions = self._source.constant(quantity)
         parameters = self.parameters
         where = _strongest([*self._expression.conditions, *conditions]) if parameters else []

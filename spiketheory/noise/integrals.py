@@ -102,7 +102,8 @@ class Integrals:
         found = {name: end for end in doubtful for name, rate in end.rates.items() if rate <= 0}
         if "mass" in found:
             raise InputError(
-                f"the density is not integrable: its integral diverges towards x = {found['mass']}"
+                f"the density is not integrable: its integral diverges towards x = {found['mass']}. "
+                "If it lives on an interval, add that, as in 'x^4 exp(-x) on [0, oo]'"
             )
         return found
 

@@ -13,7 +13,7 @@ import sympy as sp
 from spiketheory.errors import DomainError, InputError
 from spiketheory.output.cells import Cell
 from spiketheory.output.grids import Value
-from spiketheory.output.table import Table, _noises
+from spiketheory.output.table import Table, listed_noises
 from spiketheory.symbolic.notation import LETTERS, latex
 from spiketheory.theory.catalogue import formula
 from spiketheory.verify.simulate import Simulation, simulate
@@ -94,7 +94,7 @@ def measured(curve: Curve, along: str, given: Mapping[str, Any], options: Mappin
     """Rows of x, the curve's value and its `Simulation`, at those points where a matrix can show it."""
     quantity, rows, failures = formula(curve.name), list[tuple[float, float, Simulation]](), []
     noises: dict[str, Any] = {
-        name: next(noise for noise in _noises(given[name]) if noise.name == curve.others[name].text)
+        name: next(noise for noise in listed_noises(given[name]) if noise.name == curve.others[name].text)
         for name in quantity.options
         if name in curve.others
     }

@@ -209,4 +209,4 @@ WRITERS: dict[str, Callable[[Layout, Iterable[Row]], Iterator[str]]] = {
     "markdown": _markdown,
     "latex": _latex,
 }
-SUFFIXES = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
+SUFFIXES = {".txt": "text", ".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}

@@ -24,10 +24,12 @@ def summary(noise: Noise, digits: int, transform: str | None = None) -> dict[str
     """The standardisation, the constants, the score and the assumptions, ready for JSON."""
     bits_for(digits)
     getters: dict[str, Callable[[], Formula]] = {
-        "shift": lambda: Constant(
-            noise.shift if noise.shift.free_symbols or to_float(noise.shift) else sp.S.Zero
+        "shift": lambda: (
+            noise._formula("shift")
+            if noise.shift.free_symbols or to_float(noise.shift)
+            else Constant(sp.S.Zero)
         ),
-        "scale": lambda: Constant(noise.scale),
+        "scale": lambda: noise._formula("scale"),
         **{name: partial(getattr, noise, name) for name in ("w4", "fisher", "g_h", "w4_tilde")},
     }
     if transform is not None:
@@ -69,10 +71,8 @@ def lines(found: dict[str, Any]) -> Iterator[str]:
     yield f"noise     {found['noise']}, standardised as (x - shift)/scale"
     for name, entry in found.items():
         if isinstance(entry, dict) and "value" in entry:
-            text = (
-                " = ".join(filter(None, (entry["exact"], entry["value"]))).replace("oo = inf", "inf")
-                or entry["reason"]
-            )
+            forms = dict.fromkeys(filter(None, (entry["exact"], entry["value"])))
+            text = " = ".join(forms).replace("oo = inf", "inf") or entry["reason"]
             note = _EVIDENCE.get(entry.get("evidence", "")) or ("where" in entry and f"for {entry['where']}")
             yield f"{name:<9} {text}" + (f"  ({note})" if note else "")
     yield f"score     {found['score'] or 'undefined'}"

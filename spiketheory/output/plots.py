@@ -10,10 +10,7 @@ from matplotlib.colors import to_rgba
 
 from spiketheory.errors import DomainError, InputError
 from spiketheory.output.curves import Curves, letter, measured
-from spiketheory.output.style import COLOURS as COLOURS
-from spiketheory.output.style import Sheet, caption, drawing, legend, pen
-from spiketheory.output.style import paper_style as paper_style
-from spiketheory.output.style import save as save
+from spiketheory.output.style import Sheet, caption, drawing, legend, paper_style, pen
 from spiketheory.output.table import Quantities, Table, table
 from spiketheory.sampling.given import real
 from spiketheory.symbolic.formula import Formula

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -19,7 +20,7 @@ from spiketheory.output.grids import Grid, Value, split
 from spiketheory.symbolic.digits import bits_for
 from spiketheory.symbolic.formula import Formula
 from spiketheory.theory.catalogue import formula
-from spiketheory.theory.defaults import NoisyFormula
+from spiketheory.theory.defaults import NoisyFormula, refuse_both
 
 MOST_CELLS = 10**7
 _BLOCK = 512
@@ -77,7 +78,7 @@ class Table:
             raise InputError("a table needs at least one formula, and each only once")
         given = {name: value for name, value in parameters.items() if value is not None}
         self.grids = {name: Grid(name, v) for name, v in given.items() if name not in NoisyFormula.options}
-        noises = {name: _noises(given[name]) for name in NoisyFormula.options if name in given}
+        noises = {name: listed_noises(given[name]) for name in NoisyFormula.options if name in given}
         self.noises = list(noises)
         """The columns that name a noise. They come first, and then those of the `grids`."""
 
@@ -88,6 +89,7 @@ class Table:
         known |= {s.name for listed in noises.values() for noise in listed for s in noise.parameters}
         for name in given.keys() - known:
             raise UnknownNameError.among("parameter", name, known)
+        refuse_both(noises, self.grids)
         self._sheets = [
             (
                 tuple(Value(noise.name, None) for noise in chosen),
@@ -126,6 +128,7 @@ class Table:
 
     def lines(self, format: str = "text") -> Iterator[str]:
         """The lines of the table as ``text``, ``csv``, ``json``, ``markdown`` or ``latex``."""
+        format = formats.SUFFIXES.get(f".{format}", format)
         if format not in formats.WRITERS:
             raise UnknownNameError.among("format", format, formats.WRITERS)
         return formats.WRITERS[format](self, self.rows())
@@ -135,8 +138,13 @@ class Table:
         return "\n".join(self.lines(format))
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write a file, by default in the format that its suffix names, and otherwise as text."""
-        lines = self.lines(format or formats.SUFFIXES.get(Path(path).suffix.lower(), "text"))
+        """Write a file, by default in the format that its suffix names, or as text if it has none."""
+        suffix = Path(path).suffix.lower() or ".txt"
+        if not format and suffix not in formats.SUFFIXES:
+            raise InputError(
+                f"a table is not a {suffix} file: use {', '.join(formats.SUFFIXES)}, or a format"
+            )
+        lines = self.lines(format or formats.SUFFIXES[suffix])
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
             file.writelines(f"{line}\n" for line in lines)
 
@@ -185,9 +193,12 @@ class Table:
         return self._preview("markdown")
 
 
-def _noises(specs: Any) -> list[Noise]:
-    listed = split(specs) if isinstance(specs, str) else specs if isinstance(specs, list | tuple) else [specs]
-    return list(map(Noise, listed))
+def listed_noises(specs: Any) -> list[Noise]:
+    """One noise, or several: in a sequence, or in text with commas between them."""
+    if isinstance(specs, list | tuple):
+        return [noise for spec in specs for noise in listed_noises(spec)]
+    is_list = isinstance(specs, str) and not re.search(r"\son\s+[^\s[(]", specs)  # as in "x on 0,1"
+    return list(map(Noise, split(specs) if is_list else [specs]))
 
 
 def _combinations(grids: Sequence[Grid]) -> Iterator[tuple[Value, ...]]:

@@ -1,6 +1,6 @@
 """Formulas that know the package's defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import Any, Self
 
@@ -39,7 +39,7 @@ class NoisyFormula(Formula):
         formula = copy(self)
         formula._bound = {**self._bound, **values}
         formula.noises = {**self.noises, **{name: _noise(spec) for name, spec in specs.items()}}
-        formula._refuse_both(frozenset(formula._bound))
+        refuse_both(formula.noises, formula._bound)
         if self.at_best_alpha is not None:
             formula.at_best_alpha = None if "alpha" in values else self.at_best_alpha.bind(**values, **specs)
         constants = {
@@ -58,7 +58,7 @@ class NoisyFormula(Formula):
         if isinstance(self.at_best_alpha, type(self)) and "alpha" not in given:
             return self.at_best_alpha._with_defaults(given, options)
         formula = self.bind(**options) if options else self
-        formula._refuse_both(given)
+        refuse_both(formula.noises, given)
         direct = _CONSTANTS & (given | formula._bound.keys()) - {"fisher_diagonal"}
         if "noise" not in formula.noises and not direct and set(formula._needed()) - given:
             formula = formula.bind(noise="gaussian")
@@ -81,11 +81,13 @@ class NoisyFormula(Formula):
         option, attribute = ("noise_diagonal", "fisher") if name == "fisher_diagonal" else ("noise", name)
         return noise_constant(self.noises[option], attribute) if option in specs else None
 
-    def _refuse_both(self, given: frozenset[str]) -> None:
-        for option in self.noises:
-            covered = _CONSTANTS if option == "noise" else {"fisher_diagonal"}
-            if both := given & covered:
-                raise InputError(f"give either {option} or {min(both)}, not both")
+
+def refuse_both(options: Iterable[str], given: Iterable[str]) -> None:
+    """Raise `InputError` if a `given` parameter is a constant of one of the noise `options`."""
+    for option in options:
+        covered = _CONSTANTS if option == "noise" else {"fisher_diagonal"}
+        if both := covered & set(given):
+            raise InputError(f"give either {option} or {min(both)}, not both")
 
 
 def noise_constant(noise: Any, name: str) -> Formula:

@@ -21,6 +21,13 @@ semicircle = sqrt(4 - x**2) / (2 * pi)
 marchenko_pastur = sqrt((x - d_minus) * (d_plus - x)) / (2 * pi * d * x)
 
 
+lambda_alpha = (  # the effective SNR of h_α, as Appendix B.5.2 prints it
+    2 * gamma * (1 + alpha) * (F + alpha) + gamma**2 * (alpha + F) ** 2
+) / (alpha**2 + 2 * alpha + F)
+
+TRANSCRIPTION = "This may be a fault of the transcription that was checked, and not of the paper."
+
+
 def expectation(f: Expr, density: Expr) -> Expr:
     """∫ f g over the line."""
     return Integral(f * density, (x, -oo, oo))

@@ -3,6 +3,8 @@
 So log det(c I − A) is log(c − x), Tr A is x, and the dimension is 1.
 """
 
+from collections.abc import Callable
+
 from sympy import Expr, Integral, Max, erfc, log, sqrt, symbols
 
 import spiketheory as st
@@ -11,10 +13,12 @@ from ._notation import (
     F,
     Fd,
     G,
+    Limit,
     d,
     d_minus,
     d_plus,
     half,
+    k,
     marchenko_pastur,
     omega,
     semicircle,
@@ -71,27 +75,20 @@ def bulk_shorthand(function: Expr) -> dict[Expr, Expr]:
     return {f: function, f_0: function.subs(x, 0), rho: marchenko_pastur, lower: d_minus, upper: d_plus}
 
 
-def statistic_claims(row: str, printed: Expr, function: st.Formula, centring: st.Formula) -> list[st.Claim]:
-    """A printed statistic is the derived optimal function less its mean, and so integrates to zero."""
-    where = function.domain.conditions
-    own = [c for c in where if c.free_symbols <= printed.free_symbols]
+NEEDS_ATOM = "It is right for d ≤ 1. JCL allow any d, and for d > 1 the centring needs the atom at zero."
+
+
+def statistic_claim(row: str, printed: Expr, function: st.Formula, centring: st.Formula) -> st.Claim:
+    """A printed statistic is the derived optimal function less its mean, which is also an integral."""
     mean = marchenko_pastur_mean if printed.has(d) else semicircle_mean
-    return [
-        st.Claim(
-            row,
-            "The statistic sums the centred optimal function",
-            printed=printed,
-            derived=function.expr - centring.expr,
-            where=own,
-        ),
-        st.Claim(
-            row,
-            "Its limiting average is zero",
-            printed=mean(printed),
-            derived=0,
-            where=[c for c in own if not c.has(x)],
-        ),
-    ]
+    return st.Claim(
+        row,
+        "The statistic sums the centred optimal function",
+        printed=printed,
+        derived=function.expr - centring.expr,
+        quadrature=function.expr - mean(function.expr),
+        where=[c for c in function.domain.conditions if c.free_symbols <= printed.free_symbols],
+    )
 
 
 def gaussian_claims(
@@ -107,4 +104,23 @@ def gaussian_claims(
             simulation=run.below(statistic, mean + level * sqrt(variance)),
         )
         for level in (-1, 0, 1)
+    ]
+
+
+def centring_claims(row: str, model: str, theorem: Callable[[Expr], Limit]) -> list[st.Claim]:
+    """A rectangular CLT with more rows than columns, where the law has an atom."""
+    run = st.Experiment.spiked(model, "1/2", rank=1, ratio=2, noise="sech", size=160, draws=600)
+    moments, limit = st.MarchenkoPastur().moment, theorem(x**2 + 1)
+    return [
+        st.Claim(
+            row,
+            "The centring for each eigenvalue, with f = x + 2",
+            printed=OVER_BULK,
+            let=bulk_shorthand(x + 2),
+            derived=moments.exact(n=1, ratio=d) + 2 * moments.exact(n=0, ratio=d),
+            axiom=True,
+            simulation=run.mean(lambda kept: (kept["eigenvalues"] + 2).mean(axis=1)),
+            correction=st.Correction(OVER_BULK + ATOM, NEEDS_ATOM),
+        ),
+        *gaussian_claims(row, run, x**2 + 1, limit.mean(k), limit.variance, marchenko_pastur_mean(x**2 + 1)),
     ]

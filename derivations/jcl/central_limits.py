@@ -31,14 +31,7 @@ from ._notation import (
     w4t,
     x,
 )
-from ._statistics import (
-    ATOM,
-    OVER_BULK,
-    bulk_shorthand,
-    gaussian_claims,
-    marchenko_pastur_mean,
-    semicircle_mean,
-)
+from ._statistics import centring_claims, marchenko_pastur_mean, semicircle_mean
 
 Theorem = Callable[[Expr], Limit]
 
@@ -72,7 +65,7 @@ def moment_claims(
     return [
         Claim(
             mean_row,
-            "The limiting mean",
+            "The limiting mean, for a quartic f",
             printed=limit.mean(k),
             derived=derived.mean,
             where=where,
@@ -80,7 +73,7 @@ def moment_claims(
         ),
         Claim(
             variance_row,
-            "The limiting variance",
+            "The limiting variance, for a quartic f",
             printed=limit.variance,
             derived=derived.variance,
             where=[c for c in where if not c.has(omega)],
@@ -94,7 +87,7 @@ def unequal_claim(
 ) -> Claim:
     return Claim(
         row,
-        "The mean with unequal SNRs",
+        "The mean with two unequal SNRs, for a quartic f",
         printed=printed,
         derived=st.lss(model, sample_function(model), snr=[omega_1, omega_2]).mean,
         where=[condition.subs(omega, own) for condition in where for own in (omega_1, omega_2)],
@@ -107,22 +100,17 @@ def over_spikes(shift: Expr) -> Expr:
     return shift.subs(omega, omega_1) + shift.subs(omega, omega_2)
 
 
-def optimum_claims(
-    row: str, phi: Expr, model: str, theorem: Theorem, where: list[Expr], correction: Correction | None = None
-) -> list[Claim]:
-    """φ is the derived optimal function, and has the variance of the test."""
-    test = st.formula(f"{model}.test.function"), st.formula(f"{model}.test.variance")
-    right = correction.changes["printed"] if correction else phi
-    return [
-        Claim(row, "The optimal function", printed=phi, derived=test[0], correction=correction),
-        Claim(
-            row,
-            "Its variance is that of the test",
-            printed=theorem(right).variance,
-            derived=test[1],
-            where=where,
-        ),
-    ]
+def optimum_claim(row: str, phi: Expr, model: str, theorem: Theorem, **more: Any) -> Claim:
+    """φ is the derived optimal function. Scaling that by its variance over the test's changes nothing."""
+    function, variance = (st.formula(f"{model}.test.{name}") for name in ("function", "variance"))
+    return Claim(
+        row,
+        "The optimal function",
+        printed=phi,
+        derived=function,
+        quadrature=function.expr * theorem(function.expr).variance / variance.expr,
+        **more,
+    )
 
 
 def bound_claims(row: str, phi: Expr, model: str, theorem: Theorem, where: list[Expr]) -> list[Claim]:
@@ -133,7 +121,7 @@ def bound_claims(row: str, phi: Expr, model: str, theorem: Theorem, where: list[
     return [
         Claim(
             row,
-            "The bound on the separation",
+            "The bound on the separation, for φ plus a cubic",
             printed=Le(Abs(other.shift / sqrt(other.variance)), Abs(shift / sqrt(variance))),
             where=where,
         ),
@@ -161,7 +149,7 @@ phi = (
 wigner = [
     *moment_claims("jcl:Thm5.2-mean", "jcl:Thm5.2-variance", "spiked_wigner", limit, equal, subcritical),
     *bound_claims("jcl:Thm5.2-optimality", phi, "spiked_wigner", theorem_5_2, subcritical),
-    *optimum_claims("jcl:Thm5.2-phi", phi, "spiked_wigner", theorem_5_2, subcritical),
+    optimum_claim("jcl:Thm5.2-phi", phi, "spiked_wigner", theorem_5_2),
     unequal_claim(
         "jcl:Rem5.4-mean",
         "spiked_wigner",
@@ -181,13 +169,12 @@ phi = logarithm + sqrt(omega) * linear + quadratic
 transformed_wigner = [
     *moment_claims("jcl:5.1", "jcl:Thm5.3-variance", model, limit, equal, subcritical),
     *bound_claims("jcl:Thm5.3-optimality", phi, model, theorem_5_3, subcritical),
-    *optimum_claims(
+    optimum_claim(
         "jcl:Thm5.3-phi",
         logarithm + linear + quadratic,
         model,
         theorem_5_3,
-        subcritical,
-        Correction(phi, "The linear term lacks the factor √ω, which (4.21) has."),
+        correction=Correction(phi, "The linear term lacks the factor √ω, which (4.21) has."),
     ),
     unequal_claim(
         "jcl:Rem5.4-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
@@ -197,24 +184,6 @@ transformed_wigner = [
 # Rectangular matrices.
 
 
-def centring_claims(row: str, limit: Limit, run: Experiment) -> list[Claim]:
-    """With more rows than columns, where the law has an atom."""
-    moments = st.MarchenkoPastur().moment
-    return [
-        Claim(
-            row,
-            "The centring, for each eigenvalue",
-            printed=OVER_BULK,
-            let=bulk_shorthand(x + 2),
-            derived=moments.exact(n=1, ratio=d) + 2 * moments.exact(n=0, ratio=d),
-            simulation=run.mean(lambda kept: (kept["eigenvalues"] + 2).mean(axis=1)),
-            correction=Correction(OVER_BULK + ATOM, "For d > 1 the centring needs the atom at zero."),
-        ),
-        *gaussian_claims(row, run, x**2 + 1, limit.mean(k), limit.variance, marchenko_pastur_mean(x**2 + 1)),
-    ]
-
-
-wide = {"rank": 1, "ratio": 2, "noise": "sech", "size": 160, "draws": 600}
 # A spiked covariance serves for the mean only, since its variance nears the limit too slowly at this size.
 equal, unequal = (
     runs("spiked_mean", "2/5", "1/10", "1/2")[0],
@@ -232,10 +201,10 @@ shorthand = {
 }
 
 rectangular = [
-    *centring_claims("jcl:5.2", theorem_5_5(x**2 + 1), Experiment.spiked("spiked_mean", "1/2", **wide)),
+    *centring_claims("jcl:5.2", "spiked_mean", theorem_5_5),
     *moment_claims("jcl:Thm5.5-mean", "jcl:Thm5.5-variance", "spiked_mean", limit, equal, subcritical),
     *bound_claims("jcl:Thm5.5-optimality", phi, "spiked_mean", theorem_5_5, subcritical),
-    *optimum_claims("jcl:Thm5.5-phi", phi, "spiked_mean", theorem_5_5, subcritical),
+    optimum_claim("jcl:Thm5.5-phi", phi, "spiked_mean", theorem_5_5),
     unequal_claim(
         "jcl:Rem5.7-mean",
         "spiked_covariance",
@@ -245,7 +214,7 @@ rectangular = [
         let=shorthand,
         correction=Correction(
             (f_plus + f_minus) / 4 - tau_0 / 2 + (w4 - 3) * tau_2 + spikes,
-            "τ_0/2 is subtracted, as in Theorem 5.5.",
+            "τ_0/2 is subtracted, as in Theorem 5.5 and in the next line of the remark.",
         ),
     ),
 ]
@@ -256,9 +225,9 @@ limit, subcritical = theorem_5_6(f_gram), [omega > 0, omega < sqrt(d) / F, F >= 
 phi = 2 * omega / d * (G / (w4t - 1) - F / 2) * x - log((d / (omega * F) + 1) * (omega * F + 1) - x)
 
 transformed_rectangular = [
-    *centring_claims("jcl:5.3", theorem_5_6(x**2 + 1), Experiment.spiked(model, "1/2", **wide)),
+    *centring_claims("jcl:5.3", model, theorem_5_6),
     *moment_claims("jcl:5.4", "jcl:5.5", model, limit, equal, subcritical),
-    *optimum_claims("jcl:Thm5.6-phi", phi, model, theorem_5_6, subcritical),
+    optimum_claim("jcl:Thm5.6-phi", phi, model, theorem_5_6),  # its one λ is ω
     unequal_claim(
         "jcl:Rem5.7-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
     ),

@@ -29,7 +29,7 @@ from ._appendix_b import (
     w_AB,
     z,
 )
-from ._notation import d
+from ._notation import TRANSCRIPTION, d
 
 
 def diagonal_and_rest(name: str, matrix: Any) -> Record:
@@ -103,7 +103,9 @@ entrywise = [
         (w_A * s_ + w_AB**2 * z * s_ * s_**2) * delta,
         entries("A𝒢Aᵀ"),
         "jcl:B.46",
-        correction=Correction(quadratic * delta, "One 𝔰(z) stands for s(z), as (B.46) shows.", slip=True),
+        correction=Correction(
+            quadratic * delta, f"One 𝔰(z) stands for s(z), as (B.46) shows. {TRANSCRIPTION}", slip=True
+        ),
     ),
     law("jcl:B.29", "The entries of A𝒢Bᵀ", mixed * delta, entries("A𝒢Bᵀ"), "jcl:B.45", "jcl:B.47"),
     law("jcl:B.30", "The entries of B𝒢Aᵀ", mixed * delta, entries("B𝒢Aᵀ"), "jcl:B.45", "jcl:B.47"),
@@ -119,7 +121,7 @@ definition_of_K = Claim(
     printed=Q * G * X.T,
     derived=G * Q * X.T,
     correction=Correction(
-        Q * G_ * X.T, "K and 𝒦 are defined with QQᵀ, which does not fit, in place of QᵀQ.", slip=True
+        Q * G_ * X.T, "Above Lemma B.8, K and 𝒦 have QQᵀ for QᵀQ. It fits only if M = N.", slip=True
     ),
 )
 

@@ -8,6 +8,7 @@ import spiketheory as st
 from spiketheory import Claim, Correction
 
 from ._notation import (
+    TRANSCRIPTION,
     F,
     alpha,
     expectation,
@@ -18,12 +19,16 @@ from ._notation import (
 )
 
 
-def density_claims(row: str, printed: Expr, noise: st.Noise) -> list[Claim]:
-    return [
-        Claim(row, f"The {noise.name} density", printed=printed, derived=noise.density),
-        Claim(row, "It has unit mass", printed=expectation(S.One, printed), derived=S.One),
-        Claim(row, "It has unit variance", printed=expectation(x**2, printed), derived=S.One),
-    ]
+def standardised(density: Expr) -> Expr:
+    """An even density, rescaled by its integrals to unit mass and variance."""
+    mass = expectation(S.One, density)
+    deviation = sqrt(expectation(x**2, density) / mass)
+    return density.xreplace({x: deviation * x}) * deviation / mass
+
+
+def density_claim(row: str, printed: Expr, noise: st.Noise) -> Claim:
+    title = f"The {noise.name} density, of unit mass and variance"
+    return Claim(row, title, printed=printed, derived=noise.density, quadrature=standardised(printed))
 
 
 # A.1.1 and A.2.1: bimodal noise.
@@ -33,7 +38,7 @@ g = (exp(-2 * (x - sqrt(3) / 2) ** 2) + exp(-2 * (x + sqrt(3) / 2) ** 2)) / sqrt
 growth = exp(4 * sqrt(3) * x)
 
 bimodal_noise = [
-    *density_claims("jcl:A.1", g, bimodal),
+    density_claim("jcl:A.1", g, bimodal),
     *(
         Claim(
             row,
@@ -42,7 +47,7 @@ bimodal_noise = [
             derived=-g.diff(x) / g,
             correction=Correction(
                 2 * (sqrt(3) - growth * (sqrt(3) - 2 * x) + 2 * x) / (1 + growth),
-                "The factor √3 − 2x multiplies the exponential, and is not in its exponent.",
+                f"The factor √3 − 2x multiplies the exponential, and is not in its exponent. {TRANSCRIPTION}",
                 slip=True,
             ),
             uses=["jcl:A.1"],
@@ -56,7 +61,9 @@ bimodal_noise = [
             printed=Decimal("2.50810"),
             derived=bimodal.fisher,
             quadrature=fisher_information(g),
-            correction=Correction(Decimal("2.50819"), "The last digit is wrong: F_g = 2.508185…"),
+            correction=Correction(
+                Decimal("2.50819"), "F_g = 2.508185…, so the last digit differs. The quoted thresholds stand."
+            ),
             uses=["jcl:A.1"],
         )
         for row in ("jcl:A.1.1-Fg", "jcl:A.2.1-Fg")
@@ -83,7 +90,7 @@ bimodal_noise = [
     ),
 ]
 
-a = Symbol("a", positive=True)
+a, both_peaks = Symbol("a", positive=True), Symbol("peaks", positive=True)
 peaks = exp(-((x - a) ** 2) / (2 * (1 - a**2))) + exp(-((x + a) ** 2) / (2 * (1 - a**2)))
 g_a = peaks / (2 * sqrt(2 * (1 - a**2) * pi))
 signs = (exp(-((x - sign * a) ** 2) / (2 * (1 - a**2))) / sqrt(2 * pi * (1 - a**2)) for sign in (1, -1))
@@ -92,18 +99,17 @@ growth = exp(2 * a * x / (1 - a**2))
 general_bimodal = [
     Claim(
         "jcl:A.2.1-ga",
-        "The density of √(1 − a²) N + a R",
-        printed=peaks / (2 * sqrt(2 * (1 - a**2)) * pi),
+        "The density of √(1 − a²) N + a R, of unit mass and variance",
+        printed=both_peaks / (2 * sqrt(2 * (1 - a**2)) * pi),
+        let={both_peaks: peaks},
         derived=sum(signs) / 2,
+        quadrature=standardised(g_a),
         where=[a < 1],
-        correction=Correction(g_a, "π belongs under the square root.", slip=True),
-    ),
-    Claim(
-        "jcl:A.2.1-ga",
-        "So corrected, it has unit variance",
-        printed=expectation(x**2, g_a),
-        derived=S.One,
-        where=[a < 1],
+        correction=Correction(
+            both_peaks / (2 * sqrt(2 * (1 - a**2) * pi)),
+            f"π belongs under the square root. {TRANSCRIPTION}",
+            slip=True,
+        ),
     ),
     Claim(
         "jcl:A.18",
@@ -137,7 +143,7 @@ h, F_sech = pi / 2 * tanh(pi * x / 2), fisher_information(g)
 N = Symbol("N", positive=True)
 
 sech_noise = [
-    *density_claims("jcl:A.7", g, sech),
+    density_claim("jcl:A.7", g, sech),
     Claim("jcl:A.7", "Its second form", printed=1 / (exp(pi * x / 2) + exp(-pi * x / 2)), derived=g),
     Claim(
         "jcl:A.1.3-w4", "Its fourth moment", printed=S(5), derived=sech.w4, quadrature=expectation(x**4, g)

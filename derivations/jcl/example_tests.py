@@ -7,6 +7,7 @@ from spiketheory import Claim, Correction
 
 from . import _statistics
 from ._notation import (
+    TRANSCRIPTION,
     F,
     Fd,
     G,
@@ -26,7 +27,7 @@ from ._notation import (
     w4t,
     x,
 )
-from ._statistics import statistic_claims
+from ._statistics import statistic_claim
 
 # A.1.2 and A.1.4: the GOE.
 
@@ -36,7 +37,7 @@ subcritical = [lam > 0, lam < 1]
 L, p0, p4 = test.symbols("statistic", "p_lowest", "p_highest")
 
 goe = [
-    *statistic_claims("jcl:A.5", -log((1 + lam) - sqrt(lam) * x) + lam / 2, test.function, test.centring),
+    statistic_claim("jcl:A.5", -log((1 + lam) - sqrt(lam) * x) + lam / 2, test.function, test.centring),
     Claim(
         "jcl:A.1.2-critical-value",
         "The GOE critical value, against rank 1",
@@ -53,7 +54,7 @@ goe = [
         quadrature=limit.error(k2 - 1),
         where=[*subcritical, k2 > 1],
     ),
-    *statistic_claims("jcl:A.11", -log((1 + lam) - sqrt(lam) * x) + lam / 2, test.function, test.centring),
+    statistic_claim("jcl:A.11", -log((1 + lam) - sqrt(lam) * x) + lam / 2, test.function, test.centring),
     Claim(
         "jcl:A.12",
         "The GOE rank estimate",
@@ -84,7 +85,7 @@ bounded_rank = Claim(
     where=[*subcritical, w4 > 1, p0 + p4 <= 1],
     correction=Correction(
         (1 - (p0 + p4) / 2) * erfc(quarter * sqrt(-log(1 - lam) + corrections)),
-        "The square root covers all three terms.",
+        f"The square root covers all three terms. {TRANSCRIPTION}",
         slip=True,
     ),
     uses=["jcl:4.32"],
@@ -97,7 +98,7 @@ constants = {w2: 1, w4: 5, F: pi**2 / 8, Fd: pi**2 / 8, G: pi**2 / 16, w4t: Rati
 wigner = st.SpikedWigner(w2=1, noise=sech, noise_diagonal=sech)
 test, limit = wigner.test, theorem_5_2(_statistics.wigner).at(constants)
 sech_test = [
-    *statistic_claims(
+    statistic_claim(
         "jcl:A.8",
         -log((1 + lam) - sqrt(lam) * x) + lam / 2 + sqrt(lam) * x - lam / 4 * (x**2 - 1),
         test.function,
@@ -124,7 +125,7 @@ sech_test = [
 test, limit = wigner.transformed.test, theorem_5_3(_statistics.transformed_wigner).at(constants)
 subcritical = [lam > 0, lam < 8 / pi**2]
 transformed_sech_test = [
-    *statistic_claims(
+    statistic_claim(
         "jcl:A.1.3-Ltilde",
         -log((1 + pi**2 * lam / 8) - sqrt(pi**2 * lam / 8) * x)
         + pi**2 * lam / 16
@@ -156,7 +157,7 @@ transformed_sech_test = [
 test, limit = st.SpikedMean(noise=sech).test, theorem_5_5(_statistics.rectangular).at(constants)
 subcritical = [omega > 0, omega < sqrt(d)]
 rectangular_test = [
-    *statistic_claims(
+    statistic_claim(
         "jcl:A.20",
         -log((1 + d / omega) * (1 + omega) - x)
         - omega / (2 * d) * (x - 1)
@@ -188,7 +189,7 @@ test, limit = (
 )
 subcritical = [omega > 0, omega < 8 * sqrt(d) / pi**2]
 transformed_rectangular_test = [
-    *statistic_claims(
+    statistic_claim(
         "jcl:A.21",
         -log((1 + 8 * d / (omega * pi**2)) * (1 + omega * pi**2 / 8) - x)
         + pi**2 * omega / (8 * d) * (x - 1)

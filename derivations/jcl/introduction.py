@@ -60,12 +60,15 @@ additive_is_easier = Claim(
     uses=["jcl:Thm3.5-lambda-g"],
 )
 
-error = st.SpikedWigner().test.error
+slope = Symbol("∂err/∂k2", real=True)
 error_and_gap = Claim(
     "jcl:Sec1-error-monotone",
     "The error as a function of k2 − k1",
-    printed=Gt(error.expr.diff(k2), 0),
+    printed=Gt(slope, 0),
+    let={slope: st.SpikedWigner().test.error.expr.diff(k2)},
     where=[lam > 0, lam < 1, w4 > 1, k1 < k2],
-    correction=Correction(Lt(error.expr.diff(k2), 0), "The error decreases with the gap.", slip=True),
+    correction=Correction(
+        Lt(slope, 0), "The error decreases with the gap, as Theorem 4.2 has it.", slip=True
+    ),
     uses=["jcl:Thm4.2-error"],
 )

@@ -5,6 +5,7 @@ from sympy import BlockMatrix, Expr, Identity, KroneckerDelta, MatrixSymbol, Sum
 from spiketheory import Claim, Correction
 
 from ._appendix_b import M, N, entry, without, z
+from ._notation import TRANSCRIPTION
 
 A, B = MatrixSymbol("A", M, N), MatrixSymbol("B", M, N)
 G, G_ = MatrixSymbol("G", M, M), MatrixSymbol("Gcal", N, N)
@@ -60,7 +61,7 @@ blocks = [
         printed=R[alpha, alpha],
         let=let,
         derived=R[a, alpha],
-        correction=Correction(R[alpha, a], "R_αα stands for R_αa.", slip=True),
+        correction=Correction(R[alpha, a], f"R_αα stands for R_αa. {TRANSCRIPTION}", slip=True),
     ),
 ]
 

@@ -19,7 +19,7 @@ from ._appendix_b import (
     unit_pair,
     z,
 )
-from ._notation import d, d_minus, d_plus, x
+from ._notation import TRANSCRIPTION, d, d_minus, d_plus, x
 from ._statistics import marchenko_pastur_mean, semicircle_mean
 
 N, chance = Symbol("N", positive=True), Symbol("P(Ω)")
@@ -29,10 +29,15 @@ overwhelming_probability = Claim(
     printed=Le(chance, N**-2),
     let={chance: 1 - N**-3},
     where=[N >= 1],
-    correction=Correction(Le(1 - chance, N**-2), "The bound is on the complement of Ω.", slip=True),
+    correction=Correction(
+        Le(1 - chance, N**-2), f"The bound is on the complement of Ω. {TRANSCRIPTION}", slip=True
+    ),
 )
 
-one_root = "One square root takes the wrong branch to the left of the bulk, where it must be negative."
+one_root = (
+    "Read as the principal root, it is right above the bulk, where the outliers lie, but not below. "
+    "The root must change sign across the bulk, as JCL may tacitly intend."
+)
 
 semicircle_transform = Claim(
     "jcl:B.1",

@@ -5,7 +5,7 @@ from sympy import Expr, Ge, Gt, Poly, Rational, Symbol, cancel, cosh, exp, facto
 import spiketheory as st
 from spiketheory import Claim, Experiment
 
-from ._notation import F, alpha, d, expectation, gamma, x
+from ._notation import F, alpha, d, expectation, gamma, lambda_alpha, x
 
 # Each integral is one symbol, named after its integrand. A dash is a derivative.
 qdg, qqg, xqg = Symbol("∫qg′", real=True), Symbol("∫q²g", positive=True), Symbol("∫xqg", real=True)
@@ -140,9 +140,6 @@ optimum = [
     ),
 ]
 
-lambda_alpha = (2 * gamma * (1 + alpha) * (F + alpha) + gamma**2 * (alpha + F) ** 2) / (
-    alpha**2 + 2 * alpha + F
-)
 sech = 1 / (2 * cosh(pi * x / 2))
 h = -sech.diff(x) / sech + alpha * x
 for_sech = {dqg: h.diff(x), qqg: h**2, xqg: x * h}
@@ -153,7 +150,7 @@ run = Experiment.spiked(
 any_alpha = [
     Claim(
         "jcl:B.5.2-lambda-alpha",
-        "The effective SNR of h_α",
+        "The effective SNR of h_α, for α > −1",
         printed=lambda_alpha,
         derived=transformed.effective_snr.bind(snr=snr),
         where=[F >= 1, alpha > -1],

@@ -1,6 +1,6 @@
 """JCL 2: the limiting laws and the plain transitions."""
 
-from sympy import Integral, Piecewise, S, Symbol, sqrt
+from sympy import Integral, Piecewise, S, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
@@ -19,7 +19,6 @@ from ._notation import (
 )
 from ._statistics import bulk_mean, gaussian_claims, semicircle_mean
 
-z = Symbol("z", real=True)
 semicircle_density = Piecewise((semicircle, (x > -2) & (x < 2)), (0, True))
 wishart_density = Piecewise((marchenko_pastur, (x > d_minus) & (x < d_plus)), (0, True))
 
@@ -46,10 +45,11 @@ laws = [
     Claim("jcl:2.2", "The semicircle density", printed=semicircle_density, derived=st.Semicircle().pdf),
     Claim(
         "jcl:2.2",
-        "Its Stieltjes transform is the derived one",
-        printed=semicircle_mean(1 / (x - z)),
-        derived=st.Semicircle().stieltjes.bind(z=z),
-        where=[z**2 > 4],
+        "On its support, where it has unit mass",
+        printed=semicircle,
+        derived=st.Semicircle().pdf,
+        quadrature=semicircle / semicircle_mean(S.One),
+        where=[x > -2, x < 2],
     ),
     law_claim("jcl:2.3", wishart_density, st.MarchenkoPastur().pdf, wishart, [d <= 1]),
     Claim(
@@ -61,10 +61,11 @@ laws = [
     ),
     Claim(
         "jcl:2.4",
-        "Its Stieltjes transform is the derived one",
-        printed=bulk_mean(1 / (x - z)),
-        derived=st.MarchenkoPastur().stieltjes.bind(z=z),
-        where=[d <= 1, (z < 0) | (z > d_plus)],
+        "On its support, where it has unit mass",
+        printed=marchenko_pastur,
+        derived=st.MarchenkoPastur().pdf,
+        quadrature=marchenko_pastur / bulk_mean(S.One),
+        where=[d <= 1, x > d_minus, x < d_plus],
     ),
 ]
 

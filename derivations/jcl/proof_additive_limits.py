@@ -115,7 +115,7 @@ denominator = theta**2 * lam * z * s + theta**2 * lam + 1
 spiked_forms = [
     Claim(
         row,
-        f"The limit of {name}",
+        f"The limit of {name}, for z > d₊",
         printed=printed,
         let=transforms,
         derived=solved,
@@ -136,7 +136,7 @@ semicircle_kernel = lam * ds_sc / (lam * s_sc + sqrt(d))
 shift = [
     Claim(
         "jcl:C.27",
-        "The change of the trace",
+        "The change of the trace, for z < 0",
         printed=-k * kernel,
         let=transforms,
         quadrature=Integral(-2 * k * sqrt(lam) * by_z(amplitude * uGu + uGXv), (theta, 0, 1)),
@@ -165,7 +165,7 @@ shift = [
     ),
     Claim(
         "jcl:C.30",
-        "The change of the statistic",
+        "The change of the statistic, for a quadratic f",
         printed=k / (2 * pi * I) * contour(Symbol("f") * semicircle_kernel),
         let=circle(20, f=tilde(f)),
         simulation=run.mean(change("spiked", "null")),
@@ -183,7 +183,7 @@ centred = bimodal.statistic(f, marchenko_pastur_mean(f))
 theorem = [
     Claim(
         "jcl:C.31",
-        "The variance, which the spikes leave alone",
+        "The variance, which the spikes leave alone, for a quadratic f",
         printed=2 * energy(g) + (w4 - 3) * Tau(g, 1) ** 2,
         derived=limit.variance,
         where=[w4 > 1],
@@ -192,7 +192,7 @@ theorem = [
     ),
     Claim(
         "jcl:C.32",
-        "The mean",
+        "The mean, for a quadratic f",
         printed=ends(g) - Tau(g, 0) / 2 + (w4 - 3) * Tau(g, 2) + k * power_series(lam / sqrt(d), g),
         derived=limit.mean,
         where=[lam < sqrt(d), w4 > 1],

@@ -42,7 +42,7 @@ facts = [
     ),
     Claim(
         "jcl:C.140",
-        "The generating function is the sum of two logarithmic series",
+        "The generating function is two logarithmic series, for x > 1 and a small t",
         printed=generating,
         let={x: (w + 1 / w) / 2},
         derived=-(log(1 - t * w) + log(1 - t / w)) / 2,

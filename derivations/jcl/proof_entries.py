@@ -61,7 +61,13 @@ jet = {name: sextic.diff(x, order) for order, name in enumerate(derivatives, 1)}
 jet[derivatives[4]] = jet[derivatives[4]].subs(x, x - shift / 6)
 
 moments = [
-    *lines("jcl:C.49", "The mean of an entry", means, let=at_one_shift, derived=mean(shift) / sqrt(N)),
+    *lines(
+        "jcl:C.49",
+        "The mean of an entry, for sech noise at one shift",
+        means,
+        let=at_one_shift,
+        derived=mean(shift) / sqrt(N),
+    ),
     Claim(
         "jcl:C.50",
         "Taylor's formula for every sextic, with the fifth derivative at θ = 1/6",
@@ -71,7 +77,7 @@ moments = [
     ),
     Claim(
         "jcl:C.51",
-        "The leading term of the mean",
+        "The leading term of the mean, for sech noise",
         printed=sqrt(lam * F) * p,
         derived=mean(shift) / sqrt(N),
         uses=["jcl:C.49", "jcl:C.50"],
@@ -79,15 +85,21 @@ moments = [
     ),
     Claim(
         "jcl:C.51",
-        "The next term, whose C₃ does not depend on N",
+        "The next term, whose C₃ does not depend on N, for sech noise",
         printed=C3 * N * (sqrt(lam) * p) ** 3,
         derived=mean(shift) / sqrt(N) - sqrt(lam * F) * p,
         **expansion | {"let": known | {C3: cubic}},
     ),
-    *lines("jcl:C.52", "The second moment", squares, let=at_one_shift, derived=square(shift) / N),
+    *lines(
+        "jcl:C.52",
+        "The second moment, for sech noise at one shift",
+        squares,
+        let=at_one_shift,
+        derived=square(shift) / N,
+    ),
     Claim(
         "jcl:C.52",
-        "Its excess over 1/N",
+        "Its excess over 1/N, for sech noise",
         printed=lam * G * p**2,
         derived=(square(shift) - 1) / N,
         uses=["jcl:C.50"],
@@ -98,14 +110,14 @@ moments = [
 profile = [
     Claim(
         "jcl:C.2-Sij",
-        "The variance of a Wigner entry, less 1/N",
+        "The variance of a Wigner entry, less 1/N, for sech noise",
         printed=lam * (G - F) * p**2,
         derived=variance - 1 / N,
         **expansion,
     ),
     Claim(
         "jcl:C.2-Sij",
-        "On the diagonal, less w₂/N",
+        "On the diagonal, less w₂/N, for sech noise",
         printed=lam * (Gd - Fd) * p**2,
         derived=w2 * (variance.subs(p, p / sqrt(w2)) - 1 / N),
         uses=["jcl:3.2"],
@@ -113,7 +125,7 @@ profile = [
     ),
     Claim(
         "jcl:C.54",
-        "The variance of a rectangular entry, less 1/N",
+        "The variance of a rectangular entry, less 1/N, for sech noise",
         printed=(G - F) * (sqrt(lam) * p) ** 2,
         derived=variance - 1 / N,
         uses=["jcl:C.51", "jcl:C.52"],
@@ -128,7 +140,7 @@ profile = [
     ),
     Claim(
         "jcl:C.57",
-        "Its factor, less 1",
+        "Its factor, less 1, for sech noise",
         printed=theta * N * lam * (G - F) * p**2 / 2,
         derived=theta * (sqrt(N * variance) - 1),
         uses=["jcl:C.54"],
@@ -136,7 +148,7 @@ profile = [
     ),
     Claim(
         "jcl:C.91",
-        "The weight of H R in the derivative",
+        "The weight of H R in the derivative, for sech noise",
         printed=N * lam * (G - F) / 2 * p**2,
         derived=(sqrt(N * variance) - 1) / (1 - theta + theta * sqrt(N * variance)),
         uses=["jcl:C.54"],

@@ -20,6 +20,7 @@ from sympy import (
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from ._notation import TRANSCRIPTION
 from ._resolvents import (
     G,
     M,
@@ -54,6 +55,7 @@ path = spelled(
 )
 
 # (C.64), with 𝔹 = {b} and b the first index. X holds the other rows, and (C.59) defines s_b.
+# Its left side is read with the minor 𝔹∖{b}, since the minor 𝔹 has no entry bb.
 
 row, profile, own = MatrixSymbol("H_b", 1, N), MatrixSymbol("S_b", 1, N), MatrixSymbol("𝔰", N, 1)
 s_b, minor = Symbol("s_b"), MatrixSymbol("R_minor", M + N, M + N)
@@ -246,7 +248,9 @@ stein = [
         let=scaled,
         derived=difference,
         where=inside,
-        correction=Correction(expanded(H[Alpha, a]), "H_αα stands for H_αa, as in (C.127).", slip=True),
+        correction=Correction(
+            expanded(H[Alpha, a]), f"H_αα stands for H_αa, as in (C.127). {TRANSCRIPTION}", slip=True
+        ),
         uses=["jcl:C.127"],
     ),
 ]

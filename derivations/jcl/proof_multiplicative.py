@@ -121,7 +121,7 @@ limits = [
     ),
     Claim(
         "jcl:C.40",
-        "Along a spike",
+        "Along a spike, for z < 0",
         printed=-1 / (stretch**2 * z * (1 + frak_s)),
         let=transforms,
         derived=uGu,
@@ -135,7 +135,7 @@ limits = [
     ),
     Claim(
         "jcl:C.41",
-        "The limit of the mixed form",
+        "The limit of the mixed form, for z < 0",
         printed=1 / stretch - 1 / (stretch * (1 + stretch**2 * frak_s)),
         let=transforms,
         derived=mixed_limit,
@@ -144,7 +144,7 @@ limits = [
     ),
     Claim(
         "jcl:C.42",
-        "The limit of the derivative of the trace",
+        "The limit of the derivative of the trace, for z < 0",
         printed=slope,
         let=transforms,
         derived=-2 * gamma * k * by_z(mixed_limit),
@@ -153,7 +153,7 @@ limits = [
     ),
     Claim(
         "jcl:C.43",
-        "Its integral over θ is that of a spiked mean",
+        "Its integral over θ is that of a spiked mean, for z < 0",
         printed=-k * lam * dfrak_s / ((1 + frak_s) * (1 + (1 + lam) * frak_s)),
         let=transforms,
         derived=-lam * k * dsigma / (lam * z * s + lam + 1),

@@ -72,7 +72,7 @@ moment = over_spikes((omega / sqrt(d)) ** ell)
 separation = [
     Claim(
         "jcl:C.132",
-        "The shift of the mean",
+        "The shift of the mean, for two spikes and a quadratic f",
         printed=over_spikes(power_series(omega / sqrt(d), tilde(quadratic))),
         derived=means[1] - means[0],
         where=subcritical[:2],
@@ -90,7 +90,7 @@ separation = [
     ),
     Claim(
         "jcl:C.134",
-        "Cauchy's bound on the squared separation, which the optimum attains",
+        "Cauchy's bound on the squared separation, which the optimum attains for two spikes",
         printed=over_pairs(lambda r: r * (1 / (w4 - 1) - half) - log(1 - r) / 2),
         derived=cancel(((under_h1.mean.expr - null_mean) ** 2 / variance).subs(below_threshold)),
         quadrature=moment.subs(ell, 1) ** 2 / (w4 - 1) + Sum(moment**2 / (2 * ell), (ell, 2, oo)),
@@ -105,7 +105,7 @@ exact = {tau_1: C * st.chebyshev.tau(f, 1), tau_ell: C * st.chebyshev.tau(f, ell
 coefficients = [
     Claim(
         "jcl:C.135",
-        "The optimum meets the condition for equality",
+        "The optimum meets the condition for equality, for two spikes",
         printed=2 * ell * sqrt(d) ** ell * tau_ell / over_spikes(omega**ell),
         let=exact,
         derived=sqrt(d) * (w4 - 1) * tau_1 / over_spikes(omega),
@@ -114,7 +114,7 @@ coefficients = [
     ),
     Claim(
         "jcl:C.136",
-        "Its first coefficient",
+        "Its first coefficient, for two spikes",
         printed=2 * C / (sqrt(d) * (w4 - 1)) * over_spikes(omega),
         derived=exact[tau_1],
         quadrature=C * Tau(f, 1),
@@ -151,7 +151,7 @@ constant = over_spikes((1 + d) / d * kurtosis * omega + log(omega / d))
 function = [
     *lines(
         "jcl:C.139",
-        "The optimum as a Chebyshev series",
+        "The optimum as a Chebyshev series, for two spikes",
         [
             c0 + 2 * C * over_spikes(2 * r / (w4 - 1) * x / 2 + from_2),
             c0 + 2 * C * over_spikes(r * kurtosis * x / 2 + from_1),
@@ -163,7 +163,7 @@ function = [
     ),
     Claim(
         "jcl:C.141",
-        "The series summed",
+        "The series summed, for two spikes",
         printed=c0 + C * over_spikes(bracket),
         derived=c0 + C * centred,
         quadrature=c0 + 2 * C * over_spikes(r * kurtosis * x / 2 + from_1.subs(T, cos(ell * acos(x / 2)))),
@@ -172,7 +172,7 @@ function = [
     ),
     Claim(
         "jcl:C.142",
-        "In the original variable",
+        "In the original variable, for two spikes",
         printed=c0
         + C * over_spikes(omega / d * kurtosis * x - omega * (1 + d) / d * kurtosis)
         - C * over_spikes(log(omega / d * (pole - x))),
@@ -182,7 +182,7 @@ function = [
     ),
     Claim(
         "jcl:C.144",
-        "The optimal function on [−2, 2]",
+        "The optimal function on [−2, 2], for two spikes",
         printed=c0 + over_spikes(bracket),
         derived=c0 + centred,
         where=in_bulk,
@@ -190,7 +190,7 @@ function = [
     ),
     Claim(
         "jcl:C.4-c0",
-        "The constant that gives (4.2)",
+        "The constant that gives (4.2), for two spikes",
         printed=constant,
         derived=st.chebyshev.tau(f, 0),
         quadrature=Tau(f, 0),
@@ -199,7 +199,7 @@ function = [
     ),
     Claim(
         "jcl:C.145",
-        "With it, the function is the sum of (4.2) over the spikes",
+        "With it, the function is the sum of (4.2) over two spikes",
         printed=over_spikes(omega / d * kurtosis * x - log(pole - x)),
         derived=constant + over_spikes(bracket).subs(x, (x - 1 - d) / sqrt(d)),
         where=below_poles,
@@ -221,15 +221,22 @@ moments = [
         uses=["jcl:C.145", used],
     )
     for row, title, printed, derived, integrals, used in (
-        ("jcl:C.146", "Its null mean", h0, null_mean, by_integrals.null_mean, "jcl:C.32"),
+        ("jcl:C.146", "Its null mean, for two spikes", h0, null_mean, by_integrals.null_mean, "jcl:C.32"),
         (
             "jcl:C.147",
-            "Its mean with the spikes",
+            "Its mean with two spikes",
             h0 + pairs,
             under_h1.mean.expr,
             by_integrals.null_mean + over_spikes(by_integrals.shift),
             "jcl:C.132",
         ),
-        ("jcl:C.148", "Its variance", 2 * pairs, variance, by_integrals.variance, "jcl:C.133"),
+        (
+            "jcl:C.148",
+            "Its variance, for two spikes",
+            2 * pairs,
+            variance,
+            by_integrals.variance,
+            "jcl:C.133",
+        ),
     )
 ]

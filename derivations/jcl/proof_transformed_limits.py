@@ -9,10 +9,9 @@ import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
 from ._interpolations import f
-from ._notation import F, G, d, ends, energy, k, lam, power_series, theorem_5_6, tilde, w4t, x
+from ._notation import F, G, d, ends, energy, k, lam, power_series, theorem_5_6, tilde, w4t
 from ._resolvents import M, cauchy_function, circle, contour, statistic, trace_of_resolvent
-from ._statistics import bulk_mean, marchenko_pastur_mean
-from .central_limits import centring_claims
+from ._statistics import bulk_mean, centring_claims, marchenko_pastur_mean
 
 # The split, on two explicit matrices.
 
@@ -49,12 +48,12 @@ options = {"ratio": "1/2", "noise": "sech", "size": 100, "draws": 600}
 unspiked, spiked = (Experiment.spiked(model, "1/3", rank=rank, **options) for rank in (0, 1))
 limit, centred = st.lss(model, f), spiked.statistic(f, marchenko_pastur_mean(f))
 null_mean = ends(g) - Tau(g, 0) / 2 + (w4t - 3) * Tau(g, 2)
-wide = Experiment.spiked(model, "1/2", rank=1, ratio=2, noise="sech", size=160, draws=600)
+
 
 theorem = [
     Claim(
         "jcl:C.81",
-        "The mean for A",
+        "The mean for A, with a quadratic f",
         printed=null_mean,
         derived=limit.mean.expr.subs(k, 0),
         where=[w4t > 1],
@@ -64,7 +63,7 @@ theorem = [
     *(
         Claim(
             row,
-            f"The variance for {name}",
+            f"The variance for {name}, with a quadratic f",
             printed=2 * energy(g) + (w4t - 3) * Tau(g, 1) ** 2,
             derived=limit.variance,
             where=[w4t > 1],
@@ -76,10 +75,10 @@ theorem = [
             ("jcl:C.88", "Ỹ", spiked, "jcl:C.82"),
         )
     ),
-    *centring_claims("jcl:C.84", theorem_5_6(x**2 + 1), wide),
+    *centring_claims("jcl:C.84", model, theorem_5_6),
     Claim(
         "jcl:C.87",
-        "The mean for Ỹ",
+        "The mean for Ỹ, with a quadratic f",
         printed=null_mean + lam * k / sqrt(d) * (G - F) * Tau(g, 1) + k * power_series(lam * F / sqrt(d), g),
         derived=limit.mean,
         where=[lam * F < sqrt(d), F >= 1, w4t > 1],

@@ -9,11 +9,12 @@ from . import _statistics
 from ._notation import F, G, d, gaussian_tail, k, omega, quarter, theorem_5_5, theorem_5_6, w4, w4t, x
 from ._statistics import (
     ATOM,
+    NEEDS_ATOM,
     OVER_BULK,
     bulk_shorthand,
     f,
     gaussian_claims,
-    statistic_claims,
+    statistic_claim,
 )
 
 test, limit = st.SpikedMean().test, theorem_5_5(_statistics.rectangular)
@@ -22,16 +23,14 @@ subcritical = [omega > 0, omega < sqrt(d), w4 > 1]
 # 4.1: rank one.
 
 phi = omega / d * (2 / (w4 - 1) - 1) * x - log((1 + d / omega) * (1 + omega) - x)
-optimal_function = [
-    Claim("jcl:4.2", "The optimal function", printed=phi, derived=test.function),
-    Claim(
-        "jcl:4.2",
-        "It attains the largest separation",
-        printed=theorem_5_5(phi).shift ** 2 / theorem_5_5(phi).variance,
-        derived=test.variance.expr / 4,
-        where=subcritical,
-    ),
-]
+optimal_function = Claim(  # Its squared separation is V₀/4, so the last factor of the quadrature is 1.
+    "jcl:4.2",
+    "The optimal function",
+    printed=phi,
+    derived=test.function,
+    quadrature=phi * (4 * theorem_5_5(phi).shift ** 2 / (theorem_5_5(phi).variance * test.variance.expr)),
+)
+
 statistic = [
     Claim(
         "jcl:4.3",
@@ -39,14 +38,11 @@ statistic = [
         printed=f - OVER_BULK,
         let=bulk_shorthand(phi),
         derived=_statistics.rectangular,
-        where=[*subcritical, x < 1],
-        correction=Correction(
-            f - OVER_BULK - ATOM,
-            "For d > 1 the centring needs the atom at zero. The closed form has it.",
-        ),
+        where=[*subcritical, x <= (1 + sqrt(d)) ** 2],
+        correction=Correction(f - OVER_BULK - ATOM, f"{NEEDS_ATOM} The closed form has it."),
         uses=["jcl:4.2"],
     ),
-    *statistic_claims("jcl:4.3", _statistics.rectangular, test.function, test.centring),
+    statistic_claim("jcl:4.3", _statistics.rectangular, test.function, test.centring),
 ]
 
 
@@ -151,7 +147,7 @@ wide = Experiment.spiked("spiked_covariance", "3/5", rank=2, ratio=2, noise="sec
 L_wide = wide.statistic(_statistics.rectangular)
 
 any_rank = [
-    *statistic_claims("jcl:4.16", _statistics.rectangular, test.function, test.centring),
+    statistic_claim("jcl:4.16", _statistics.rectangular, test.function, test.centring),
     *gaussian_claims("jcl:4.17", wide, _statistics.rectangular, mk, variance),
     Claim(
         "jcl:4.17",
@@ -211,7 +207,7 @@ two = Experiment.spiked(
 L_two = two.statistic(_statistics.transformed_rectangular)
 
 transformed = [
-    *statistic_claims("jcl:4.26", _statistics.transformed_rectangular, test.function, test.centring),
+    statistic_claim("jcl:4.26", _statistics.transformed_rectangular, test.function, test.centring),
     *gaussian_claims("jcl:4.27", two, _statistics.transformed_rectangular, mk, variance),
     Claim(
         "jcl:4.27", "Its mean", printed=mk, derived=test.mean, simulation=two.mean(L_two), uses=["jcl:4.29"]

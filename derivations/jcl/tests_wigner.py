@@ -23,7 +23,7 @@ from ._notation import (
     w4,
     w4t,
 )
-from ._statistics import gaussian_claims, statistic_claims
+from ._statistics import gaussian_claims, statistic_claim
 
 # 4.2: the plain test.
 
@@ -41,7 +41,7 @@ null, two = (
 L_null, L_two = (run.statistic(_statistics.wigner) for run in (null, two))
 
 plain = [
-    *statistic_claims("jcl:4.9", _statistics.wigner, test.function, test.centring),
+    statistic_claim("jcl:4.9", _statistics.wigner, test.function, test.centring),
     Claim(
         "jcl:4.10",
         "The null mean",
@@ -162,7 +162,7 @@ null, two = (
 L_null, L_two = (run.statistic(_statistics.transformed_wigner) for run in (null, two))
 
 transformed = [
-    *statistic_claims("jcl:4.21", _statistics.transformed_wigner, test.function, test.centring),
+    statistic_claim("jcl:4.21", _statistics.transformed_wigner, test.function, test.centring),
     *gaussian_claims("jcl:4.22", two, _statistics.transformed_wigner, mk, V0),
     Claim(
         "jcl:4.22",

@@ -7,7 +7,7 @@ from sympy import Eq, Expr, Ge, Gt, Identity, MatrixSymbol, S, Symbol, cosh, exp
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment
 
-from ._notation import F, alpha, d, expectation, fisher_information, gamma, lam, w2, x
+from ._notation import F, alpha, d, expectation, fisher_information, gamma, lam, lambda_alpha, w2, x
 
 sech = 1 / (2 * cosh(pi * x / 2))
 score = -sech.diff(x) / sech
@@ -18,18 +18,26 @@ def normal(variance: Expr) -> Expr:
     return exp(-(x**2) / (2 * variance)) / sqrt(2 * pi * variance)
 
 
-def diagonal_variance(g_d: Expr) -> Expr:
-    """N Var M̃_ii by (3.2), for Gaussian noise: the argument √(N/w2) W_ii of h_d is standard."""
-    return w2 / fisher_information(g_d) * expectation((g_d.diff(x) / g_d) ** 2, normal(S.One))
+# N Var M̃_ii by (3.2), for Gaussian noise: the argument √(N/w2) W_ii of h_d is then standard.
+F_d, mean_square = symbols("F_d E_h_d2", positive=True)
+
+
+def diagonal_constants(variance: Expr) -> dict[Expr, Expr]:
+    """When g_d is the normal density of this variance."""
+    h_d = -normal(variance).diff(x) / normal(variance)
+    return {F_d: 1 / variance, mean_square: expectation(h_d**2, normal(S.One))}
 
 
 diagonal = Claim(
     "jcl:3.2",
-    "The transformed diagonal has the variance w2 that Theorem 5.3 gives it",
-    printed=diagonal_variance(normal(w2)),
+    "The transformed diagonal has the variance w2 that Theorem 5.3 gives it, for Gaussian noise",
+    printed=w2 * mean_square / F_d,
+    let=diagonal_constants(w2),
     derived=w2,
     correction=Correction(
-        diagonal_variance(normal(S.One)), "g_d must be the density of √(N/w2) W_ii, and not of √N W_ii."
+        note="g_d must be the density of √(N/w2) W_ii, and not of √N W_ii as in Assumption 3.1. "
+        "The two agree if w2 = 1.",
+        let=diagonal_constants(S.One),
     ),
 )
 
@@ -52,6 +60,7 @@ fisher_bound = [
         quadrature=expectation((score - x) ** 2, sech),
     ),
 ]
+g, dg = Symbol("g", positive=True), Symbol("g'", real=True)
 normalisation = [
     Claim(
         "jcl:3.3",
@@ -61,9 +70,9 @@ normalisation = [
     ),
     Claim(
         "jcl:3.3",
-        "The two integrands differ by a derivative",
-        printed=(alpha**2 * x**2 + 2 * alpha + score**2) * sech,
-        derived=h_alpha**2 * sech + (2 * alpha * x * sech).diff(x),
+        "For any density g, the two integrands differ by the derivative of 2αxg",
+        printed=(alpha**2 * x**2 + 2 * alpha) * g + dg**2 / g,
+        derived=(-dg / g + alpha * x) ** 2 * g + 2 * alpha * (g + x * dg),
     ),
 ]
 
@@ -147,6 +156,11 @@ def effective_snr(q: Expr) -> Expr:
     return (2 * gamma * slope * covariance + gamma**2 * slope**2) / variance
 
 
+for_sech: dict[str, Any] = {
+    "let": {F: sech_fisher},
+    "derived": multiplicative.effective_snr.exact(snr=2 * gamma + gamma**2, noise="sech"),
+    "quadrature": effective_snr(h_alpha.subs(alpha, alpha_g)),
+}
 optimal_transform = [
     Claim(
         "jcl:Thm3.5-alpha",
@@ -157,8 +171,8 @@ optimal_transform = [
     Claim(
         "jcl:Thm3.5-alpha",
         "It attains the largest effective SNR, for sech noise",
-        printed=effective_snr(h_alpha.subs(alpha, alpha_g.subs(F, sech_fisher))),
-        derived=multiplicative.effective_snr.exact(snr=2 * gamma + gamma**2, noise="sech"),
+        printed=lambda_alpha.subs(alpha, alpha_g),
+        **for_sech,
     ),
     Claim(
         "jcl:Thm3.5-lambda-g",
@@ -168,12 +182,7 @@ optimal_transform = [
         where=[F >= 1],
         uses=["jcl:Thm3.5-alpha"],
     ),
-    Claim(
-        "jcl:Thm3.5-lambda-g",
-        "It is λ_q at α_g, for sech noise",
-        printed=lambda_g.subs(F, sech_fisher),
-        quadrature=effective_snr(h_alpha.subs(alpha, alpha_g.subs(F, sech_fisher))),
-    ),
+    Claim("jcl:Thm3.5-lambda-g", "It is λ_q at α_g, for sech noise", printed=lambda_g, **for_sech),
 ]
 
 lam_g = Symbol("lambda_g", positive=True)

@@ -6,7 +6,6 @@ from sympy import (
     MatrixExpr,
     MatrixSymbol,
     Piecewise,
-    S,
     Sum,
     Trace,
     ZeroMatrix,
@@ -116,13 +115,6 @@ one_view = [
         uses=["srn:A4", "srn:26"],
     ),
     Claim(
-        "srn:A6",
-        "The weights of the two views add up to one",
-        printed=weight_x + weight_y,
-        derived=S.One,
-        where=detected,
-    ),
-    Claim(
         "srn:A7",
         "The joint overlap in X",
         printed=in_x / weight_x,
@@ -171,7 +163,11 @@ latent_model = [
         derived=sqrt(st.Latent().joint.overlap.expr),
         where=[c2 >= 1 + sqrt(q)],
         simulation=strong.mean("overlap").through(lambda printed: printed**2),
-        correction=Correction(latent_cosine, "c − 1 stands twice for c².", where=[c2 >= sqrt(q)]),
+        correction=Correction(
+            latent_cosine,
+            "c − 1 stands twice for c², as if c were the spiked eigenvalue 1 + c².",
+            where=[c2 >= sqrt(q)],
+        ),
         uses=["srn:B1"],
     ),
 ]

@@ -38,7 +38,8 @@ small_ratio = Claim(
     derived=critical,
     approximation={q_x: q_x * EPSILON**2, q_y: q_y * EPSILON},
     correction=Correction(
-        note="(49)–(52) need q_Y ≫ max(1, q_X): they fail when both ratios are small.",
+        note="It holds as q_Y grows at a fixed q_X, which SRN may intend. But a small q_X/q_Y is not enough: "
+        "(49) fails when both ratios are small, and needs q_Y ≫ max(1, q_X).",
         approximation={q_x: q_x * EPSILON, q_y: q_y / EPSILON},
     ),
     uses=["srn:49"],

@@ -31,7 +31,7 @@ def overlap(cauchy: Expr) -> Expr:
 general_background = [
     Claim(
         "srn:30",
-        "The threshold is 1/D at the edge",
+        "The threshold is 1/D at the edge, here for white noise",
         printed=1 / D.subs(z, edge),
         derived=model.threshold,
         axiom=True,
@@ -46,7 +46,7 @@ general_background = [
     ),
     Claim(
         "srn:31",
-        "The outlier is the inverse of D at 1/θ²",
+        "The outlier is the inverse of D at 1/θ², here for white noise",
         printed=Piecewise((edge, theta2 < sqrt(d)), (lambda_max, True)),
         derived=sqrt(model.outlier.expr),
         axiom=True,
@@ -65,7 +65,7 @@ general_background = [
     *(
         Claim(
             row,
-            f"The overlap of the {side} singular vector",
+            f"The overlap of the {side} singular vector, here for white noise",
             printed=overlap(cauchy),
             derived=st.formula(f"spiked_mean.{name}"),
             where=[(theta2 < sqrt(d)) | (theta2 > sqrt(d))],
@@ -107,8 +107,10 @@ cross_d_transform = [
     Claim(
         "srn:34",
         "The same with g0 as an integral, at one point",
-        printed=d_transform(z * g0_by_quadrature.subs(z, z**2), z).subs(example),
-        derived=bulk.d_transform.bind(z=example[z]),
+        printed=d_transform(z * g0.subs(z, z**2), z),
+        let=example,
+        derived=law.d_transform.bind(z=z).expr,
+        quadrature=d_transform(z * g0_by_quadrature.subs(z, z**2), z),
     ),
 ]
 
@@ -145,8 +147,10 @@ def cubic_claims(
         Claim(
             f"srn:{first}",
             "The integral solves it, at one point",
-            printed=cubic.subs(unknown, by_quadrature).subs(z, 16 if unknown == g else 4).subs(example),
-            derived=S.Zero,
+            printed=(cubic - printed[0]).subs(unknown, root),
+            let=example | {z: S(16 if unknown == g else 4)},
+            derived=-printed[0],
+            quadrature=(cubic - printed[0]).subs(unknown, by_quadrature),
         ),
         *(
             Claim(

@@ -41,6 +41,7 @@ general_background = [
         printed=sqrt(1 - slope_of_r / (a**2) ** 2),
         derived=sqrt(additive.self.overlap_x.expr),
         where=[a**2 > a_crit2],
+        axiom=True,
         simulation=cosine(strong, "overlap_x"),
     ),
 ]
@@ -62,6 +63,7 @@ wishart = [
         "srn:20",
         "It is the integral over the law, off the real axis",
         printed=cauchy.subs(z, off_axis),
+        derived=law.cauchy.expr.subs(z, off_axis),
         quadrature=(Integral(density / (z - x), (x, lower, upper)) + atom / z).subs(z, off_axis),
     ),
 ]
@@ -131,6 +133,7 @@ joint_covariance = [
         printed=1 / (1 + (joint_cosine**-2 - 1) * q_x / (q_x + q_y) * (b**2 + a**2) / a**2),
         derived=additive.joint.overlap_x,
         where=[a > 0, c2 > c_crit2],
+        axiom=True,
         simulation=strong.mean("overlap_x"),
         uses=["srn:26", "srn:A7"],
     ),

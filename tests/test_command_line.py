@@ -1,6 +1,7 @@
 """What people type at the command line before they have read the manual."""
 
 import json
+import os
 from importlib.metadata import version
 
 import pytest
@@ -51,6 +52,7 @@ def test_the_scale_needs_a_variance(cli):
         (["table", "spiked_mean.outlier", "--set", "ratio=1", "snr=2"], "--set snr=2"),
         (["lss", "spiked_wigner", "x^2", "--set", "noise=sech", "--noise", "sech"], "noise is set twice"),
         ([*SIMULATE, "--noise", "sech", "--noise", "laplace"], "noise is set twice"),
+        (["table", "spiked_wigner.overlap", "--set", "snr=0:0.1:2"], "start:stop:step"),
         (["noise", "x^4*exp(-x)"], "on [0, oo]"),
     ],
 )
@@ -59,3 +61,14 @@ def test_slips_get_one_line(cli, tmp_path, monkeypatch, arguments, words):
     run = cli(*arguments)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert words in run.err and not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such files")
+def test_a_stream_is_never_replaced(cli, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(log := tmp_path / "log", "w") as stream:
+        print("earlier output", file=stream, flush=True)
+        for path in (pipe, f"/dev/fd/{stream.fileno()}"):
+            run = cli("table", THRESHOLD, "--output", path)
+            assert run.status == 2 and "a stream or a device" in run.err
+    assert pipe.is_fifo() and log.read_text() == "earlier output\n"

@@ -1,6 +1,7 @@
 """Writing a file so that it is never left half written."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spiketheory.errors import InputError
+
+_STREAM = re.compile(r"/dev/std(in|out|err)|/(dev|proc/\w+)/fd/\d+")
+"""Names of an open stream. They resolve to any file that the shell has redirected it to."""
 
 
 @contextmanager
@@ -18,6 +22,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise InputError(
             f"cannot write {path}: {'it is a folder' if target.is_dir() else 'its folder does not exist'}"
         )
+    if _STREAM.fullmatch(os.path.abspath(path)) or (target.exists() and not target.is_file()):
+        raise InputError(f"cannot write {path}: it is a stream or a device, and only a file can be replaced")
     with TemporaryDirectory(dir=target.parent, prefix=".") as folder:
         draft = Path(folder) / target.name
         yield draft

@@ -101,6 +101,8 @@ def _run(item: object) -> _Range | list[Value]:
     steps = simplest((stop - start) / step)
     if not (steps.is_real and steps.is_nonnegative and step.is_real and start.is_real):
         raise InputError(f"the steps of {item!r} never reach its end")
+    if 0 < steps < 1:
+        raise InputError(f"a range is start:stop:step, and the first step of {item!r} passes its end")
     places = None if "/" in item else _places(start, step)
     return _Range(start, step, int(sp.floor(steps)) + 1, places)
 

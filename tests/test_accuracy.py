@@ -8,8 +8,8 @@ import sympy as sp
 
 import spiketheory as st
 
-FLOAT_ONLY = ("tracy_widom",)  # tested against published values
-NAMES = [name for name in st.names() if not name.startswith(FLOAT_ONLY)]
+# Tracy–Widom is tested against published values. The best α exists only for the constants of a real density.
+NAMES = [name for name in st.names() if not name.startswith("tracy_widom") and "best_alpha" not in name]
 
 
 def draw(symbol, rng, decades):

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from spiketheory.verify.ledger import Entry, Ledger
+
 ROOT = Path(__file__).parent.parent
 
 ROWS = {"jcl": 373, "srn": 87}
@@ -28,3 +30,8 @@ def test_both_papers_verify_and_the_errata_page_is_current(cli, tmp_path):
         row for row, c in claims.items() if "simulation" in c["evidence"] and c["verdict"] == "proved"
     ] == []
     assert (tmp_path / "errata.md").read_text("utf-8") == (ROOT / "docs/errata.md").read_text("utf-8")
+
+    # `show` finds what rests on an erratum from the files' text, so each use must be spelled out there.
+    outline = Ledger([Entry(row, "jcl", "", (), ()) for row in claims])
+    for used in {used for claim in claims.values() for used in claim["uses"]} & claims.keys():
+        assert {row for row in claims if used in claims[row]["uses"]} <= set(outline.resting_on(used)), used

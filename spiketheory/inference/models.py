@@ -40,6 +40,11 @@ class Problem:
         spread = np.ptp(data, axis=0)
         symmetric = len(data) == len(spread) and bool(abs(data - data.T).max() <= 1e-6 * spread.max())
         chosen = _MODELS[model] if model else WIGNER if symmetric else MEAN
+        if chosen is WIGNER and not model and _is_covariance(data):
+            raise InputError(
+                "this symmetric matrix has no negative eigenvalue, like a covariance or correlation matrix, "
+                "whose noise is not Wigner's: give the samples themselves, or else the model spiked_wigner"
+            )
         if chosen is WIGNER and not symmetric:
             raise InputError("spiked_wigner takes a symmetric matrix, and the data are not symmetric")
         if chosen is not WIGNER and known.w2 is not None:
@@ -88,3 +93,11 @@ def inverse(increasing: Callable[[float], float], target: float, least: float) -
     while increasing(high) < target:
         low, high = high, 4 * high
     return float(brentq(lambda point: increasing(point) - target, low, high, rtol=1e-10))
+
+
+def _is_covariance(data: Array) -> bool:
+    """Whether it is positive semidefinite, up to entries that were rounded to a few digits."""
+    if np.diagonal(data).min() < 0:
+        return False
+    slack = 0.01 * data[np.triu_indices_from(data, 1)].std() * np.sqrt(len(data))
+    return bool(np.linalg.eigvalsh(data)[0] > -slack)

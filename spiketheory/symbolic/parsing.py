@@ -45,6 +45,7 @@ COMPARISONS = {ast.Eq: sp.Eq, ast.NotEq: sp.Ne, ast.Lt: sp.Lt, ast.LtE: sp.Le, a
 _SIGNS = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "≤": "<=", "≥": ">=", "≠": "!=", "∞": " oo "}
 )
+_HINTS = dict.fromkeys("\\{}$", ": LaTeX is not read") | {"|": ": write abs(x)", "!": ": write factorial(n)"}
 _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     r"|(?P<name>[A-Za-z]\w*(?:\.[A-Za-z]\w*)*)|(?P<sign>\*\*|[<>=!]=|[-+*/^<>=(),\[\]])|(?P<other>\S))",
@@ -140,8 +141,7 @@ class Reader:
         for token in _TOKEN.finditer(in_ascii(text)):
             kind, word = token.lastgroup, token.group().strip()
             if kind == "other":
-                hint = ": LaTeX is not read" if word in "\\{}$" else ""
-                raise ParseError(f"cannot read {text!r}: unexpected {word!r}{hint}")
+                raise ParseError(f"cannot read {text!r}: unexpected {word!r}{_HINTS.get(word, '')}")
             if word in ("and", "or"):
                 kind = "sign"
             elif keyword.iskeyword(word) and word not in ("lambda", *self._names):
@@ -155,7 +155,8 @@ class Reader:
                     raise ParseError(f"cannot read {text!r}: an operator is missing after {before}")
                 if before in self._functions and before not in _GROWING and word != "(":
                     raise ParseError(f"cannot read {text!r}: write {before}(...) with brackets")
-                is_call = word == "(" and last.lastgroup == "name" and self._is_function(before)
+                is_call = word == "(" and last.lastgroup == "name"
+                is_call = is_call and self._is_function(before, token.string[token.end() :])
                 if not is_call and len(pieces) > 1 and pieces[-2] == "/":
                     raise ParseError(f"{text!r} is ambiguous after '/{before}': add brackets or '*'")
                 pieces += [] if is_call else ["*"]
@@ -168,12 +169,13 @@ class Reader:
             last = token
         return " ".join(pieces)
 
-    def _is_function(self, name: str) -> bool:
-        """Whether ``name(...)`` is a call. After a symbol such as w or omega, it is a product."""
+    def _is_function(self, name: str, rest: str) -> bool:
+        """Whether ``name(rest`` is a call, as m(z) and Phi(1 - z) are. But w(1 + w) is a product."""
         if name in self._functions or name in self._names:
             return name in self._functions
         stem = re.split(r"[_\d]", name)[0]
-        return (len(stem) > 1 and stem.lower() not in _GREEK) or name in ("f", "g", "h")
+        is_word = len(stem) > 1 and (stem.lower() not in _GREEK or stem in ("Gamma", "Phi", "Psi"))
+        return is_word or name in ("f", "g", "h") or bool(re.match(r"\s*-?\s*[A-Za-z]\w*\s*\)", rest))
 
     def _build(self, node: ast.expr, depth: int) -> Any:
         if depth > DEEPEST_NESTING:

@@ -117,7 +117,7 @@ def _is_zero(function: sp.Expr, ell: int) -> bool:
 def function_of_x(expr: sp.Expr | str, known: Iterable[sp.Symbol] = ()) -> sp.Expr:
     """A user's function, exactly, in the variable `x`. A symbol with a `known` name becomes that symbol."""
     named = {symbol.name: symbol for symbol in (*known, x)}
-    function = parse(expr, named) if isinstance(expr, str) else number(expr)
+    function = parse(expr, {"e": sp.E} | named) if isinstance(expr, str) else number(expr)
     if not isinstance(function, sp.Expr):
         raise InputError(f"{expr!r} is a condition, not a function")
     symbols = function.free_symbols

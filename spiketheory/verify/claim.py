@@ -181,6 +181,9 @@ class Claim:
 
 def _expression(value: Any) -> sp.Basic:
     try:
-        return sp.sympify(value, strict=True)
+        expr = sp.sympify(value, strict=True)
     except sp.SympifyError:
         raise InputError(f"a claim needs SymPy expressions, and got {value!r}: st.parse reads text") from None
+    for inexact in (f for f in expr.atoms(sp.Float) if sp.Rational(f).q > 2**20):
+        raise InputError(f"{float(inexact)} is a rounded float: write a fraction as Rational(1, 3), not 1/3")
+    return expr

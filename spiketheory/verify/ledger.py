@@ -15,13 +15,13 @@ from spiketheory.verify.outcome import Mutants, Outcome, Settings, Verdict
 from spiketheory.verify.sources import (
     PAPERS,
     Source,
-    all_ids,
     contents,
     rows,
     section_order,
     select,
     sources,
     sources_of,
+    spelled_ids,
 )
 from spiketheory.verify.text import plain, typeset
 from spiketheory.verify.trials import suggestion, try_mutants
@@ -153,11 +153,17 @@ class Ledger:
         return [used for used in _reachable(row, lambda row: outline(row)[0]) if outline(used)[1]]
 
     def resting_on(self, row: str) -> list[str]:
-        """The rows that rest on this one, through `uses`. It reads every file, but examines none."""
-        uses = [(entry.id, entry.uses) for entry in self.entries]
-        if any(entry.id == row and entry.paper in PAPERS for entry in self.entries):
-            uses += [(name, _uses(claims)) for source in sources() for name, claims in rows(source).items()]
-        return _reachable(row, lambda used: dict.fromkeys(name for name, own in uses if used in own))
+        """The rows that rest on this one, through `uses`. Only files that spell an id are loaded."""
+        of_a_paper = any(entry.id == row and entry.paper in PAPERS for entry in self.entries)
+        texts = {source: source.path.read_text("utf-8") for source in sources()} if of_a_paper else {}
+
+        def users(used: str) -> Iterable[str]:
+            uses = [(entry.id, entry.uses) for entry in self.entries]
+            for source in (source for source, text in texts.items() if f'"{used}"' in text):
+                uses += [(name, _uses(claims)) for name, claims in rows(source).items()]
+            return dict.fromkeys(name for name, own in uses if used in own)
+
+        return _reachable(row, users)
 
 
 def run_ledger(
@@ -242,7 +248,7 @@ def _check_uses(ledger: Ledger, entries: Iterable[Entry]) -> None:
     for entry in entries:
         for used in entry.uses:
             if used not in known and not sources_of(used):
-                error = UnknownNameError.among("claim", used, [*known, *all_ids(used.partition(":")[0])])
+                error = UnknownNameError.among("claim", used, [*known, *spelled_ids()])
                 raise UnknownNameError(f"{entry.id} uses an {error}")
 
 

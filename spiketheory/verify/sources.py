@@ -10,6 +10,7 @@ from functools import cache
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 from spiketheory.errors import InputError, UnknownNameError
@@ -44,7 +45,9 @@ class Source:
         try:
             return runpy.run_path(str(self.path))
         except (Exception, SystemExit) as error:
-            raise InputError(f"{self.path} failed: {type(error).__name__}: {error}") from error
+            lines = [n for at, n in walk_tb(error.__traceback__) if at.f_code.co_filename == str(self.path)]
+            place = f" (line {lines[-1]})" if lines else ""
+            raise InputError(f"{self.path} failed: {type(error).__name__}: {error}{place}") from error
         finally:
             sys.path.remove(folder)
 
@@ -89,9 +92,10 @@ def rows(source: Source) -> dict[str, list[Claim]]:
     return {row: [c for c in claims if c.id == row] for row in (*(c.id for c in claims), *unchecked)}
 
 
-def all_ids(prefix: str = "") -> list[str]:
-    """The id of every row of the derivations, checked or not."""
-    return list(dict.fromkeys(row for source in sources(prefix) for row in rows(source)))
+def spelled_ids() -> set[str]:
+    """The ids that the files spell out: enough for a suggestion, and no file has to run."""
+    texts = (source.path.read_text("utf-8") for source in sources())
+    return {row for text in texts for row in re.findall(r'"((?:jcl|srn|ext):[\w.-]+)"', text)}
 
 
 def sources_of(row: str) -> list[Source]:
@@ -101,7 +105,8 @@ def sources_of(row: str) -> list[Source]:
     if spelled := [source for source, text in texts.items() if f'"{row}"' in text and row in rows(source)]:
         return spelled
     clues = (row, f'"{label.split("-")[0]}"', f'f"{paper}:')
-    likely = sorted(texts, key=lambda source: [clue not in texts[source] for clue in clues])
+    lacks = {source: [clue not in text for clue in clues] for source, text in texts.items() if label}
+    likely = sorted((source for source in lacks if not all(lacks[source])), key=lacks.__getitem__)
     return list(islice((source for source in likely if row in rows(source)), 1))
 
 
@@ -120,7 +125,7 @@ def select(targets: Sequence[str]) -> dict[Source, frozenset[str] | None]:
                 wanted = jobs.get(source, frozenset())
                 jobs[source] = None if wanted is None else wanted | {target}
         else:
-            raise UnknownNameError.among("claim", target, [*PAPERS, *all_ids()])
+            raise UnknownNameError.among("claim", target, [*PAPERS, *spelled_ids()])
     return jobs
 
 

@@ -19,6 +19,7 @@ _DECLARATION = re.compile(r"(.+?)\s+(?:(?:is|are|in)\s+)?(?:an?\s+|the\s+)?(inte
 _KINDS: dict[str, dict[str, bool]] = {"integer": {"integer": True}, "complex": {}, "real": {"real": True}}
 _HAVE_POLES = {sp.log, sp.tan, sp.cot, sp.sec, sp.csc, sp.coth, sp.csch, sp.atanh, sp.gamma, sp.zeta}
 _HAVE_POLES |= {sp.factorial, sp.besselk, sp.polylog, sp.arg, sp.atan2}
+_AMBIGUOUS = {"e": "Euler's number", "i": "the imaginary unit"}
 _KINKED = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise)
 
 
@@ -186,6 +187,11 @@ class ClaimReader(Reader):
         return super()._power(base, exponent)
 
     def _atom(self, word: str) -> sp.Expr:
+        if word in _AMBIGUOUS and word not in self._names:
+            raise ParseError(
+                f"{word} is ambiguous: write {word.upper()} for {_AMBIGUOUS[word]}, or declare a symbol "
+                f"with the condition '{word} real' or '{word} integer'"
+            )
         return self._quantity(word, [], {}) if word[0].isalpha() and "." in word else super()._atom(word)
 
     def _call(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:

@@ -59,3 +59,5 @@ from .verify.simulate import Simulation as Simulation
 from .verify.simulate import draw as draw
 from .verify.simulate import simulate as simulate
 from .verify.witnesses import examine as examine
+
+__version__: str

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from spiketheory import __version__
 from spiketheory.errors import SpikeTheoryError
 
 BAD_INPUT = 2
@@ -30,7 +31,7 @@ for module in pkgutil.iter_modules(__path__):
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print("spiketheory", import_module("importlib.metadata").version("spiketheory"))
+        print("spiketheory", __version__)
         raise typer.Exit
 
 

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.notation import latex
 from spiketheory.verify.ledger import Entry, Examined, Ledger, Part
@@ -117,7 +118,9 @@ def print_formula(formula: Formula) -> None:
     """One formula of the catalogue."""
     console = _console()
     console.print(Text.assemble((formula.name, "bold"), f"  {formula.summary}"))
-    fields = [("formula", str(formula.expr)), ("where", str(formula.domain)), ("source", formula.source)]
+    present = [symbol for symbol in formula.domain.symbols if symbol in formula.expr.free_symbols]
+    where = Domain.of(present, [c for c in formula.domain.conditions if c.free_symbols & set(present)])
+    fields = [("formula", str(formula.expr)), ("where", str(where)), ("source", formula.source)]
     _print_fields(console, [*fields, ("LaTeX", latex(formula.expr))])
 
 

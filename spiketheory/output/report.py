@@ -60,10 +60,11 @@ def _mathml(latex: str) -> Markup:
     if len(latex) > LONGEST_FORMULA:
         return Markup("<i>too long to typeset</i>")
     try:
-        root = convert_to_element(rf"\displaystyle {latex}")
+        root = convert_to_element(latex)
     except Exception:  # a user's symbol may have any name, and the converter's errors share no base class
         return Markup("<code>{}</code>").format(latex)
     for element in root.iter():
         element.text = element.text and html.unescape(element.text)
         element.attrib = {name: value for name, value in element.attrib.items() if name in _MATHML_ATTRIBUTES}
+    root.set("displaystyle", "true")
     return Markup(ElementTree.tostring(root, encoding="unicode"))

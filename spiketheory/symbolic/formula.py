@@ -1,6 +1,6 @@
 """One expression, four evaluators."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -124,21 +124,6 @@ class Formula:
         values = self._named(positional, values)
         options = {name: values.pop(name, None) for name in self.options}
         return self._completed(values, options).bind(**values)
-
-    def exact_evaluator(
-        self, names: Iterable[str], **options: object
-    ) -> Callable[..., tuple[sp.Expr, Point]]:
-        """For many points: maps exact values of `names` to the expression and the whole, checked point."""
-        names = tuple(names)
-        formula = self._completed(names, options)
-        symbols = [formula._symbol(name) for name in names]
-
-        def locate(*numbers: sp.Expr) -> tuple[sp.Expr, Point]:
-            point = formula._fixed | dict(zip(symbols, numbers, strict=True))
-            formula._domain.check(point)
-            return formula._expr, point
-
-        return locate
 
     def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
         """The formula with `options` applied, and a default bound for whatever is not `given`."""

@@ -10,6 +10,10 @@ LETTERS = {
     "g_h": "G^{H}",
     "w4_tilde": r"\tilde{w}_{4}",
     "ell": r"\ell",
+    "d_minus": "d_{-}",
+    "d_plus": "d_{+}",
+    "f_minus": "f(-2)",
+    "f_plus": "f(2)",
 }
 
 

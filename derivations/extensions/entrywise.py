@@ -1,7 +1,7 @@
 """Beyond JCL: the transformed multiplicative test, and G^H.
 
-Each title says what the claim is: proved algebra, or a heuristic limit that simulation supports. No novelty
-is claimed here.
+Each title says what the claim is: proved algebra, a check by quadrature, or a heuristic limit that
+simulation supports. No novelty is claimed here.
 """
 
 from sympy import Expr, Integral, erfc, log, oo, sqrt, symbols
@@ -90,7 +90,7 @@ own = st.SpikedCovariance(noise=sech).transformed.test
 formulas = [
     Claim(
         "ext:multiplicative-test",
-        f"Algebra, for sech noise: {title}",
+        f"By quadrature, for sech noise: {title}",
         printed=printed,
         derived=derived,
         uses=["ext:multiplicative-clt"],

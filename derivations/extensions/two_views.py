@@ -71,7 +71,7 @@ cross = [
     ),
     *cross_claims(
         additive,
-        "Proved from SRN's equations",
+        "A limit, from SRN's equations",
         a**2 * b**2 - P,
         S.One,
         Experiment.two_views("additive.cross", a=2, b=1, q_x=1, q_y="1/2", size=400, draws=30),

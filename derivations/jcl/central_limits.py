@@ -100,17 +100,24 @@ def over_spikes(shift: Expr) -> Expr:
     return shift.subs(omega, omega_1) + shift.subs(omega, omega_2)
 
 
-def optimum_claim(row: str, phi: Expr, model: str, theorem: Theorem, **more: Any) -> Claim:
-    """φ is the derived optimal function. Scaling that by its variance over the test's changes nothing."""
-    function, variance = (st.formula(f"{model}.test.{name}") for name in ("function", "variance"))
-    return Claim(
-        row,
-        "The optimal function",
-        printed=phi,
-        derived=function,
-        quadrature=function.expr * theorem(function.expr).variance / variance.expr,
-        **more,
+def optimum_claims(
+    row: str, phi: Expr, model: str, theorem: Theorem, where: list[Expr], correction: Correction | None = None
+) -> list[Claim]:
+    """φ is the derived optimal function, and has the variance of the test."""
+    function, variance, shift = (
+        st.formula(f"{model}.test.{name}") for name in ("function", "variance", "mean_shift")
     )
+    return [
+        Claim(row, "The optimal function", printed=phi, derived=function, correction=correction),
+        Claim(
+            row,
+            "Its variance is that of the test, which is twice the shift",
+            printed=variance.expr,
+            derived=2 * shift.expr,
+            quadrature=theorem(correction.changes["printed"] if correction else phi).variance,
+            where=where,
+        ),
+    ]
 
 
 def bound_claims(row: str, phi: Expr, model: str, theorem: Theorem, where: list[Expr]) -> list[Claim]:
@@ -149,7 +156,7 @@ phi = (
 wigner = [
     *moment_claims("jcl:Thm5.2-mean", "jcl:Thm5.2-variance", "spiked_wigner", limit, equal, subcritical),
     *bound_claims("jcl:Thm5.2-optimality", phi, "spiked_wigner", theorem_5_2, subcritical),
-    optimum_claim("jcl:Thm5.2-phi", phi, "spiked_wigner", theorem_5_2),
+    *optimum_claims("jcl:Thm5.2-phi", phi, "spiked_wigner", theorem_5_2, subcritical),
     unequal_claim(
         "jcl:Rem5.4-mean",
         "spiked_wigner",
@@ -169,12 +176,13 @@ phi = logarithm + sqrt(omega) * linear + quadratic
 transformed_wigner = [
     *moment_claims("jcl:5.1", "jcl:Thm5.3-variance", model, limit, equal, subcritical),
     *bound_claims("jcl:Thm5.3-optimality", phi, model, theorem_5_3, subcritical),
-    optimum_claim(
+    *optimum_claims(
         "jcl:Thm5.3-phi",
         logarithm + linear + quadratic,
         model,
         theorem_5_3,
-        correction=Correction(phi, "The linear term lacks the factor √ω, which (4.21) has."),
+        subcritical,
+        Correction(phi, "The linear term lacks the factor √ω, which (4.21) has."),
     ),
     unequal_claim(
         "jcl:Rem5.4-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
@@ -204,7 +212,7 @@ rectangular = [
     *centring_claims("jcl:5.2", "spiked_mean", theorem_5_5),
     *moment_claims("jcl:Thm5.5-mean", "jcl:Thm5.5-variance", "spiked_mean", limit, equal, subcritical),
     *bound_claims("jcl:Thm5.5-optimality", phi, "spiked_mean", theorem_5_5, subcritical),
-    optimum_claim("jcl:Thm5.5-phi", phi, "spiked_mean", theorem_5_5),
+    *optimum_claims("jcl:Thm5.5-phi", phi, "spiked_mean", theorem_5_5, subcritical),
     unequal_claim(
         "jcl:Rem5.7-mean",
         "spiked_covariance",
@@ -227,7 +235,7 @@ phi = 2 * omega / d * (G / (w4t - 1) - F / 2) * x - log((d / (omega * F) + 1) * 
 transformed_rectangular = [
     *centring_claims("jcl:5.3", model, theorem_5_6),
     *moment_claims("jcl:5.4", "jcl:5.5", model, limit, equal, subcritical),
-    optimum_claim("jcl:Thm5.6-phi", phi, model, theorem_5_6),  # its one λ is ω
+    *optimum_claims("jcl:Thm5.6-phi", phi, model, theorem_5_6, subcritical),  # its one λ is ω
     unequal_claim(
         "jcl:Rem5.7-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
     ),

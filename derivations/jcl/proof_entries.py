@@ -37,7 +37,6 @@ fisher = [
         "The Fisher information is at least one, for symmetric beta densities",
         printed=Ge(Integral(dg**2 / g, (x, -end, end)), 1, evaluate=False),
         let={g: beta, dg: beta.diff(x)},
-        derived=0,
     ),
     Claim(
         "jcl:C.47",

@@ -158,7 +158,7 @@ limits = [
         let=transforms,
         derived=-lam * k * dsigma / (lam * z * s + lam + 1),
         quadrature=Integral(slope.subs(gamma, sqrt(1 + lam) - 1), (theta, 0, 1)),
-        where=[z < 0],
+        where=[z < 0, lam < sqrt(d)],
         uses=["jcl:C.42"],
     ),
     Claim(

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sympy import I, Rational, Symbol, pi, sqrt
+from sympy import I, Rational, Symbol, pi, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
@@ -85,6 +85,7 @@ transformed_wigner = [
 g, on_gamma = Symbol("f"), circle(20, f=f)
 profile_term = contour(g * dsigma) / (2 * pi * I)
 spike_term = k / (2 * pi * I) * contour(g * lam * F * dsigma / (lam * F * (z * s + 1) + 1))
+C_72, C_75 = symbols("C_72 C_75")
 spike_trace = -k * lam * F * dsigma / (lam * F * z * s + lam * F + 1)
 
 # By Cauchy's formula, (1/2πi) ∮ f Tr G is −Σ f(μ_i).
@@ -132,12 +133,15 @@ steps = [
     ),
     Claim(
         "jcl:C.83",
-        "The contour integral of the whole change",
-        printed=-spike_term,
-        let=on_gamma,
+        "The contour integral of the whole change, in the right sides of (C.72) and (C.75)",
+        printed=C_75,
+        let={
+            C_72: (-lam * (G - F) * k * profile_term).xreplace(on_gamma),
+            C_75: -spike_term.xreplace(on_gamma),
+        },
         simulation=-1 * run.mean(change("Ỹ", "A(0)")),
         correction=Correction(
-            -lam * (G - F) * k * profile_term - spike_term,
+            C_72 + C_75,
             "It omits the change (C.72) from A(0) to A(1), which (C.85) includes.",
             slip=True,
         ),

@@ -150,16 +150,17 @@ lambda_g = gamma + gamma**2 * F / 2 + gamma * radical / 2
 multiplicative = st.SpikedCovariance().transformed
 
 
-def effective_snr(q: Expr) -> Expr:
-    """λ_q of (B.22) for sech noise, by its three integrals."""
-    slope, variance, covariance = (expectation(f, sech) for f in (q.diff(x), q**2, x * q))
+def effective_snr(alpha: Expr) -> Expr:
+    """λ_q of (B.22) at q = h + αx, for sech noise. No integral holds α, so each is computed once."""
+    h_slope, hh, xh, xx = (expectation(f, sech) for f in (score.diff(x), score**2, x * score, x**2))
+    slope, variance, covariance = h_slope + alpha, hh + 2 * alpha * xh + alpha**2 * xx, xh + alpha * xx
     return (2 * gamma * slope * covariance + gamma**2 * slope**2) / variance
 
 
 for_sech: dict[str, Any] = {
     "let": {F: sech_fisher},
     "derived": multiplicative.effective_snr.exact(snr=2 * gamma + gamma**2, noise="sech"),
-    "quadrature": effective_snr(h_alpha.subs(alpha, alpha_g)),
+    "quadrature": effective_snr(alpha_g),
 }
 optimal_transform = [
     Claim(

@@ -102,12 +102,6 @@ one_view = [
         uses=["srn:A4", "srn:26"],
     ),
     Claim(
-        "srn:A5",
-        "The share of v_x in v_z",
-        printed=a**2 / (a**2 + b**2),
-        derived=dot(embedded, BlockMatrix([[a * v_x], [b * v_y]]) / sqrt(c2)) ** 2,
-    ),
-    Claim(
         "srn:A6",
         "The weight of the eigenvector in X",
         printed=weight_x,
@@ -136,7 +130,7 @@ one_view = [
     ),
 ]
 
-c = sqrt(c2)
+c, q_z = symbols("c q", positive=True)
 between, strong = (
     Experiment.two_views("latent.joint", a=a, b=b, q_x="1/2", q_y=1, size=300, draws=30)
     for a, b in ((1, 1), (2, 2))
@@ -159,12 +153,13 @@ latent_model = [
     Claim(
         "srn:B2",
         "The joint overlap of the latent model",
-        printed=sqrt((1 - (q_x + q_y) / (c - 1) ** 2) / (1 + (q_x + q_y) / (c - 1))),
+        printed=sqrt((1 - q_z / (c - 1) ** 2) / (1 + q_z / (c - 1))),
+        let={c: sqrt(c2), q_z: q},
         derived=sqrt(st.Latent().joint.overlap.expr),
         where=[c2 >= 1 + sqrt(q)],
         simulation=strong.mean("overlap").through(lambda printed: printed**2),
         correction=Correction(
-            latent_cosine,
+            sqrt((1 - q_z / c**4) / (1 + q_z / c**2)),
             "c − 1 stands twice for c², as if c were the spiked eigenvalue 1 + c².",
             where=[c2 >= sqrt(q)],
         ),

@@ -50,6 +50,7 @@ lower, upper = (1 - sqrt(q_x)) ** 2, (1 + sqrt(q_x)) ** 2
 cauchy = (z - 1 + q_x - sqrt(z - upper) * sqrt(z - lower)) / (2 * q_x * z)
 density = sqrt((x - lower) * (upper - x)) / (2 * pi * q_x * x)
 atom = Piecewise((1 - 1 / q_x, q_x > 1), (0, True))
+at_edge = Integral(density / (upper - x), (x, lower, upper)) + atom / upper
 off_axis = Symbol("t", real=True) + I * w
 wishart = [
     Claim(
@@ -88,8 +89,7 @@ self_covariances = [
             "It is 1/g at the edge",
             printed=critical,
             derived=1 / cauchy.subs(z, upper).subs(q_x, ratio),
-            quadrature=1
-            / (Integral(density / (upper - x), (x, lower, upper)) + atom / upper).subs(q_x, ratio),
+            quadrature=1 / at_edge.subs(q_x, ratio),
             uses=["srn:20"],
         ),
         Claim(
@@ -117,6 +117,7 @@ joint_covariance = [
         "The joint threshold",
         printed=c_crit2,
         derived=st.MarchenkoPastur(ratio=q).additive_spike.threshold,
+        quadrature=1 / at_edge.subs(q_x, q),
         uses=["srn:21"],
     ),
     Claim(

@@ -34,7 +34,8 @@ class Domain:
 
     @cached_property
     def _all(self) -> tuple[sp.Basic, ...]:
-        bounded = {c.gts for c in self.conditions if isinstance(c, sp.Gt | sp.Ge) and c.lts.is_positive}
+        below = [c for c in self.conditions if isinstance(c, sp.Gt | sp.Ge) and c.lts.is_number]
+        bounded = {c.gts for c in below if c.lts.is_positive or (c.lts == 0 and isinstance(c, sp.Gt))}
         signs = [
             (sp.Gt if symbol.is_positive else sp.Ge)(symbol, 0, evaluate=False)
             for symbol in self.symbols

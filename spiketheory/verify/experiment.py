@@ -48,7 +48,10 @@ class Measurement:
 
     def __add__(self, other: "Measurement") -> "Measurement":
         values = {**other.values, **self.values}
-        return replace(self, values=values, estimate=lambda run: self.estimate(run) + other.estimate(run))
+        label = f"{self.label}, plus {other.label}"
+        return Measurement(
+            label, values, lambda run: self.estimate(run) + other.estimate(run), self.prediction
+        )
 
     def __rmul__(self, factor: float) -> "Measurement":
         return replace(self, estimate=lambda run: factor * self.estimate(run))

@@ -46,16 +46,16 @@ limits = [
         printed=printed,
         let=transforms,
         simulation=run.mean(name),
-        uses=[f"jcl:{used}" for used in uses.split()],
+        uses=uses,
     )
     for row, name, printed, uses in (
-        ("jcl:C.68", "⟨x, G y⟩", s * xy, "C.59 C.64"),
-        ("jcl:C.69", "⟨x, 𝒢 y⟩", frak_s * xy, "C.60 C.64"),
-        ("jcl:C.93", "Σ u² H R", 1 + z * s, "C.68"),
-        ("jcl:C.94", "Σ v² H R", d * (1 + z * s), "C.69"),
-        ("jcl:C.95", "2N Σ (u vᵀ)² H R", 2 * k * (z * s + 1), "C.93 C.94"),
-        ("jcl:C.108", "Σ ∂θ A (G A)", (G - F) * lam * k / 2 * (1 + z * s), "C.91 C.95"),
-        ("jcl:C.109", "∂θ Tr G", -lam * (G - F) * k * dsigma, "C.89 C.108"),
+        ("jcl:C.68", "⟨x, G y⟩", s * xy, ["jcl:C.59", "jcl:C.64"]),
+        ("jcl:C.69", "⟨x, 𝒢 y⟩", frak_s * xy, ["jcl:C.60", "jcl:C.64"]),
+        ("jcl:C.93", "Σ u² H R", 1 + z * s, ["jcl:C.68"]),
+        ("jcl:C.94", "Σ v² H R", d * (1 + z * s), ["jcl:C.69"]),
+        ("jcl:C.95", "2N Σ (u vᵀ)² H R", 2 * k * (z * s + 1), ["jcl:C.93", "jcl:C.94"]),
+        ("jcl:C.108", "Σ ∂θ A (G A)", (G - F) * lam * k / 2 * (1 + z * s), ["jcl:C.91", "jcl:C.95"]),
+        ("jcl:C.109", "∂θ Tr G", -lam * (G - F) * k * dsigma, ["jcl:C.89", "jcl:C.108"]),
     )
 ]
 

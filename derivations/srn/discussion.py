@@ -84,16 +84,16 @@ joint = Experiment.two_views("latent.joint", a=1, b="3/2", q_x="1/2", q_y=1, siz
 conversion = [
     Claim(
         "srn:appendix-a-both-models",
-        f"({row}) gives the latent model's overlap in {view.upper()}",
+        f"({row[4:]}) gives the latent model's overlap in {view.upper()}",
         printed=amplitude**2 / c2 * m / (amplitude**2 / c2 * m + (1 - m) * ratio / q),
         let={m: st.Latent().joint.overlap.expr},
         derived=st.formula(f"latent.joint.overlap_{view}"),
         where=[a > 0, b > 0, c2**2 > q],
         axiom=True,
         simulation=joint.mean(f"overlap_{view}"),
-        uses=[f"srn:{row}", "srn:B2"],
+        uses=[row, "srn:B2"],
     )
-    for row, view, amplitude, ratio in (("A7", "x", a, q_x), ("A8", "y", b, q_y))
+    for row, view, amplitude, ratio in (("srn:A7", "x", a, q_x), ("srn:A8", "y", b, q_y))
 ]
 
 wishart = st.MarchenkoPastur(ratio=q_x)
@@ -138,7 +138,7 @@ intermediate = [
     Claim(
         "srn:intermediate-method",
         "And cross fails wherever it fails",
-        printed=Eq(cross_x, 0),
+        printed=Le(cross_x, 0),
         let=latent,
         where=[strength <= 1],
     ),

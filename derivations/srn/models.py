@@ -54,6 +54,7 @@ expansion = Claim(
 )
 
 C_Z = R_Z.T * R_Z / T + spike  # (7)
+C_YX = MatrixSymbol("C_YX", N_Y, N_X)
 in_x = BlockMatrix([[Identity(N_X), ZeroMatrix(N_X, N_Y)]])
 in_y = BlockMatrix([[ZeroMatrix(N_Y, N_X), Identity(N_Y)]])
 
@@ -82,5 +83,11 @@ blocks = [
         printed=R_X.T * R_Y / T + a * b * v_x * v_y.T,
         derived=in_x * C_Z * in_y.T,
     ),
-    Claim("srn:13", "Its transpose", printed=(in_y * C_Z * in_x.T).T, derived=in_x * C_Z * in_y.T),
+    Claim(
+        "srn:13",
+        "Its transpose",
+        printed=C_YX.T,
+        let={C_YX: in_y * C_Z * in_x.T},
+        derived=in_x * C_Z * in_y.T,
+    ),
 ]

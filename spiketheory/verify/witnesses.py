@@ -151,7 +151,7 @@ def _by_simulation(formula: sp.Expr, measurement: Measurement, settings: Setting
     estimate = measurement.estimate(settings)
     if not math.isfinite(estimate.mean + estimate.stderr):
         return Evidence("simulation", Verdict.UNDECIDED, f"{measurement.label}: some draws are not finite")
-    shown = f"{predicted.real if not predicted.imag else predicted:.4g}"
+    shown = f"{predicted.real if abs(predicted.imag) <= 1e-15 * abs(predicted) else predicted:.4g}"
     measured = f"{estimate.mean:.4g} ± {estimate.stderr:.2g}"
     distance = abs(predicted - estimate.mean)
     detail = f"{measurement.label}: {measured} in {estimate.draws} draws, predicted {shown}"

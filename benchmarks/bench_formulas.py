@@ -64,11 +64,11 @@ def closed_forms(rng):
     for name in st.names():
         formula = st.formula(name)
         symbols = sorted(formula.expr.free_symbols, key=lambda symbol: formula.parameters.index(symbol.name))
-        if not symbols or formula.expr.has(Special) or formula.expr in seen or name.startswith("wachter"):
+        if not symbols or formula.expr.has(Special) or formula.expr in seen:
             continue
         seen.add(formula.expr)
         ranges = RANGES | ({"snr": (0.01, 0.3)} if ".test." in name else {})
-        ranges |= {"q_x": (0.05, 0.45), "q_y": (0.05, 0.45)} if ".cca." in name else {}
+        ranges |= {"q_x": (0.05, 0.45), "q_y": (0.05, 0.45)} if ".cca." in name or "wachter" in name else {}
         if not {symbol.name for symbol in symbols} <= ranges.keys() | FIXED.keys():
             continue
         values = {s.name: FIXED.get(s.name) or rng.uniform(*ranges[s.name], 10**6) for s in symbols}
@@ -101,13 +101,12 @@ def comparisons():
     name, _, scalar = min(rows, key=lambda row: row[2][1] / row[2][0])
     yield Comparison(f"the slowest scalar call, `{name}`", "`lambdify`", *scalar, 0.05)
     first = new_process("-c", "import spiketheory as st; st.SpikedMean(ratio=0.5).threshold()")
+    work = "a new process to its first threshold"
     yield Comparison(
-        "a new process to its first threshold",
-        "`import skrmt`",
-        first,
-        new_process("-c", "import skrmt"),
-        1.5,
+        work, "`import skrmt`, which loads nothing", first, new_process("-c", "import skrmt"), 1.5
     )
+    ensembles = "import scipy.misc; scipy.misc.derivative = None; import skrmt.ensemble"
+    yield Comparison(work, "`import skrmt.ensemble`", first, new_process("-c", ensembles), 1.5)
     yield Comparison(
         "`spiketheory --help`",
         "`import sympy`",

@@ -184,7 +184,7 @@ class Kernel:
             return self._sum_error(expr)
         if expr.is_Mul:
             return self._product_error(expr)
-        if expr.is_Pow and expr.exp.is_Rational and expr.exp.q <= 2:
+        if expr.is_Pow and expr.exp.is_Rational and _is_binary(expr.exp):
             base, power = self._error(expr.base), abs(float(expr.exp))
             ulps = power * base.ulps + (power + 2) * (2 if _prefix(expr) else 1)
             if base.absolute is None:
@@ -195,8 +195,9 @@ class Kernel:
                     [str(power), *[self._let(f"{size} + {base.absolute}")] * (expr.exp - 1)]
                 )
                 return Error(ulps, self._let(f"{steepest} * {base.absolute}"))
-            if expr.exp == sp.S.Half:  # the root of an exact zero is exact
-                return Error(ulps, self._let(f"{base.absolute} / (abs({self._value(expr)}) + 1e-150)"))
+            if 0 < expr.exp < 1:  # the root of an exact zero is exact, and that of a rounded one is not
+                relative = f"{base.absolute} / ({size} + 1e-250)"
+                return Error(ulps, self._let(f"{relative} * (abs({self._value(expr)}) + 1e-125)"))
             return Error(ulps, self._let(f"{power} * {base.absolute} / {size} * {self._size(expr)}"))
         if isinstance(expr, sp.Piecewise):
             bounds = [self._bound(piece) or "0.0" for piece, _ in expr.args]

@@ -25,3 +25,8 @@ def comparisons():
     tracemalloc.stop()
     work = f"detect on 10,000 × 2,000, allocating {memory:.1f} times the data"
     yield Comparison(work, "one thin numpy.linalg.svd", ours, theirs, 2)
+
+    data = st.Noise("sech").sample(SHAPE, rng) + v * np.sqrt(SHAPE[0] * SNRS) @ u.T
+    ours, found = best_of(lambda: st.detect(data), 2)
+    assert found.transformed and np.allclose([spike.snr for spike in found.spikes[:3]], SNRS, rtol=0.1)
+    yield Comparison("the same with sech noise, transformed", "one thin numpy.linalg.svd", ours, theirs, 2)

@@ -1,9 +1,8 @@
 """The laws, against freealg, scikit-rmt 2 and rmtool."""
 
 import numpy as np
-import scipy.misc
 import sympy as sp
-from timing import Comparison, best_of
+from timing import Comparison, best_of, scikit_rmt
 
 import spiketheory as st
 
@@ -17,11 +16,10 @@ def compare(work, baseline, ours, theirs, target, repeats=7):
 
 
 def marchenko_pastur():
-    vars(scipy.misc).setdefault("derivative", None)  # scikit-rmt imports it, and SciPy no longer has it
     from freealg.distributions import MarchenkoPastur
-    from skrmt.ensemble.spectral_law import MarchenkoPasturDistribution
 
-    law, freealg, rmt = st.MarchenkoPastur(ratio=0.5), MarchenkoPastur(0.5), MarchenkoPasturDistribution(0.5)
+    law, freealg = st.MarchenkoPastur(ratio=0.5), MarchenkoPastur(0.5)
+    rmt = scikit_rmt("ensemble.spectral_law").MarchenkoPasturDistribution(0.5)
     x = np.linspace(0.01, 3.2, 10**6)
     z, p = x + 0.1j, (np.arange(10**4) + 0.5) / 10**4
     work = "Marchenko–Pastur {}, 10⁶ points".format

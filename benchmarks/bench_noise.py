@@ -104,7 +104,3 @@ def comparisons():
     yield Comparison(
         "4,000,000 draws of sech noise, by the general sampler", "scipy.stats.hypsecant", seconds, theirs
     )
-
-
-if __name__ == "__main__":
-    print(*comparisons(), sep="\n")

@@ -5,8 +5,7 @@ some of the draws and scaled: its draws are independent, and cost the same. It n
 """
 
 import numpy as np
-import scipy.misc
-from timing import Comparison, best_of
+from timing import Comparison, best_of, scikit_rmt
 
 import spiketheory as st
 
@@ -72,11 +71,10 @@ def error_of_test(noise, transformed, target):
 
 def gaussian_outlier():
     """One draw of ours gives the outlier and the overlap together. The baseline's gives only eigenvalues."""
-    vars(scipy.misc).setdefault("derivative", None)  # scikit-rmt imports it, and SciPy no longer has it
-    from skrmt.ensemble import GaussianEnsemble
+    ensembles = scikit_rmt("ensemble")
 
     def outlier():
-        goe = GaussianEnsemble(beta=1, n=4000, tridiagonal_form=True)
+        goe = ensembles.GaussianEnsemble(beta=1, n=4000, tridiagonal_form=True)
         goe.matrix[0, 0] += np.sqrt(2 * 4000)
         return goe.eigvals()[-1] / np.sqrt(4000)
 

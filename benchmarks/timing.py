@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
+from unittest.mock import patch
 
 
 @dataclass(frozen=True)
@@ -25,3 +27,9 @@ def best_of(run: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
         result = run()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def scikit_rmt(module: str) -> Any:
+    """A module of scikit-rmt, which imports a function that SciPy no longer has."""
+    with patch("scipy.misc.derivative", None, create=True):
+        return import_module(f"skrmt.{module}")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from functools import lru_cache
+from itertools import chain, repeat
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -104,11 +105,15 @@ def decimal(expr: sp.Expr, point: Point, digits: int) -> str:
 
 
 def nearest_float(expr: sp.Expr, point: Point) -> float | complex:
-    """The value in float64, right to about one unit in the last place."""
-    certified = balls.is_certified(expr)
+    """The value in float64, right to about one unit in the last place.
+
+    An estimate that precision does not sharpen, such as a SciPy density's constant, needs only six digits.
+    """
+    certified = all(map(balls.is_certified, (expr, *point.values())))
+    wanted = chain([56, 56], repeat(56 if certified else 20))
 
     def accept(value: Ball, _: sp.Expr) -> float | complex | None:
-        if _is_sharp(value, 56 if certified else 1) or abs(value) < arb(2) ** -1080:
+        if _is_sharp(value, next(wanted)) or abs(value) < arb(2) ** -1080:
             return float(value) if isinstance(value, arb) else complex(value)
         return None
 

@@ -54,8 +54,8 @@ def command(
     second = tables[1].values if other else None
     result = detect(tables[0].values, second, transform=transform, noise=noise, **options, **given)
     if plot:
-        from spiketheory.output.style import save
         from spiketheory.output.spectrum import plot_spectrum
+        from spiketheory.output.style import save
 
         save(plot_spectrum(result), plot)
     print(as_json(result) if json else report(result, [table.header for table in tables]))

@@ -1,15 +1,11 @@
 """The point where a function of one positive variable reaches a level."""
 
-from functools import cache
 from typing import Any
 
-import sympy as sp
 from flint import arb, ctx
 
-from spiketheory.special.functional import Functional, parameters_of, x
+from spiketheory.special.functional import Functional, derivatives
 from spiketheory.special.quantile import invert
-from spiketheory.symbolic import balls
-from spiketheory.symbolic.program import Program
 
 
 class Crossing(Functional):
@@ -23,7 +19,7 @@ class Crossing(Functional):
 
     @classmethod
     def enclose(cls, *arguments: Any) -> Any:
-        (level, *values), (function, slope) = arguments, _programs(cls.function)
+        (level, *values), (function, slope) = arguments, derivatives(cls.function, 1)
 
         def excess(point: arb) -> arb:
             return (function(point, *values) - level).real
@@ -37,9 +33,3 @@ class Crossing(Functional):
         while tries and excess(high / 2) > 0:
             high, tries = high / 2, tries - 1
         return invert(excess, lambda point: slope(point, *values).real, arb(0), high)
-
-
-@cache
-def _programs(function: sp.Expr) -> tuple[Program, Program]:
-    symbols = (x, *parameters_of(function))
-    return balls.program(function, symbols), balls.program(function.diff(x), symbols)

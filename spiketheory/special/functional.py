@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 import sympy as sp
 
-from spiketheory.symbolic.program import ordered_symbols
+from spiketheory.symbolic import balls
+from spiketheory.symbolic.program import Program, ordered_symbols
 from spiketheory.symbolic.special import Special
 
 x = sp.Symbol("x", real=True)
@@ -14,6 +15,15 @@ x = sp.Symbol("x", real=True)
 def parameters_of(function: sp.Expr) -> tuple[sp.Symbol, ...]:
     """The symbols besides `x`, by name."""
     return tuple(symbol for symbol in ordered_symbols(function) if symbol != x)
+
+
+@cache
+def derivatives(function: sp.Expr, order: int) -> tuple[Program, ...]:
+    """Ball programs of `x` and the parameters, for the function and its derivatives up to this order."""
+    chain, symbols = [function], (x, *parameters_of(function))
+    for _ in range(order):
+        chain.append(chain[-1].diff(x))
+    return tuple(balls.program(expr, symbols) for expr in chain)
 
 
 class Functional(Special):

@@ -1,15 +1,11 @@
 """The point where a smooth function of one variable is largest."""
 
-from functools import cache
 from typing import Any
 
-import sympy as sp
 from flint import arb
 
-from spiketheory.special.functional import Functional, parameters_of, x
+from spiketheory.special.functional import Functional, derivatives
 from spiketheory.special.quantile import invert
-from spiketheory.symbolic import balls
-from spiketheory.symbolic.program import Program
 
 GRID = 400
 
@@ -28,7 +24,7 @@ class Maximiser(Functional):
 
     @classmethod
     def enclose(cls, *arguments: Any) -> Any:
-        (start, *values), (function, slope, curvature) = arguments, _programs(cls.function)
+        (start, *values), (function, slope, curvature) = arguments, derivatives(cls.function, 2)
         grid = [(start + arb(2) ** (arb(step - GRID // 2) / 8)).mid() for step in range(GRID + 1)]
         heights = [function(point, *values).real for point in grid]
         best = max(range(GRID + 1), key=lambda step: heights[step].mid())
@@ -42,9 +38,3 @@ class Maximiser(Functional):
             grid[best - 1],
             grid[best + 1],
         )
-
-
-@cache
-def _programs(function: sp.Expr) -> list[Program]:
-    slope = function.diff(x)
-    return [balls.program(expr, (x, *parameters_of(function))) for expr in (function, slope, slope.diff(x))]

@@ -24,12 +24,12 @@ from .theory import chebyshev as chebyshev
 from .theory import symbols as symbols
 from .theory.catalogue import formula as formula
 from .theory.catalogue import names as names
+from .theory.classical_laws import CrossCovariance as CrossCovariance
+from .theory.classical_laws import MarchenkoPastur as MarchenkoPastur
+from .theory.classical_laws import Semicircle as Semicircle
+from .theory.classical_laws import Wachter as Wachter
 from .theory.fluctuations import Fluctuation as Fluctuation
-from .theory.laws import CrossCovariance as CrossCovariance
 from .theory.laws import Law as Law
-from .theory.laws import MarchenkoPastur as MarchenkoPastur
-from .theory.laws import Semicircle as Semicircle
-from .theory.laws import Wachter as Wachter
 from .theory.lss import lss as lss
 from .theory.models import SpikedCovariance as SpikedCovariance
 from .theory.models import SpikedMean as SpikedMean

@@ -8,8 +8,14 @@ import sympy as sp
 
 import spiketheory as st
 
-# Tracy–Widom is tested against published values. The best α exists only for the constants of a real density.
-NAMES = [name for name in st.names() if not name.startswith("tracy_widom") and "best_alpha" not in name]
+NAMES = st.names()
+INTEGERS = ("n", "k1", "k2", "rank", "beta")
+
+
+def under_test(name):
+    """The best α exists only for the constants of a real density."""
+    formula = st.formula(name)
+    return formula.bind(noise="sech") if name.endswith("best_alpha") else formula
 
 
 def draw(symbol, rng, decades):
@@ -31,7 +37,7 @@ def near_transitions(formula, point):
     for relation in sorted(relations, key=str)[:3]:
         gap = st.Formula(relation.lhs - relation.rhs)
         moved = next((name for name in formula.parameters if name in gap.parameters), None)
-        if moved not in point or moved in ("n", "k1", "k2", "rank") or not set(gap.parameters) <= set(point):
+        if moved not in point or moved in INTEGERS or not set(gap.parameters) <= set(point):
             continue
         low, high, others = 1e-12, 1e12, {name: point[name] for name in gap.parameters if name != moved}
         try:
@@ -68,15 +74,15 @@ def points(formula, name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_floats_are_right_to_1e_13(name):
-    formula, tried = st.formula(name), 0
+    formula, tried = under_test(name), 0
     for point in points(formula, name):
         try:
             scalar = formula(**point)
         except st.DomainError:
             continue
         array = formula(**{key: np.array([value, value]) for key, value in point.items()})
-        if scalar == 0 and "error" in name:
-            continue  # erfc of a huge number, whose exponent no decimal holds
+        if scalar == 0 and ("error" in name or "tracy_widom" in name):
+            continue  # a tail that underflows, and whose exponent no decimal holds
         expected = complex(formula.evalf(**point, digits=17))
         tried += 1
         for value in (scalar, np.ravel(array)[0]):
@@ -84,9 +90,30 @@ def test_floats_are_right_to_1e_13(name):
     assert tried
 
 
+@pytest.mark.parametrize(
+    "name", [name for name in NAMES if not name.endswith((".ppf", ".moment", ".best_alpha"))]
+)
+def test_a_large_array_is_as_accurate(name):
+    """Its code is generated for the ranges of its arguments: here around a point, and across a transition."""
+    formula = under_test(name)
+    count = 1 if name.endswith("cross.samples_needed") else 3  # further out it takes milliseconds a point
+    for centre in list(points(formula, name))[::2][:count]:
+        moved = next((key for key in formula.parameters if key in centre and key not in INTEGERS), None)
+        if moved is None:
+            return
+        line = centre[moved] * np.linspace(0.8, 1.2, 100_001)
+        try:
+            values = formula(**{**centre, moved: line})
+        except st.DomainError:
+            continue
+        for index in (0, 49_999, 50_000, 50_400, 100_000):
+            expected = complex(formula.evalf(**{**centre, moved: line[index].item()}, digits=17))
+            assert values[index] == pytest.approx(expected, rel=1e-13, abs=1e-300), (centre, index)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_exact_values_have_the_same_digits(name):
-    formula = st.formula(name)
+    formula = under_test(name)
     for point in points(formula, name):
         typed = {
             key: sp.Rational(f"{value.real:.1f}") + sp.I * sp.Rational(f"{value.imag:.1f}")

@@ -187,3 +187,28 @@ float_form = Claim(
     printed=16 * tau**2 / (pi * (1 + tau**2) ** 2 * (low + high * tau**2)),
     derived=white_noise.pdf.expr.args[0][0].subs(x, point) * point.diff(tau),
 )
+
+# The lower edges cancel where they touch 0, and floats take them in a form that shows the zero. For the
+# cross covariance, the critical point lies `near` one zero of z and `far` from the next.
+
+near, far = Symbol("near", positive=True), Symbol("far", positive=True)
+r, gap = 1 / (1 / near - 1 / far), near + far
+
+stable_edges = [
+    *(
+        Claim(
+            "ext:lower-edge-float-form",
+            f"Proved algebra: the float form of the lower edge of {law.name} equals the edge",
+            printed=law.lower_edge.expr.xreplace(law.lower_edge.float_forms),
+            derived=law.lower_edge,
+        )
+        for law in (white_noise, st.Wachter())
+    ),
+    Claim(
+        "ext:lower-edge-float-form",
+        "Proved algebra: the two small factors of the lower edge of cross_covariance, from their sum",
+        printed=gap**2 * r / (2 * r + sqrt(4 * r**2 + gap**2)),
+        derived=near * far,
+        where=[near < far],
+    ),
+]

@@ -11,7 +11,7 @@ from spiketheory.inference.models import COVARIANCE, Problem, inverse
 from spiketheory.inference.null import permutation_count, permutation_p_value
 from spiketheory.inference.optimal_views import optimal_pair
 from spiketheory.inference.outliers import Outliers, count_outliers
-from spiketheory.theory.laws import CrossCovariance
+from spiketheory.theory.classical_laws import CrossCovariance
 from spiketheory.theory.two_views import Latent
 
 METHODS = ("self", "joint", "cross")

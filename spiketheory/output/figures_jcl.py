@@ -10,7 +10,8 @@ from spiketheory.noise.density import Noise
 from spiketheory.output.histogram import plot_law
 from spiketheory.output.plots import plot_sweep
 from spiketheory.output.style import COLOURS, caption, legend, pen, shared_legend
-from spiketheory.theory.laws import Law, MarchenkoPastur, Semicircle
+from spiketheory.theory.classical_laws import MarchenkoPastur, Semicircle
+from spiketheory.theory.laws import Law
 from spiketheory.verify.simulate import draw, simulate
 
 _RATIO = 0.5

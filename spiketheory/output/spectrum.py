@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from spiketheory.inference.detect import Detection, SharedDetection
 from spiketheory.output.histogram import plot_law
 from spiketheory.output.style import Sheet, paper_style, shared_legend
-from spiketheory.theory.laws import CrossCovariance, MarchenkoPastur, Semicircle
+from spiketheory.theory.classical_laws import CrossCovariance, MarchenkoPastur, Semicircle
 
 
 def plot_spectrum(result: Detection | SharedDetection) -> Figure:

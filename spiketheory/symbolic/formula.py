@@ -12,8 +12,9 @@ from spiketheory.symbolic import digits as precise
 from spiketheory.symbolic.balls import Ball, Point
 from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.exact import exact_value, simplest
-from spiketheory.symbolic.floats import FloatEvaluator, named_number
+from spiketheory.symbolic.floats.evaluator import FloatEvaluator
 from spiketheory.symbolic.notation import latex
+from spiketheory.symbolic.parsing import named_number
 from spiketheory.symbolic.program import ordered_symbols
 
 
@@ -44,6 +45,9 @@ class Formula:
 
     options: ClassVar[tuple[str, ...]] = ()
     """Keywords that are not symbols. A subclass gives them their meaning in `_with_defaults`."""
+
+    float_forms: Mapping[sp.Expr, sp.Expr] = {}
+    """For parts of the expression, equal ones that cancel less. Only the float evaluator uses them."""
 
     def __init__(
         self,
@@ -101,7 +105,9 @@ class Formula:
             options = dict(zip(self.options, key[len(key) - len(self.options) :], strict=True))
             formula = self._completed(values, options)
             symbols, fixed = tuple(map(formula._symbol, values)), frozenset(formula._fixed.items())
-            plan = FloatEvaluator.of(formula._expr, formula._domain, symbols, fixed)
+            plan = FloatEvaluator.of(
+                formula._expr.xreplace(self.float_forms), formula._domain, symbols, fixed
+            )
             if len(self._plans) > 64:
                 self._plans.clear()
             self._plans[key] = plan

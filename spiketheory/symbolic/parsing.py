@@ -316,3 +316,11 @@ def _bounded(expr: sp.Expr) -> sp.Expr:
     if _digits(expr) > MOST_NUMBER_DIGITS:
         raise ParseError(f"a number has more than {MOST_NUMBER_DIGITS} digits")
     return expr
+
+
+def named_number(name: str, value: object) -> sp.Expr:
+    """The exact number given for a parameter. An error names the parameter."""
+    try:
+        return number(value)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None

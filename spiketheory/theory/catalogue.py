@@ -4,8 +4,8 @@ from functools import cache, reduce
 
 from spiketheory.errors import UnknownNameError
 from spiketheory.symbolic.formula import Formula
+from spiketheory.theory.classical_laws import CrossCovariance, MarchenkoPastur, Semicircle, Wachter
 from spiketheory.theory.family import Family
-from spiketheory.theory.laws import CrossCovariance, MarchenkoPastur, Semicircle, Wachter
 from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
 from spiketheory.theory.tracy_widom import TracyWidom
 from spiketheory.theory.two_views import Additive, Latent

@@ -1,11 +1,12 @@
-"""Float forms, chosen by hand, of the Marchenko–Pastur density and distribution function on large arrays.
+"""Float forms that are chosen by hand, for speed alone. The ledger checks their algebra.
 
-Each edge is held as two floats, so that the distance to it is right to the last digit and needs no error
-bound. A point that a form does not vouch for is NaN, and goes to the generated code.
+The Marchenko–Pastur density and distribution function have one for large arrays. Each edge is held as two
+floats, so that the distance to it is right to the last digit and needs no error bound. A point that the form
+does not vouch for is NaN, and goes to the generated code.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,33 @@ import sympy as sp
 from spiketheory.symbolic.digits import nearest_float
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.parsing import number
-from spiketheory.theory.curve import MARCHENKO_PASTUR
-from spiketheory.theory.symbols import ratio
+from spiketheory.theory.curve import CROSS_COVARIANCE, MARCHENKO_PASTUR, Curve
+from spiketheory.theory.symbols import q_x, q_y, ratio
 
 BLOCK = 16384
 SERIES_TERMS = 15
+
+
+@cache
+def _lower_edge(curve: Curve) -> sp.Expr:
+    """Of two edges, the product has no roots in it."""
+    lower, upper = curve.edges
+    return _cubic_lower_edge() if curve is CROSS_COVARIANCE else sp.factor(sp.expand(lower * upper)) / upper
+
+
+def _cubic_lower_edge() -> sp.Expr:
+    """The edge with its double zero in plain sight: it vanishes when the two least of 1, q_x, q_y meet.
+
+    It is z(−w) = (w − least)(middle − w)(most − w)/w at the critical point w between those two. There
+    1/(w − least) − 1/(middle − w) = 1/r with r = w (most − w)/most, which gives the first two factors.
+    """
+    w = -1 / CROSS_COVARIANCE.critical_points[0]
+    pair = sp.Min(q_x, q_y), sp.Max(q_x, q_y)
+    least, most = sp.Min(1, pair[0]), sp.Max(1, pair[1])
+    middle = sp.Max(pair[0], sp.Min(1, pair[1]), evaluate=False)
+    gap, r = middle - least, w * (most - w) / most
+    edge = gap**2 * (most - w) ** 2 / (most * (2 * r + sp.sqrt(4 * r**2 + gap**2)))
+    return sp.Piecewise((edge, sp.Gt(middle, least, evaluate=False)), (0, True), evaluate=False)
 
 
 class _Bulk:
@@ -112,8 +135,10 @@ class _WithFloatForm(Formula):
         return result
 
 
-def with_float_form(formula: Formula) -> Formula:
-    """The same formula, with its float form if it has one."""
+def with_float_form(formula: Formula, curve: Curve) -> Formula:
+    """The same formula of the law with this curve, with its float form if it has one."""
+    if formula.name.endswith(".lower_edge"):
+        formula.float_forms = {curve.edges[0]: _lower_edge(curve)}
     if formula.name not in _FORMS:
         return formula
     faster = object.__new__(_WithFloatForm)

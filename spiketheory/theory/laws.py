@@ -1,4 +1,4 @@
-"""The limiting spectral laws, and spikes on them."""
+"""A limiting spectral law: its formulas, and the ways to make one of your own."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,54 +13,15 @@ from spiketheory.theory import axioms, curve, free, own_laws, population
 from spiketheory.theory.algebraic_curve import AlgebraicCurve
 from spiketheory.theory.defaults import NoisyFormula
 from spiketheory.theory.density_curve import DensityCurve
-from spiketheory.theory.family import Family, Part, part, quantity
-from spiketheory.theory.float_forms import with_float_form
+from spiketheory.theory.family import Family, part, quantity
+from spiketheory.theory.law_spikes import RectangularSpike, Spike
 from spiketheory.theory.spectrum import PlaneCurve, Quantity, Spectrum
-from spiketheory.theory.spikes import Kind, Transition, transition
-from spiketheory.theory.symbols import n, p, q_x, q_y, ratio, strength, u, w4, x, z
+from spiketheory.theory.symbols import n, p, ratio, u, w4, x, z
 
 if TYPE_CHECKING:
     from spiketheory.theory.lss import LinearStatistic
 
 HIGHEST_MOMENT = 1000
-
-
-class Spike(Part):
-    """A rank-one spike of a given `strength` on a law."""
-
-    extra = (strength,)
-
-    def __init__(self, law: "Law", kind: Kind):
-        super().__init__(law, f"{kind.__name__}_spike", "Benaych-Georges and Nadakuditi")
-        self._curve, self._kind = law.curve, kind
-
-    @property
-    def _transition(self) -> Transition:
-        return transition(self._curve, self._kind)
-
-    @quantity()
-    def threshold(self) -> sp.Expr:
-        """The strength above which the spike makes an outlier."""
-        return self._transition.threshold
-
-    @quantity()
-    def outlier(self) -> sp.Expr:
-        """The largest eigenvalue: the upper edge at and below the threshold."""
-        return self._transition.outlier
-
-    @quantity()
-    def overlap(self) -> sp.Expr:
-        """The squared cosine between the top eigenvector and the spike."""
-        return self._transition.above(self._transition.overlaps[0])
-
-
-class RectangularSpike(Spike):
-    """B + √strength v wᵀ, for the law of B Bᵀ."""
-
-    @quantity()
-    def right_overlap(self) -> sp.Expr:
-        """The squared cosine between the top right singular vector and w."""
-        return self._transition.above(self._transition.overlaps[1])
 
 
 class Law(Family):
@@ -71,6 +32,7 @@ class Law(Family):
 
     Examples
     --------
+    >>> from spiketheory import Semicircle
     >>> law = Law.from_atoms([-1, 1]) + Semicircle() * 2
     >>> law.moment.exact(n=4), law.additive_spike.outlier(strength=[1, 5]).round(4)
     (49, array([4.4037, 5.9926]))
@@ -142,7 +104,7 @@ class Law(Family):
     @part
     def additive_spike(self) -> Spike:
         """A + strength v vᵀ."""
-        return Spike(self, axioms.additive)
+        return Spike(self, self.curve, axioms.additive)
 
     @property
     def support(self) -> list[tuple[sp.Expr, sp.Expr]]:
@@ -305,7 +267,7 @@ class _Multiplied(Law):
     @part
     def multiplicative_spike(self) -> Spike:
         """Σ^½ A Σ^½ with Σ = 1 + strength v vᵀ, for an A with no negative eigenvalue."""
-        return Spike(self, axioms.multiplicative)
+        return Spike(self, self.curve, axioms.multiplicative)
 
 
 class GramLaw(_Multiplied):
@@ -321,66 +283,7 @@ class GramLaw(_Multiplied):
     @part
     def rectangular_spike(self) -> RectangularSpike:
         """B + √strength v wᵀ."""
-        return RectangularSpike(self, axioms.rectangular)
-
-
-class Semicircle(Law):
-    """The spectrum of a Wigner matrix, on [−2, 2].
-
-    Examples
-    --------
-    >>> Semicircle().stieltjes.exact(z=-3)
-    (3 - sqrt(5))/2
-    """
-
-    name, curve = "semicircle", curve.SEMICIRCLE
-    sources = {"": "JCL (2.2)", "stieltjes": "JCL (B.1)", "cauchy": "JCL (B.1)"}
-
-
-class MarchenkoPastur(GramLaw):
-    """The spectrum of a sample covariance of white noise, at `ratio` = dimension / samples > 0.
-
-    Above a ratio of 1 it has an atom at 0.
-
-    Examples
-    --------
-    >>> MarchenkoPastur(ratio=2).cdf(x=[0, 0.1, 1])
-    array([0.5       , 0.5       , 0.65915494])
-    """
-
-    name, curve, parameters = "marchenko_pastur", curve.MARCHENKO_PASTUR, (ratio,)
-    sources = {"": "JCL (2.4)", "stieltjes": "JCL (B.2)", "cauchy": "SRN (20)", "d_transform": "SRN (29)"}
-
-    def formula(self, name: str, *arguments: Any, **options: Any) -> Formula:
-        return with_float_form(super().formula(name, *arguments, **options))
-
-
-class CrossCovariance(GramLaw):
-    """The N_X eigenvalues of C Cᵀ, for C = XᵀY/T of white noise, at `q_x` = N_X/T and `q_y` = N_Y/T.
-
-    Examples
-    --------
-    >>> CrossCovariance(q_x=1, q_y=1).upper_edge.exact()
-    27/4
-    """
-
-    name, curve, parameters = "cross_covariance", curve.CROSS_COVARIANCE, (q_x, q_y)
-    sources = {"": "SRN (35)–(39)", "d_transform": "SRN (34)"}
-
-
-class Wachter(GramLaw):
-    """The N_X squared canonical correlations of white noise, at `q_x` = N_X/T and `q_y` = N_Y/T.
-
-    It needs q_x + q_y < 1, and has an atom at 0 if q_x > q_y.
-
-    Examples
-    --------
-    >>> Wachter(q_x="1/5", q_y="1/2").upper_edge.exact()
-    9/10
-    """
-
-    name, curve, parameters, conditions = "wachter", curve.WACHTER, (q_x, q_y), (q_x + q_y < 1,)
-    sources = {"": "Wachter, Ann. Statist. 8 (1980)"}
+        return RectangularSpike(self, self.curve, axioms.rectangular)
 
 
 class OwnLaw(_Multiplied):
@@ -407,17 +310,18 @@ class SampleCovariance(OwnLaw, GramLaw):
     curve: AlgebraicCurve
 
     def __init__(self, spectrum: Law, aspect: object):
-        white = MarchenkoPastur(ratio=aspect)
+        value = own_laws.rational("ratio", Formula(ratio).exact(aspect), symbolic=True)
+        white = free.from_parametrisation(curve.MARCHENKO_PASTUR, {ratio: value})
         if not spectrum._algebraic.specimen.is_nonnegative:
             raise InputError("a population's eigenvalues cannot be negative")
-        product = free.free_product(spectrum._algebraic, white._algebraic)
-        product.aspect = number(aspect)
+        product = free.free_product(spectrum._algebraic, white)
+        product.aspect = value
         super().__init__(product, "from_population", spectrum, product.aspect)
 
     @part
     def population_spike(self) -> Spike:
         """One more eigenvalue of Σ, equal to `strength`."""
-        return Spike(self, axioms.population)
+        return Spike(self, self.curve, axioms.population)
 
     def lss(self, f: object, **noise: object) -> "LinearStatistic":
         """The Gaussian limit of Σ f(λ_i) − N ∫ f dμ, for a polynomial plus multiples of log(a x + b).

@@ -15,7 +15,8 @@ from spiketheory.sampling.ensembles import Spiked
 from spiketheory.sampling.given import real, side, whole
 from spiketheory.sampling.runner import Record, Sampler
 from spiketheory.theory.family import Family, members
-from spiketheory.theory.laws import Law, OwnLaw, Spike
+from spiketheory.theory.law_spikes import Spike
+from spiketheory.theory.laws import Law, OwnLaw
 from spiketheory.theory.models import Model
 from spiketheory.theory.tracy_widom import TracyWidom
 from spiketheory.theory.two_views import Method

@@ -2,22 +2,30 @@
 
 import cmath
 import math
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.codegen.cfunctions import expm1, log1p
 
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.digits import nearest_float
-from spiketheory.symbolic.kernel import ELEMENTARY, FLOAT64_ONLY, Kernel
+
+FLOAT64_ONLY = (sp.erf, sp.erfc, sp.erfcinv, sp.gamma, sp.besseli, sp.besselk)
+ELEMENTARY = (
+    *(sp.exp, expm1, sp.log, log1p, sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.atan2),
+    *(sp.sinh, sp.cosh, sp.tanh, sp.asinh, sp.atanh),
+)
 
 _NAMES = [function.__name__ for function in ELEMENTARY + FLOAT64_ONLY]
 _SCIPY_NAMES = {"besseli": "iv", "besselk": "kv"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Arithmetic:
     """The functions that a kernel calls, its constants' conversion, and the unit roundoff."""
 
@@ -25,14 +33,15 @@ class Arithmetic:
     convert: Callable[[sp.Expr], Any]
     eps: float
 
-    def compile(self, kernel: Kernel) -> Callable[..., Any]:
-        """The kernel as a function."""
-        namespace = {**self.functions, "eps": self.eps, "abs": abs, "__builtins__": {}}
-        for name, value in kernel.constants.items():
-            namespace[name] = math.nan if value.has(sp.nan, sp.zoo) else self.convert(value)
-        for name, special in kernel.specials.items():
-            namespace[name] = None if self is SCALAR else special.floats
-        exec(kernel.source, namespace)
+    def compile(self, source: str, names: Mapping[Any, str]) -> Callable[..., Any]:
+        """The function ``kernel`` of the source, with these names for constants and special functions."""
+        namespace = {**self.functions, "abs": abs, "inf": math.inf, "nan": math.nan, "__builtins__": {}}
+        for thing, name in list(names.items()):
+            if isinstance(thing, sp.Basic):
+                namespace[name] = self.convert(thing)
+            else:
+                namespace[name] = None if self is SCALAR else thing.floats
+        exec(source, namespace)
         function: Callable[..., Any] = namespace["kernel"]
         return function
 
@@ -40,10 +49,11 @@ class Arithmetic:
 def _complex_versions(library: Any) -> dict[str, Any]:
     """On their principal branches. Adding 0j turns an imaginary part of −0 into +0."""
 
-    def version(function: Any) -> Callable[..., Any]:
+    def version(name: str) -> Callable[..., Any]:
+        function = None if name == "atan2" else getattr(library, name, None)
         return lambda z, *rest: function(z + 0j, *rest) if function else z * math.nan
 
-    return {f"complex_{name}": version(getattr(library, name, None)) for name in ("sqrt", "power", *_NAMES)}
+    return {f"complex_{name}": version(name) for name in ("sqrt", "power", *_NAMES)}
 
 
 def _choose(condition: bool, yes: Any, no: Any) -> Any:
@@ -54,15 +64,9 @@ def _where(condition: Any, yes: Any, no: Any) -> Any:
     """`numpy.where`, on the floats' bits where it can: a mask with no pattern defeats branch prediction."""
     yes, no = np.asarray(yes), np.asarray(no)
     if np.size(condition) < 1024 or not yes.dtype == no.dtype == np.float64:
-        return np.where(condition, yes, no)
+        return np.where(condition, yes, no)[()]
     bits = no.view(np.int64)
     return ((yes.view(np.int64) ^ bits) * condition ^ bits).view(np.float64)
-
-
-def _either(condition: Any, yes: Any, no: Any) -> Any:
-    """`where` for truth values."""
-    otherwise = np.logical_not(condition)
-    return yes | otherwise if no is True else (condition & yes) | (otherwise & no)
 
 
 def _complex_sqrt(z: Any) -> Any:
@@ -89,14 +93,22 @@ def _scipy_function(name: str) -> Callable[..., Any]:
         import scipy.special  # slow to import, and most formulas never need it
 
         with np.errstate(all="ignore"):
-            return getattr(scipy.special, name)(*(np.asarray(argument, float) for argument in arguments))
+            values = getattr(scipy.special, name)(*(np.asarray(argument, float) for argument in arguments))
+        return values.astype(np.result_type(*arguments), copy=False)
 
     return apply
 
 
+@lru_cache(maxsize=4096)
+def nearest_constant(value: sp.Expr) -> float | complex:
+    """The constant in float64, or NaN if it has no value."""
+    return math.nan if value.has(sp.nan, sp.zoo) else nearest_float(value, {})
+
+
+@lru_cache(maxsize=4096)
 def _extended_constant(value: sp.Expr) -> Any:
     """The constant as a float64 plus its remainder, added in extended precision."""
-    head = nearest_float(value, {})
+    head = nearest_constant(value)
     if not cmath.isfinite(head):
         return np.longdouble(head.real)
     rest = value - sp.Rational(head.real) - sp.I * sp.Rational(head.imag)
@@ -113,7 +125,7 @@ _ON_SCALARS = {
     **{name: getattr(math, name, None) for name in _NAMES},
     **_complex_versions(cmath),
     "where": _choose,
-    "either": _choose,
+    "logical_not": operator.not_,
     "Max": lambda x, y: x if x >= y or x != x else y,
     "Min": lambda x, y: x if x <= y or x != x else y,
     "power": math.pow,
@@ -124,7 +136,7 @@ _ON_ARRAYS = {
     **{name: getattr(np, name, None) or _scipy_function(_SCIPY_NAMES.get(name, name)) for name in _NAMES},
     **_complex_versions(np),
     "where": _where,
-    "either": _either,
+    "logical_not": np.logical_not,
     "Max": np.maximum,
     "Min": np.minimum,
     "power": np.power,
@@ -132,6 +144,6 @@ _ON_ARRAYS = {
     "complex_sqrt": _complex_sqrt,
 }
 
-SCALAR = Arithmetic(_ON_SCALARS, lambda value: nearest_float(value, {}), 2.0**-53)
-DOUBLE = Arithmetic(_ON_ARRAYS, lambda value: np.asarray(nearest_float(value, {}))[()], 2.0**-53)
+SCALAR = Arithmetic(_ON_SCALARS, nearest_constant, 2.0**-53)
+DOUBLE = Arithmetic(_ON_ARRAYS, lambda value: np.asarray(nearest_constant(value))[()], 2.0**-53)
 EXTENDED = Arithmetic(_ON_ARRAYS, _extended_constant, float(np.finfo(np.longdouble).eps) / 2)

@@ -1,0 +1,212 @@
+"""Runs a kernel on numbers or arrays, and does the points that it doubts again in higher precision."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import acb, arb
+from numpy.typing import NDArray
+
+from spiketheory.errors import InputError
+from spiketheory.symbolic import balls
+from spiketheory.symbolic.digits import nearest_float
+from spiketheory.symbolic.domain import Domain
+from spiketheory.symbolic.exact import exact_value
+from spiketheory.symbolic.floats.arguments import Parameter
+from spiketheory.symbolic.floats.arithmetics import DOUBLE, EXTENDED, SCALAR
+from spiketheory.symbolic.floats.kernel import Box, Kernel
+from spiketheory.symbolic.parsing import named_number, number
+
+BLOCK = 32768
+"""Points evaluated at a time, so that the intermediate arrays stay in cache."""
+
+MANY_POINTS = 100_000
+"""From this many points on, it pays to generate the kernel for the ranges that the arguments really have."""
+
+MANY_DOUBTS = 200
+"""With more points than this left for ball arithmetic, it pays to compile the scalar arguments in."""
+
+_NUMERIC = (int, float, complex, np.generic, list, tuple, range)
+
+
+class FloatEvaluator:
+    """`expr` as a function of numbers or arrays for `symbols`, with `fixed` values for the others."""
+
+    def __init__(self, expr: sp.Expr, domain: Domain, symbols: tuple[sp.Symbol, ...], fixed: balls.Point):
+        self._expr, self._domain, self._symbols, self._fixed = expr, domain, symbols, fixed
+        self._parameters = [Parameter(symbol) for symbol in symbols]
+        self._conditions = [
+            condition.func(*(exact_value(part, fixed) for part in condition.args), evaluate=False)
+            for condition in domain.among([*symbols, *fixed])
+            if not condition.free_symbols <= fixed.keys()
+            and not any(parameter.take_bound(condition) for parameter in self._parameters)
+        ]
+        self._bound_expr = exact_value(expr, fixed)
+        self._kernel = Kernel(self._bound_expr, self._conditions, symbols)
+        # Python's floats overflow and underflow silently, so they take only arguments that can do neither.
+        self._largest = 10 ** (200 / max(1, _degree(sp.Tuple(self._bound_expr, *self._conditions))))
+        self._checks = [
+            (p.low, p.high, bool(p.symbol.is_real), bool(p.symbol.is_integer)) for p in self._parameters
+        ]
+
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def of(
+        expr: sp.Expr, domain: Domain, symbols: tuple[sp.Symbol, ...], fixed: frozenset[Any]
+    ) -> "FloatEvaluator":
+        """The evaluator, generated once. `fixed` holds the items of the mapping."""
+        return FloatEvaluator(expr, domain, symbols, dict(fixed))
+
+    def __call__(self, arguments: Sequence[Any]) -> Any:
+        """The values: real if all arguments and values are, and one number if every argument is."""
+        if (value := self._at_one_point(arguments)) is not None:
+            return value
+        given = dict(zip(self._symbols, arguments, strict=True))
+        typed = {s: v for s, v in given.items() if not (isinstance(v, _NUMERIC) or hasattr(v, "__array__"))}
+        if typed:  # as constants, so that no rounding moves them across a threshold
+            return self._with_constants(typed, given)
+        checked = [p.array(value, self._domain) for p, value in zip(self._parameters, arguments, strict=True)]
+        arrays, box = [array for array, _ in checked], tuple(interval for _, interval in checked)
+        if any(array.ndim for array in arrays):
+            return self._on_arrays(arrays, box)
+        value = self._at_one_point([array.item() for array in arrays])
+        return self._on_arrays(arrays, box).item() if value is None else value
+
+    def _with_constants(self, constants: Mapping[sp.Symbol, object], given: Mapping[sp.Symbol, Any]) -> Any:
+        point = {**self._fixed, **{s: named_number(s.name, value) for s, value in constants.items()}}
+        if any(value.free_symbols for value in point.values()):
+            raise InputError("a float evaluation needs numbers: use exact() for symbols")
+        self._domain.check(point)
+        rest = tuple(symbol for symbol in self._symbols if symbol not in point)
+        return self.of(self._expr, self._domain, rest, frozenset(point.items()))([given[s] for s in rest])
+
+    def _at_one_point(self, arguments: Sequence[Any]) -> float | complex | None:
+        """The value at one point of Python's own numbers, or None if arrays have to take over."""
+        is_complex, largest, point = False, self._largest, []
+        for argument, (low, high, is_real, is_integer) in zip(arguments, self._checks, strict=False):
+            if isinstance(argument, float) or type(argument) is int:
+                if not low <= argument <= high or (is_integer and argument % 1):
+                    return None
+                argument = float(argument)
+            elif type(argument) is complex and not is_real:
+                is_complex = True
+            else:
+                return None
+            if argument and not 1 / largest < abs(argument) < largest:
+                return None
+            point.append(argument)
+        try:
+            value, trusted = (self._complex_scalar if is_complex else self._real_scalar)(*point)
+        except (ArithmeticError, ValueError, TypeError):
+            return None  # `math` raises where NumPy gives NaN, perhaps in a piece that does not apply
+        if not trusted:
+            value = self._exactly(point)
+        return complex(value) if is_complex or value.imag else value.real
+
+    def _on_arrays(self, arguments: Sequence[NDArray[Any]], box: Box) -> NDArray[Any]:
+        try:
+            shape = np.broadcast_shapes(*(argument.shape for argument in arguments))
+        except ValueError:
+            shapes = ", ".join(f"{s} {a.shape}" for s, a in zip(self._symbols, arguments, strict=True))
+            raise InputError(f"the shapes do not broadcast: {shapes}") from None
+        flat = [a.flat[0] if a.size == 1 else np.broadcast_to(a, shape).reshape(-1) for a in arguments]
+        kind = np.result_type(float, *arguments)
+        result = _Result(math.prod(shape), kind)
+        if result.size < MANY_POINTS:
+            box = tuple(interval and p.interval for p, interval in zip(self._parameters, box, strict=True))
+        rest = result.fill(self._kernel.function(DOUBLE, box), flat)
+        if rest.size:
+            wide = [a.astype(np.promote_types(a.dtype, np.longdouble)) for a in _take(flat, rest)]
+            rest = result.fill(self._kernel.function(EXTENDED, box), wide, rest)
+        scalars = {s: a.item() for s, a in zip(self._symbols, flat, strict=True) if not a.ndim}
+        if rest.size > MANY_DOUBTS and scalars:
+            given = dict(zip(self._symbols, _take(flat, rest), strict=True))
+            result.store(rest, self._with_constants(scalars, given))
+        else:
+            for position in rest:
+                result.store(position, self._exactly([argument.item() for argument in _take(flat, position)]))
+        values = result.values
+        return (values if values.dtype == kind or values.imag.any() else values.real.copy()).reshape(shape)
+
+    def _exactly(self, arguments: Sequence[float | complex]) -> float | complex:
+        """One point in ball arithmetic. Exact algebra joins in only if a first try fails."""
+        with balls.precision(160):
+            value = self._in_balls(*[acb(a) if isinstance(a, complex) else arb(a) for a in arguments])
+            if value.is_finite() and value.rel_accuracy_bits() >= 56:
+                return float(value.real) if value.imag.is_zero() else complex(value)
+        point = {**self._fixed, **dict(zip(self._symbols, map(number, arguments), strict=True))}
+        self._domain.check(point)
+        return nearest_float(self._expr, point)
+
+    @cached_property
+    def _in_balls(self) -> Callable[..., Any]:
+        value, *conditions = (balls.program(e, self._symbols) for e in (self._bound_expr, *self._conditions))
+        return lambda *point: value(*point) if all(holds(*point) for holds in conditions) else arb.nan()
+
+    @cached_property
+    def _real_scalar(self) -> Callable[..., Any]:
+        return self._kernel.function(SCALAR, tuple(p.interval for p in self._parameters))
+
+    @cached_property
+    def _complex_scalar(self) -> Callable[..., Any]:
+        return self._kernel.function(
+            SCALAR, tuple(p.interval if p.symbol.is_real else None for p in self._parameters)
+        )
+
+
+class _Result:
+    """A flat array that is filled in several passes, and turns complex if it has to."""
+
+    def __init__(self, size: int, kind: np.dtype[Any]):
+        self.size, self.values = size, np.empty(size, kind)
+
+    def store(self, index: Any, values: Any) -> None:
+        if self.values.dtype != complex and np.iscomplexobj(values):
+            self.values = self.values.astype(complex)
+        self.values[index] = values
+
+    def fill(self, kernel: Callable[..., Any], flat: Sequence[Any], places: Any = None) -> NDArray[np.intp]:
+        """Evaluates at all places or at some, block by block, and returns those that are not trusted."""
+        size, doubts = self.size if places is None else places.size, [np.arange(0)]
+        in_one_array = kernel.__code__.co_nlocals == len(flat) + 1 and places is None
+        step = max(size, 1) if in_one_array else BLOCK
+        with np.errstate(all="ignore", over="raise", under="raise"):
+            for start in range(0, size, step):
+                block = slice(start, min(start + step, size))
+                try:
+                    values, trusted = kernel(*_take(flat, block))
+                except FloatingPointError:
+                    values, trusted = math.nan, False
+                if in_one_array and _is_fresh(values) and values.dtype == self.values.dtype:
+                    self.values = values
+                elif places is None:
+                    self.store(block, values)
+                else:
+                    with np.errstate(all="ignore"):  # extended precision has the wider range
+                        self.store(places[block], values)
+                if type(trusted) is np.ndarray and trusted.ndim:
+                    doubts.append(start + (~trusted).nonzero()[0])
+                elif not trusted:
+                    doubts.append(np.arange(start, block.stop))
+        return np.concatenate(doubts) if places is None else places[np.concatenate(doubts)]
+
+
+def _is_fresh(values: Any) -> bool:
+    """Whether it is an array that the kernel made, and no view of an argument."""
+    return type(values) is np.ndarray and values.ndim == 1 and values.base is None
+
+
+def _take(flat: Sequence[Any], index: Any) -> list[Any]:
+    return [argument[index] if argument.ndim else argument for argument in flat]
+
+
+@lru_cache(maxsize=4096)
+def _degree(expr: sp.Basic) -> float:
+    """A bound on the powers of its arguments that an intermediate value can reach."""
+    degrees = [_degree(part) for part in expr.args]
+    if expr.is_Pow:
+        return degrees[0] * abs(float(expr.exp)) if expr.exp.is_Rational else math.inf
+    return sum(degrees) if expr.is_Mul else max(degrees, default=float(expr.is_Symbol))

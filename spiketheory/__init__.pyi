@@ -45,10 +45,10 @@ from .verify.claim import Claim as Claim
 from .verify.claim import Correction as Correction
 from .verify.claim import Unchecked as Unchecked
 from .verify.cross_check import cross_check as cross_check
-from .verify.cross_check import law_experiment as law_experiment
 from .verify.experiment import Experiment as Experiment
 from .verify.experiment import Measurement as Measurement
 from .verify.integrals import Tau as Tau
+from .verify.law_matrices import law_experiment as law_experiment
 from .verify.ledger import run_ledger as run_ledger
 from .verify.matrices import Diagonal as Diagonal
 from .verify.matrices import Frame as Frame

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from spiketheory.verify.ledger import Entry, Ledger
+from spiketheory.verify.entries import Entry, Ledger
 
 ROOT = Path(__file__).parent.parent
 

@@ -11,7 +11,8 @@ from flint import acb, arb, ctx
 from spiketheory.errors import PrecisionError
 from spiketheory.noise.algebra import waves
 from spiketheory.noise.budget import refusal
-from spiketheory.noise.forms import Scalar, duals, form_near
+from spiketheory.noise.duals import Scalar, duals
+from spiketheory.noise.forms import form_near
 from spiketheory.noise.pieces import Piece
 from spiketheory.noise.ranges import Range
 from spiketheory.symbolic import balls

@@ -10,11 +10,12 @@ from flint import arb
 
 from spiketheory.errors import InputError
 from spiketheory.noise.algebra import is_even, prepared, size, x
+from spiketheory.noise.bells import Bells
 from spiketheory.noise.constants import Constants, nearby_fraction, standardised, unevaluated
+from spiketheory.noise.duals import Scalar
 from spiketheory.noise.ends import End
-from spiketheory.noise.forms import Scalar, form_near
+from spiketheory.noise.forms import form_near
 from spiketheory.noise.integrals import Integrals
-from spiketheory.noise.laws import Bells
 from spiketheory.noise.matching import Match, match
 from spiketheory.noise.spec import Spec
 from spiketheory.symbolic import balls

@@ -1,4 +1,4 @@
-"""Laws whose moments are Gamma, Beta, Bessel or Gaussian integrals, each in its plainest variable."""
+"""Laws whose moments are Gamma, Beta or Bessel integrals, each in its plainest variable."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from math import comb, factorial, prod
 
 import sympy as sp
 
-from spiketheory.noise.algebra import Coefficients, x
+from spiketheory.noise.algebra import x
 
 HALF = sp.S.Half
 
@@ -271,81 +271,14 @@ class Hyperbolic(Law):
 
     def moment(self, n: int) -> sp.Expr:
         ratio = sp.besselk(1 + n // 2, self.alpha) / sp.besselk(1, self.alpha)
-        return _normal_moment(n, sp.S.Zero, 1 / self.alpha) * ratio
-
-
-@dataclass
-class Bell:
-    """A polynomial, times a cosine, sine, erf or erfc of slope · x + offset, times a normal density."""
-
-    polynomial: Coefficients
-    mean: sp.Expr
-    variance: sp.Expr
-    function: type = sp.cos
-    offset: sp.Expr = sp.S.Zero
-    slope: sp.Expr = sp.S.Zero
-
-    def integral(self, n: int) -> sp.Expr:
-        """Against xⁿ."""
-        return sp.Add(*(c * self._means[n + k][0] for k, c in enumerate(self.polynomial) if c != 0))
-
-    @cached_property
-    def _means(self) -> list[tuple[sp.Expr, sp.Expr]]:
-        """E[xⁿ f] and E[xⁿ f′], for the function f of x. By parts, E[(x − mean) u] = variance · E[u′]."""
-        m, v, a = self.mean, self.variance, self.slope
-        if a == 0:
-            return [(_normal_moment(n, m, v), a) for n in range(len(self.polynomial) + 4)]
-        angle, is_wave = a * m + self.offset, self.function in (sp.cos, sp.sin)
-        if is_wave:
-            damping, turned = sp.exp(-a * a * v / 2), self.function(angle + sp.pi / 2)
-            known = [(self.function(angle) * damping, a * turned * damping)]
-        else:
-            width = 1 + 2 * a * a * v
-            height = 2 * a / sp.sqrt(sp.pi * width) * sp.exp(-(angle**2) / width)
-            known = [(self.function(angle / sp.sqrt(width)), height if self.function is sp.erf else -height)]
-        for n in range(len(self.polynomial) + 3):
-            (value, slope), before = known[n], known[n - 1]
-            if is_wave:  # f″ = −a² f
-                next_slope = m * slope + v * (n * before[1] - a * a * value)
-            else:  # f″ = −2a (a x + offset) f′
-                next_slope = ((m - 2 * v * a * self.offset) * slope + v * n * before[1]) / width
-            known.append((m * value + v * (n * before[0] + slope), next_slope))
-        return known
+        return normal_moment(n, sp.S.Zero, 1 / self.alpha) * ratio
 
 
 @lru_cache(maxsize=256)
-def _normal_moment(n: int, mean: sp.Expr, variance: sp.Expr) -> sp.Expr:
+def normal_moment(n: int, mean: sp.Expr, variance: sp.Expr) -> sp.Expr:
+    """E[xⁿ] under a normal law."""
     if n < 2:
         return mean**n
-    return mean * _normal_moment(n - 1, mean, variance) + (n - 1) * variance * _normal_moment(
+    return mean * normal_moment(n - 1, mean, variance) + (n - 1) * variance * normal_moment(
         n - 2, mean, variance
     )
-
-
-@dataclass
-class Bells(Law):
-    """A sum of `Bell`s, such as a Gaussian mixture. They add up to `expr`/√(2π)."""
-
-    expr: sp.Expr
-    bells: list[Bell]
-    weights: list[sp.Expr]
-    """If it is a mixture, the constant factor of each term."""
-
-    def __post_init__(self) -> None:
-        self.is_regular = bool(self.weights)
-
-    def conditions(self) -> list[sp.Basic]:
-        return [bell.variance > 0 for bell in self.bells] + [weight >= 0 for weight in self.weights]
-
-    def kernel(self) -> sp.Expr:
-        return self.expr
-
-    @cached_property
-    def _total(self) -> sp.Expr:
-        return sp.Add(*(bell.integral(0) for bell in self.bells))
-
-    def mass(self) -> sp.Expr:
-        return sp.sqrt(2 * sp.pi) * self._total
-
-    def moment(self, n: int) -> sp.Expr:
-        return sp.Add(*(bell.integral(n) for bell in self.bells)) / self._total

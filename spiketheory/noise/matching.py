@@ -8,6 +8,7 @@ from sympy.simplify.fu import TR8
 
 from spiketheory.noise import laws
 from spiketheory.noise.algebra import coefficients, exponential_parts, nodes, powers_of, varies, x
+from spiketheory.noise.bells import Bell, Bells
 from spiketheory.noise.spec import LINE
 
 LARGEST_PARAMETER = 200
@@ -186,7 +187,7 @@ def _bells(expr: sp.Expr) -> Match | None:
     kinds = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.Symbol, *_MODULATIONS)
     if not all(isinstance(node, kinds) for node in nodes(expr) if varies(node)):
         return None
-    bells: list[laws.Bell] = []
+    bells: list[Bell] = []
     weights = []
     for term in _terms(expr):
         mantissa, exponent = exponential_parts(term)
@@ -200,12 +201,12 @@ def _bells(expr: sp.Expr) -> Match | None:
             return None
         variance = sp.factor(-1 / (2 * terms[2])) if terms[2].free_symbols else -1 / (2 * terms[2])
         weight = sp.sqrt(variance) * sp.exp(terms[0])
-        bells.append(laws.Bell(tuple(weight * c for c in polynomial), centre, variance, *modulation))
+        bells.append(Bell(tuple(weight * c for c in polynomial), centre, variance, *modulation))
         weights.append(mantissa)
     is_mixture = not any(varies(weight) or weight.is_negative for weight in weights)
     if not is_mixture and expr.free_symbols != {x}:
         return None
-    return Match(laws.Bells(expr, bells, weights if is_mixture else []), sp.S.Zero, sp.S.One)
+    return Match(Bells(expr, bells, weights if is_mixture else []), sp.S.Zero, sp.S.One)
 
 
 def _terms(expr: sp.Expr) -> Iterator[sp.Expr]:

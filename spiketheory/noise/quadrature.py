@@ -16,8 +16,8 @@ import numpy as np
 from flint import acb, arb, arb_mat, ctx
 
 from spiketheory.noise.budget import Budget, refusal
+from spiketheory.noise.duals import Scalar, apply
 from spiketheory.noise.ends import End, precisely, sampled, whole_words
-from spiketheory.noise.forms import Scalar, apply
 from spiketheory.noise.pieces import inside
 from spiketheory.noise.ranges import Range
 from spiketheory.noise.roots import span

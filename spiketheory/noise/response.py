@@ -12,8 +12,8 @@ from spiketheory.errors import DomainError, InputError
 from spiketheory.noise import score
 from spiketheory.noise.algebra import prepared, x
 from spiketheory.noise.constants import SIGNED, unevaluated
+from spiketheory.noise.duals import Dual, Scalar
 from spiketheory.noise.expression import ExpressionDensity
-from spiketheory.noise.forms import Dual, Scalar
 from spiketheory.noise.integrals import Integrals
 from spiketheory.noise.pieces import cut, depth
 from spiketheory.noise.scipy_density import Mean, ScipyDensity, trusted

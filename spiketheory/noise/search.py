@@ -8,9 +8,9 @@ import sympy as sp
 
 from spiketheory.errors import SpikeTheoryError
 from spiketheory.noise.algebra import x
+from spiketheory.noise.bells import Bells
 from spiketheory.noise.constants import Quadrature, standardised
 from spiketheory.noise.expression import ExpressionDensity
-from spiketheory.noise.laws import Bells
 from spiketheory.noise.roots import Point
 from spiketheory.noise.score import derivative
 from spiketheory.symbolic import balls

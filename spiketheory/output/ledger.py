@@ -12,7 +12,7 @@ from rich.text import Text
 from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.notation import latex
-from spiketheory.verify.ledger import Entry, Examined, Ledger, Part
+from spiketheory.verify.entries import Entry, Examined, Ledger, Part
 from spiketheory.verify.outcome import Verdict
 
 _COLOURS = {"proved": "green", "supported": "cyan", "undecided": "yellow", "refuted": "red"}

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from spiketheory.verify.ledger import Ledger
+from spiketheory.verify.entries import Ledger
 from spiketheory.verify.outcome import Mutants
 
 

@@ -14,7 +14,7 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 from spiketheory.output.files import replacing
-from spiketheory.verify.ledger import Ledger
+from spiketheory.verify.entries import Ledger
 from spiketheory.verify.outcome import Verdict
 
 PACKAGES = ("spiketheory", "sympy", "mpmath", "python-flint", "numpy", "scipy")

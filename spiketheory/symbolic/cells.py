@@ -13,8 +13,8 @@ from typing import TypeVar
 import sympy as sp
 
 from spiketheory.symbolic.analysis import Analysis
+from spiketheory.symbolic.generators import Undecided, Undefined
 from spiketheory.symbolic.program import ordered_symbols
-from spiketheory.symbolic.tower import Undecided, Undefined
 
 Answer = TypeVar("Answer")
 

@@ -5,8 +5,9 @@ import sympy as sp
 from spiketheory.errors import PrecisionError
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.balls import Point
+from spiketheory.symbolic.generators import Undecided, Undefined
 from spiketheory.symbolic.normal_form import NormalForm
-from spiketheory.symbolic.tower import Undecided, Undefined, ball_sign
+from spiketheory.symbolic.signs import ball_sign
 
 
 def exact_value(expr: sp.Basic, point: Point) -> sp.Basic:

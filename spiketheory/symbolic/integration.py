@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
+from spiketheory.symbolic.generators import Undecided, Undefined
 from spiketheory.symbolic.summation import by_terms, coefficients, defined, linear_factors
-from spiketheory.symbolic.tower import Undecided, Undefined
 
 if TYPE_CHECKING:
     from spiketheory.symbolic.analysis import Analysis

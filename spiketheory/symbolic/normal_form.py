@@ -8,9 +8,10 @@ import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
+from spiketheory.symbolic.generators import ONE, RING, Polynomial, Undecided, Undefined
 from spiketheory.symbolic.partial import Provided
 from spiketheory.symbolic.special import Special
-from spiketheory.symbolic.tower import ONE, RING, Element, Polynomial, Tower, Undecided, Undefined
+from spiketheory.symbolic.tower import Element, Tower
 
 EXPONENTIAL_UNIT = 12
 """exp(m/12) is the generator for a monomial m, so that exp(m/2) and exp(m/3) are powers of it."""

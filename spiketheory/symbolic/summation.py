@@ -8,9 +8,9 @@ from itertools import product, zip_longest
 import mpmath
 import sympy as sp
 
+from spiketheory.symbolic.generators import Undecided, Undefined
 from spiketheory.symbolic.normal_form import NormalForm
 from spiketheory.symbolic.partial import Provided
-from spiketheory.symbolic.tower import Undecided, Undefined
 
 MOST_TERMS = 200
 HIGHEST_DEGREE = 16

@@ -13,7 +13,7 @@ from spiketheory.symbolic.analysis import Analysis
 from spiketheory.symbolic.balls import Ball, Point
 from spiketheory.symbolic.digits import ball_text, decimal
 from spiketheory.symbolic.domain import Domain
-from spiketheory.symbolic.tower import Undecided, Undefined
+from spiketheory.symbolic.generators import Undecided, Undefined
 from spiketheory.verify.outcome import Witness
 from spiketheory.verify.points import admits
 

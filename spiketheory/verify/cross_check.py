@@ -9,21 +9,24 @@ from itertools import pairwise
 from typing import Any
 
 import mpmath
-import numpy as np
 import sympy as sp
 
-from spiketheory.errors import InputError, PrecisionError, UnknownNameError
+from spiketheory.errors import InputError, PrecisionError
 from spiketheory.quadrature.laws import Measure, central_limit
-from spiketheory.sampling import free, records, spectra
-from spiketheory.sampling.given import dimension, real, side, whole
-from spiketheory.sampling.runner import Sampler
+from spiketheory.sampling import free
+from spiketheory.sampling.given import side, whole
 from spiketheory.symbolic.digits import evalf
 from spiketheory.theory import own_laws
 from spiketheory.theory.algebraic_curve import AlgebraicCurve
-from spiketheory.theory.family import members
 from spiketheory.theory.laws import Law, SampleCovariance
 from spiketheory.theory.symbols import x
-from spiketheory.verify.experiment import Experiment, Measurement
+from spiketheory.verify.experiment import Measurement
+from spiketheory.verify.law_matrices import (
+    aspect_of,
+    law_experiment,
+    spike_kinds,
+    with_numbers,
+)
 from spiketheory.verify.outcome import Settings, Verdict
 
 TOLERANCE = 1e-9
@@ -94,45 +97,13 @@ def cross_check(law: Law, f: object = None, *, size: int = 400, draws: int = 20,
     checker = _Checker(law, size, whole("draws", draws, 5), Settings(seed=whole("seed", seed)))
     statistic = [] if f is None else list(checker.statistic(f))
     return CrossCheck(
-        (*checker.bulk(), *(c for kind in _kinds(law) for c in checker.spike(kind)), *statistic)
+        (*checker.bulk(), *(c for kind in spike_kinds(law) for c in checker.spike(kind)), *statistic)
     )
-
-
-def law_experiment(law: Law, spike: str = "", strength: object = 0, *, size: int, draws: int) -> Experiment:
-    """Matrices of this `size` that are built as a law was, for a claim.
-
-    It records the ``eigenvalues`` or, with a `spike` such as ``"additive"``, the ``outlier`` and ``overlap``.
-
-    Examples
-    --------
-    >>> run = law_experiment(Law.from_atoms([-1, 1]), "additive", 1, size=400, draws=20)
-    >>> round(run.mean("outlier").estimate(Settings()).mean, 1)
-    1.6
-    """
-    records.check_spectrum(size := dimension(size))
-    definition, theta = _plain(_numeric(law), size), real("strength", strength)
-    if spike and spike not in _kinds(law):
-        raise UnknownNameError.among("spike", spike, _kinds(law))
-    aspect = _aspect(law) or 1
-    name, columns = f"{law!r}, size {size}", side(size, "ratio", aspect, divides=True)
-    sampler = Sampler(name, partial(free.spectrum, definition, size), memory=64 * size * max(size, columns))
-    if spike == "population":
-        sampler = Sampler(
-            name, partial(free.spiked_population, definition, size, theta), memory=sampler.memory
-        )
-    elif spike:
-        sampler = sampler.then(partial(spectra.spiked, spike, theta, columns))
-    top = law.curve.steps[-1]
-    share = (
-        4 * float(evalf(law.bound(top.through - top.below), {}, 3)) if spike else 1
-    )  # a thin top converges slowly
-    name += f", {spike} spike of {strength}" if spike else ""
-    return Experiment(name, sampler, math.ceil(size * min(1, 1 / aspect, share)), draws, strength=strength)
 
 
 class _Checker:
     def __init__(self, law: Law, size: int, draws: int, settings: Settings):
-        self.law, self.settings, self.size = _numeric(law), settings, size
+        self.law, self.settings, self.size = with_numbers(law), settings, size
         self.experiment = partial(law_experiment, law, size=size, draws=draws)
         self.noise = self.experiment()
         self.mp = mpmath.mp.clone()
@@ -153,7 +124,7 @@ class _Checker:
         parts = [pairwise(sorted({low, high, *(c for c in cuts if low < c < high)})) for low, high in ends]
         atoms = {self._number(point): self._number(mass) for point, mass in law.atoms.items()}
         density = cache(lambda point: self.mp.convert(law.pdf.evalf(x=point, digits=15)))
-        return Measure(self.mp, density, [piece for part in parts for piece in part], atoms, _aspect(law))
+        return Measure(self.mp, density, [piece for part in parts for piece in part], atoms, aspect_of(law))
 
     def _integral(self, quantity: str, predicted: Any, measure: Callable[[], Any]) -> Comparison:
         measured = math.nan
@@ -261,42 +232,3 @@ class _Checker:
 
         yield self._simulated("mean of the statistic", mean, self.noise.mean(observe), unit)
         yield self._simulated("variance of the statistic", variance, self.noise.variance(observe), unit**2)
-
-
-def _numeric(law: Law) -> Law:
-    """The law, if every parameter has a number."""
-    if not isinstance(law, Law):
-        raise InputError(f"expected a law, and got {type(law).__name__}")
-    if missing := law.moment.expr.free_symbols - {law.symbols("n")}:
-        raise InputError(f"the law needs a number for {', '.join(sorted(map(str, missing)))}")
-    return law
-
-
-def _aspect(law: Law) -> float | None:
-    return None if law.curve.aspect is None else float(law.bound(law.curve.aspect))
-
-
-def _kinds(law: Law) -> list[str]:
-    """The kinds of spike that apply."""
-    kinds = [name.removesuffix("_spike") for name in members(law) if name.endswith("_spike")]
-    return kinds if law.ppf(p=0) >= 0 and law.ppf(p=1) > 0 else ["additive"]
-
-
-def _plain(value: Any, size: int) -> Any:
-    """A definition in floats. A law that names no matrix is a diagonal one, of its quantiles."""
-    if not isinstance(value, Law):
-        return list(map(float, value)) if isinstance(value, list) else float(value)
-    name, *parts = value.definition
-    if name in ("from_r_transform", "from_s_transform", "from_density"):
-        return "quantiles", _quantiles(value, size)
-    return name, *(_plain(part, size) for part in parts)
-
-
-def _quantiles(law: Law, size: int) -> Any:
-    """At the middles of `size` equal shares. For a numerical law, by the midpoint rule on its density."""
-    shares = (np.arange(size) + 0.5) / size
-    if isinstance(law.curve, AlgebraicCurve):
-        return law.ppf(p=shares)
-    grids = [float(a) + float(b - a) * np.sin(np.linspace(0, np.pi / 2, 20_000)) ** 2 for a, b in law.support]
-    masses = [np.append(0, law.pdf(x=(grid[1:] + grid[:-1]) / 2) * np.diff(grid)) for grid in grids]
-    return np.interp(shares * np.sum(masses), np.cumsum(masses), np.concatenate(grids))

@@ -13,7 +13,8 @@ from spiketheory.symbolic.analysis import is_smooth, one_sided_limit
 from spiketheory.symbolic.balls import Point
 from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.exact import describe, holds
-from spiketheory.symbolic.tower import Undecided, ball_sign
+from spiketheory.symbolic.generators import Undecided
+from spiketheory.symbolic.signs import ball_sign
 from spiketheory.verify.integrals import Tau, value_at
 from spiketheory.verify.landmarks import singular
 from spiketheory.verify.outcome import Evidence, Settings, Verdict, Witness

@@ -21,8 +21,8 @@ from spiketheory.theory.models import Model
 from spiketheory.theory.tracy_widom import TracyWidom
 from spiketheory.theory.two_views import Method
 from spiketheory.theory.weak_detection import Test
-from spiketheory.verify.cross_check import law_experiment
 from spiketheory.verify.estimates import Estimate
+from spiketheory.verify.law_matrices import law_experiment
 from spiketheory.verify.question import Question
 
 AT_EDGE = 2 / 3

@@ -16,8 +16,8 @@ from spiketheory.symbolic.balls import Point
 from spiketheory.symbolic.cells import Cell, explore, under_roots, whole_space
 from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.exact import exact_value
+from spiketheory.symbolic.generators import Undefined
 from spiketheory.symbolic.program import ordered_symbols
-from spiketheory.symbolic.tower import Undefined
 from spiketheory.verify.landmarks import landmarks, singular
 
 MODERATE = [sp.Rational(n, d) for n, d in ((1, 2), (2, 1), (1, 1), (1, 3), (3, 2), (2, 3), (2, 5))]

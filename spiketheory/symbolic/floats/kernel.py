@@ -17,9 +17,10 @@ from spiketheory.symbolic.floats.arithmetics import (
     Arithmetic,
     nearest_constant,
 )
+from spiketheory.symbolic.floats.bounds import Bound
 from spiketheory.symbolic.floats.intervals import Interval
 from spiketheory.symbolic.floats.listing import Listing, Value
-from spiketheory.symbolic.floats.rounded import LINEAR, TOLERANCE, Bound, Rounded, all_of, through
+from spiketheory.symbolic.floats.rounded import LINEAR, TOLERANCE, Rounded, all_of, through
 from spiketheory.symbolic.program import Program, Step
 from spiketheory.symbolic.special import Special
 

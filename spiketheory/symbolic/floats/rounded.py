@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 
+from spiketheory.symbolic.floats.bounds import Bound, extremes, is_narrow
 from spiketheory.symbolic.floats.intervals import image
 from spiketheory.symbolic.floats.listing import Value
 
@@ -22,69 +23,6 @@ LINEAR = 2.0**-30
 
 MILD = 6
 """An absolute error that is nowhere above so many roundings of the value is counted as a relative one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Bound:
-    """``scale * size``, or `scale` alone. Factors known in advance join `scale`, and cost no run time."""
-
-    scale: float = 0.0
-    size: Value | None = None
-
-    def __bool__(self) -> bool:
-        return self.scale != 0
-
-    @property
-    def most(self) -> float:
-        """The largest value that it can have."""
-        return self.scale * (1.0 if self.size is None else _extremes(self.size)[1])
-
-    def scaled(self, factor: float) -> "Bound":
-        return Bound(self.scale * factor, self.size) if self and factor else Bound()
-
-    def __mul__(self, factor: Value) -> "Bound":
-        """Times the absolute value of `factor`."""
-        least, most = _extremes(factor)
-        if not self or _is_narrow(least, most, self.scale):
-            return self.scaled(most)
-        return Bound(self.scale, abs(factor) if self.size is None else self.size * abs(factor))
-
-    def __truediv__(self, divisor: Value) -> "Bound":
-        least, most = _extremes(divisor)
-        if not self or _is_narrow(least, most, self.scale):
-            return self and self.scaled(1 / least)
-        return Bound(self.scale, (self.size or divisor.listing.number(1.0)) / abs(divisor))
-
-    def __add__(self, other: "Bound") -> "Bound":
-        if not (self and other):
-            return self or other
-        if self.size is other.size:
-            return Bound(self.scale + other.scale, self.size)
-        if self.size is None:
-            return other + self
-        ratio = other.scale / self.scale
-        if other.size is None:
-            return Bound(self.scale, self.size + ratio)
-        if 2 / 3 < ratio < 3 / 2:
-            return Bound(max(self.scale, other.scale), self.size + other.size)
-        return Bound(self.scale, self.size + other.size * ratio)
-
-    def value(self, beside: Value) -> Value:
-        """As a variable of the same listing as `beside`."""
-        return beside.listing.number(self.scale) if self.size is None else self.size * self.scale
-
-    def within(self, share: float, of: Value) -> Value:
-        """Whether it is at most that share of the absolute value of `of`."""
-        return self.scaled(1 / share).value(of).compare("<=", abs(of))
-
-
-def _extremes(value: Value) -> tuple[float, float]:
-    return (value.interval.least, value.interval.most) if value.interval else (0.0, math.inf)
-
-
-def _is_narrow(least: float, most: float, scale: float) -> bool:
-    """Whether a factor may be replaced by its extreme, with little loss and no overflow."""
-    return 1e-50 < most <= 1.5 * least < 1e50 and 1e-100 < scale < 1e100
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,8 +90,8 @@ class Rounded:
         return _result(value, self.sound & other.sound, side, relative + self.eps, absolute)
 
     def _cost_of_size(self) -> tuple[bool, bool, float]:
-        least, most = _extremes(self.value)
-        return not _is_narrow(least, most, 1.0), self.value.sign <= 0, most
+        least, most = extremes(self.value)
+        return not is_narrow(least, most, 1.0), self.value.sign <= 0, most
 
     def __mul__(self, other: "Rounded") -> "Rounded":
         absolute = self.absolute * other.value + other.absolute * self.value
@@ -193,7 +131,7 @@ class Rounded:
         return side & self.value.imag.compare("==", 0.0) & other.value.imag.compare("==", 0.0)
 
     def _is_power_of_two(self) -> bool:
-        least, most = _extremes(self.value)
+        least, most = extremes(self.value)
         return least == most and math.frexp(most)[0] == 0.5
 
     def part(self, name: str) -> "Rounded":
@@ -207,7 +145,7 @@ class Rounded:
 
     def compare(self, relation: str, other: "Rounded") -> "Rounded":
         """A truth value, which is sound where rounding cannot have changed it."""
-        is_zero = _extremes(other.value)[1] == 0
+        is_zero = extremes(other.value)[1] == 0
         gap = self if is_zero else self - other
         if gap.value.interval:
             truth = self.value.compare(relation, other.value)
@@ -252,7 +190,7 @@ class Rounded:
             behind = value - self.value if name == "Max" else self.value - value
             near = behind.compare("<=", (self.error + other.error).scaled(2).value(value))
             absolute = Bound(absolute.scale, (absolute.size or value.listing.number(1.0)) * near)
-            origin = None if _extremes(other.value)[1] else self.origin or (self.absolute, self.value)
+            origin = None if extremes(other.value)[1] else self.origin or (self.absolute, self.value)
         sound = self.sound & other.sound
         return _result(value, sound, sound, max(self.relative, other.relative), absolute, origin)
 
@@ -295,7 +233,7 @@ class Rounded:
 
 def _nonzero(divisor: Value) -> Value:
     """To divide an error by. A zero passes the guards only if it is exact, and then its error stays zero."""
-    return divisor if _extremes(divisor)[0] else abs(divisor) + 1e-300
+    return divisor if extremes(divisor)[0] else abs(divisor) + 1e-300
 
 
 def through(value: Value, sound: Value, relative: float, errors: Iterable[Bound]) -> Rounded:
@@ -321,7 +259,7 @@ def _result(
         side = value.listing.truth(True)
     if absolute:
         bound, of = origin or (absolute, value)
-        least = _extremes(of)[0]
+        least = extremes(of)[0]
         if not (least and bound.most <= MILD * value.listing.eps * least):
             return Rounded(value, sound, side, relative, absolute, origin)
         relative += bound.most / least

@@ -104,7 +104,7 @@ def _split(lines: list[str]) -> list[Row]:
     if separator == " ":
         lines = [line.strip() for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    rows = [(reader.line_num, list(map(str.strip, cells))) for cells in reader]
     rows = [(line, cells) for line, cells in rows if any(cells)]
     if not rows:
         raise InputError("there are no data")

@@ -43,15 +43,13 @@ class View:
 
     def __init__(self, problem: Problem, found: Outliers):
         white, rank = found.white, found.rank
-        if not white.is_low(
-            rank
-        ):  # no noise can be told from the rest, so the total variance sets the scales
+        if not white.is_low(rank):  # no noise can be told from the rest: the total variance sets the scales
             white, rank = white.of(white.data, white.known, uneven=False), 0
         self.problem, self.scales, self.is_spiked = problem, white.scales.columns, white is found.white
         self.ratio, self.samples = white.shape["ratio"], len(problem.data)
         spread = np.sqrt(white.bulk(rank).variance * white.data.shape[1] / self.ratio)
-        left, singular, self.loadings = np.linalg.svd(white.matrix / spread, full_matrices=False)
-        self.scores = left * singular
+        self.loadings = white.principal_axes()
+        self.scores = white.matrix @ (self.loadings.T / spread)
 
     def direction(self, weights: Array) -> Array:
         """A combination of the components, in the data's units."""
@@ -135,10 +133,14 @@ def _top_singular_values(first: Array, second: Array, orders: Any, rng: np.rando
     """That of firstᵀ second[order] for every order at once, by Golub and Kahan's bidiagonalisation.
 
     All orders take the same steps, so the permutation test is exact whether or not those have converged.
+    Large views have no ties to resolve, and single precision halves their time.
     """
+    kind = np.float32 if first.size + second.size > 10**6 else float
+    first, second = first.astype(kind, copy=False), second.astype(kind, copy=False)
     rows = orders * orders.shape[1] + np.arange(orders.shape[1])
     back = np.argsort(orders, axis=0) * orders.shape[1] + np.arange(orders.shape[1])
-    before, now = np.zeros(1), np.repeat(rng.standard_normal((second.shape[1], 1)), orders.shape[1], axis=1)
+    start = rng.standard_normal((second.shape[1], 1)).astype(kind)
+    before, now = np.zeros(1, kind), np.repeat(start, orders.shape[1], axis=1)
     now /= np.linalg.norm(now, axis=0)
     bidiagonal, norm = np.zeros((orders.shape[1], _LANCZOS_STEPS, _LANCZOS_STEPS + 1)), 0.0
     for step in range(2 * _LANCZOS_STEPS):

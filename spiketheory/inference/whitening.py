@@ -84,6 +84,12 @@ class Whitened(ABC):
             return np.asarray(eigsh(self._square, rank, which="LA", v0=np.cos(np.arange(order)))[1][:, ::-1])
         return np.asarray(eigh(self._square, subset_by_index=(order - rank, order - 1))[1][:, ::-1])
 
+    def principal_axes(self) -> Array:
+        """All the right singular vectors of the matrix, as rows, from the top."""
+        if len(self._square) == self.matrix.shape[1]:
+            return np.asarray(eigh(self._square, driver="evd")[1].T[::-1])
+        return np.asarray(np.linalg.svd(self.matrix, full_matrices=False)[2])
+
     def directions(self, rank: int) -> Array:
         """The top eigenvectors in the data's own units, as rows."""
         return in_units(self.factors(rank)[1].T, self.scales.columns)

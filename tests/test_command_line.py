@@ -52,6 +52,7 @@ def test_the_scale_needs_a_variance(cli):
         (["table", "spiked_mean.outlier", "--set", "ratio=1", "snr=2"], "--set snr=2"),
         (["lss", "spiked_wigner", "x^2", "--set", "noise=sech", "--noise", "sech"], "noise is set twice"),
         ([*SIMULATE, "--noise", "sech", "--noise", "laplace"], "noise is set twice"),
+        (["detect", "data.csv", "--noise", "sech", "--noise", "laplace"], "noise is set twice"),
         (["table", "spiked_wigner.overlap", "--set", "snr=0:0.1:2"], "start:stop:step"),
         (["noise", "x^4*exp(-x)"], "on [0, oo]"),
     ],

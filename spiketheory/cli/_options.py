@@ -10,7 +10,6 @@ from spiketheory.errors import InputError
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Give a parameter its value.")
 ]
-NoiseSpec = Annotated[str | None, typer.Option("--noise", metavar="SPEC", help="The noise density.")]
 Noises = Annotated[list[str] | None, typer.Option("--noise", metavar="SPEC", help="The noise density.")]
 Digits = Annotated[int, typer.Option("--digits", help="Significant digits.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The seed of the random draws.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spiketheory.cli._options import Json, NoiseSpec, Seed, Settings, settings
+from spiketheory.cli._options import Json, Noises, Seed, Settings, settings
 from spiketheory.errors import InputError
 
 
@@ -25,7 +25,7 @@ def command(
     transform: Annotated[
         bool, typer.Option(help="Apply the noise's score to each entry, where that helps.")
     ] = True,
-    noise: NoiseSpec = None,
+    noise: Noises = None,
     known: Settings = None,
     header: Annotated[bool | None, typer.Option(help="Whether the first row holds names.")] = None,
     labels: Annotated[bool | None, typer.Option(help="Whether the first column holds labels.")] = None,
@@ -42,17 +42,17 @@ def command(
     """
     from spiketheory.inference.reading import read_views
 
-    tables = read_views([file, other] if other else [file], header=header, labels=labels)
-    given = settings(known)
-    if wrong := given.keys() - {"mean", "variance", "w2", "w4"}:
+    given = settings(known, noise)
+    if wrong := given.keys() - {"mean", "variance", "w2", "w4", "noise"}:
         raise InputError(f"--set takes mean, variance, w2 or w4, not {min(wrong)}")
+    tables = read_views([file, other] if other else [file], header=header, labels=labels)
 
     from spiketheory.inference.detect import detect
     from spiketheory.output.detection import as_json, report
 
     options = {"model": model, "snr": snr, "level": level, "seed": seed, "max_rank": max_rank}
     second = tables[1].values if other else None
-    result = detect(tables[0].values, second, transform=transform, noise=noise, **options, **given)
+    result = detect(tables[0].values, second, transform=transform, **options, **given)
     if plot:
         from spiketheory.output.spectrum import plot_spectrum
         from spiketheory.output.style import save

@@ -144,3 +144,9 @@ def test_a_witness_of_matrices_names_shapes_and_one_entry():
     assert set(witness.point) == {"n", "A", "B", "seed", "entry"}
     assert len(str(witness)) < 120
     assert st.examine(st.Claim("a", "", printed=sp.Ge(sp.Trace(A * A.T), 0))).verdict == "supported"
+
+
+def test_a_sum_has_a_term_unless_a_condition_speaks_of_its_ends():
+    claim = "Sum(k, (k, 1, n)) == n*(n+1)/2"
+    assert (st.check(claim).verdict, st.check(claim).domain) == ("proved", "n >= 1, n an integer")
+    assert st.check(claim, where="n integer").verdict == st.check(claim, where="n < 9").verdict == "refuted"

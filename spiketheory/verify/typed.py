@@ -41,7 +41,8 @@ def read_claim(text: str, where: Iterable[Any]) -> tuple[sp.Basic, list[sp.Basic
     """The statement, and the conditions: those given, and those of the quantities that it names.
 
     A symbol is real unless a condition such as ``"n integer"`` or ``"z complex"`` declares it. One that
-    counts, as the end of a sum or the order of a moment, is an integer.
+    counts, as the end of a sum or the order of a moment, is an integer. A sum has at least one term, unless
+    a condition speaks of its ends.
     """
     symbols: dict[str, sp.Expr] = {}
     conditions = []
@@ -59,10 +60,13 @@ def read_claim(text: str, where: Iterable[Any]) -> tuple[sp.Basic, list[sp.Basic
     if counters := {name: sp.Symbol(name, integer=True) for name in reader.counters}:
         reader = ClaimReader(counters | symbols)
         steps = reader.steps(text)
+    ranges = list(dict.fromkeys(reader.ranges))
     given = [step for condition in conditions for step in reader.steps(condition, strict=False)]
     if any(condition.has(sp.Sum, sp.Integral) for condition in given):
         raise ParseError("a condition cannot hold a sum or an integral")
-    return steps[0] if len(steps) == 1 else Steps(*steps), [*given, *reader.conditions]
+    spoken_of = sp.Tuple(*given, *symbols.values()).free_symbols
+    implied = [has_terms for has_terms in ranges if not has_terms.free_symbols & spoken_of]
+    return steps[0] if len(steps) == 1 else Steps(*steps), [*given, *implied, *reader.conditions]
 
 
 class ClaimReader(Reader):
@@ -78,6 +82,8 @@ class ClaimReader(Reader):
         super().__init__({"True": sp.true, **symbols}, special | dict.fromkeys(_SCOPES, sp.Tuple), False)
         self.conditions: list[sp.Basic] = []
         self.counters: set[str] = set()
+        self.ranges: list[sp.Basic] = []
+        """For each sum whose length depends on free symbols, the condition that it has a term."""
         self._needs: list[sp.Expr] = []
 
     def steps(self, text: str, *, strict: bool = True) -> list[sp.Basic]:
@@ -151,6 +157,8 @@ class ClaimReader(Reader):
         lower, upper = (self._value(end, depth + 1) for end in ends)
         if kind is sp.Sum:
             self._count(lower, upper)
+            if (length := upper - lower).free_symbols and not length.has(Bound, sp.oo, -sp.oo, sp.Sum):
+                self.ranges.append(sp.Ge(upper, lower, evaluate=False))
         sign = "positive" if lower.is_positive else "nonnegative" if lower.is_nonnegative else "real"
         bound = Bound(variable, **({"integer": True, sign: True} if kind is sp.Sum else {"real": True}))
         if isinstance(self._names.get(variable), Bound):

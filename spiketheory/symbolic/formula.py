@@ -1,6 +1,6 @@
 """One expression, four evaluators."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -96,22 +96,16 @@ class Formula:
 
     def __call__(self, *positional: Any, **values: Any) -> Any:
         """The value in float64, right to 1e-13 relative. Arrays broadcast, and one point gives one number."""
-        if positional:
-            values = self._named(positional, values)
-        key = (*values, *[values.pop(name, None) for name in self.options])
+        options = [values.pop(name, None) for name in self.options] if self.options else ()
+        key = (len(positional), *values, *options)
         try:
             plan = self._plans[key]
         except (KeyError, TypeError):
-            options = dict(zip(self.options, key[len(key) - len(self.options) :], strict=True))
-            formula = self._completed(values, options)
-            symbols, fixed = tuple(map(formula._symbol, values)), frozenset(formula._fixed.items())
-            plan = FloatEvaluator.of(
-                formula._expr.xreplace(self.float_forms), formula._domain, symbols, fixed
-            )
+            plan = self._plan(self._named(positional, values), dict(zip(self.options, options, strict=True)))
             if len(self._plans) > 64:
                 self._plans.clear()
             self._plans[key] = plan
-        return plan(list(values.values()))
+        return plan((*positional, *values.values()))
 
     def exact(self, *positional: object, **values: object) -> sp.Expr:
         """The value as a SymPy number, or as an expression if some values are symbols."""
@@ -130,6 +124,12 @@ class Formula:
         values = self._named(positional, values)
         options = {name: values.pop(name, None) for name in self.options}
         return self._completed(values, options).bind(**values)
+
+    def _plan(self, names: Collection[str], options: Mapping[str, Any]) -> FloatEvaluator:
+        """The float evaluator that takes these parameters, in this order."""
+        formula = self._completed(names, options)
+        symbols, fixed = tuple(map(formula._symbol, names)), frozenset(formula._fixed.items())
+        return FloatEvaluator.of(formula._expr.xreplace(self.float_forms), formula._domain, symbols, fixed)
 
     def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
         """The formula with `options` applied, and a default bound for whatever is not `given`."""

@@ -1,7 +1,7 @@
 """Runs a kernel on numbers or arrays, and does the points that it doubts again in higher precision."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -29,8 +29,6 @@ MANY_POINTS = 100_000
 MANY_DOUBTS = 200
 """With more points than this left for ball arithmetic, it pays to compile the scalar arguments in."""
 
-_NUMERIC = (int, float, complex, np.generic, list, tuple, range)
-
 
 class FloatEvaluator:
     """`expr` as a function of numbers or arrays for `symbols`, with `fixed` values for the others."""
@@ -46,6 +44,7 @@ class FloatEvaluator:
         ]
         self._bound_expr = exact_value(expr, fixed)
         self._kernel = Kernel(self._bound_expr, self._conditions, symbols)
+        self._at = lru_cache(maxsize=16)(self._fixing)
         # Python's floats overflow and underflow silently, so they take only arguments that can do neither.
         self._largest = 10 ** (200 / max(1, _degree(sp.Tuple(self._bound_expr, *self._conditions))))
         self._checks = [
@@ -64,10 +63,8 @@ class FloatEvaluator:
         """The values: real if all arguments and values are, and one number if every argument is."""
         if (value := self._at_one_point(arguments)) is not None:
             return value
-        given = dict(zip(self._symbols, arguments, strict=True))
-        typed = {s: v for s, v in given.items() if not (isinstance(v, _NUMERIC) or hasattr(v, "__array__"))}
-        if typed:  # as constants, so that no rounding moves them across a threshold
-            return self._with_constants(typed, given)
+        if typed := [place for place, value in enumerate(arguments) if not _is_numeric(value)]:
+            return self._with_constants(typed, arguments)  # so that no rounding moves them across a threshold
         checked = [p.array(value, self._domain) for p, value in zip(self._parameters, arguments, strict=True)]
         arrays, box = [array for array, _ in checked], tuple(interval for _, interval in checked)
         if any(array.ndim for array in arrays):
@@ -75,13 +72,19 @@ class FloatEvaluator:
         value = self._at_one_point([array.item() for array in arrays])
         return self._on_arrays(arrays, box).item() if value is None else value
 
-    def _with_constants(self, constants: Mapping[sp.Symbol, object], given: Mapping[sp.Symbol, Any]) -> Any:
-        point = {**self._fixed, **{s: named_number(s.name, value) for s, value in constants.items()}}
+    def _with_constants(self, places: Sequence[int], arguments: Sequence[Any]) -> Any:
+        """The values, with the arguments in these places compiled in."""
+        constants = [(self._symbols[place], arguments[place]) for place in places]
+        exact = ((s, v if type(v) is str else named_number(s.name, v)) for s, v in constants)
+        return self._at(*exact)([value for place, value in enumerate(arguments) if place not in places])
+
+    def _fixing(self, *constants: tuple[sp.Symbol, object]) -> "FloatEvaluator":
+        point = {**self._fixed, **{s: named_number(s.name, value) for s, value in constants}}
         if any(value.free_symbols for value in point.values()):
             raise InputError("a float evaluation needs numbers: use exact() for symbols")
         self._domain.check(point)
         rest = tuple(symbol for symbol in self._symbols if symbol not in point)
-        return self.of(self._expr, self._domain, rest, frozenset(point.items()))([given[s] for s in rest])
+        return self.of(self._expr, self._domain, rest, frozenset(point.items()))
 
     def _at_one_point(self, arguments: Sequence[Any]) -> float | complex | None:
         """The value at one point of Python's own numbers, or None if arrays have to take over."""
@@ -121,10 +124,9 @@ class FloatEvaluator:
         if rest.size:
             wide = [a.astype(np.promote_types(a.dtype, np.longdouble)) for a in _take(flat, rest)]
             rest = result.fill(self._kernel.function(EXTENDED, box), wide, rest)
-        scalars = {s: a.item() for s, a in zip(self._symbols, flat, strict=True) if not a.ndim}
+        scalars = [place for place, argument in enumerate(flat) if not argument.ndim]
         if rest.size > MANY_DOUBTS and scalars:
-            given = dict(zip(self._symbols, _take(flat, rest), strict=True))
-            result.store(rest, self._with_constants(scalars, given))
+            result.store(rest, self._with_constants(scalars, [a[rest] if a.ndim else a.item() for a in flat]))
         else:
             for position in rest:
                 result.store(position, self._exactly([argument.item() for argument in _take(flat, position)]))
@@ -144,6 +146,8 @@ class FloatEvaluator:
     @cached_property
     def _in_balls(self) -> Callable[..., Any]:
         value, *conditions = (balls.program(e, self._symbols) for e in (self._bound_expr, *self._conditions))
+        if not conditions:
+            return value
         return lambda *point: value(*point) if all(holds(*point) for holds in conditions) else arb.nan()
 
     @cached_property
@@ -192,6 +196,11 @@ class _Result:
                 elif not trusted:
                     doubts.append(np.arange(start, block.stop))
         return np.concatenate(doubts) if places is None else places[np.concatenate(doubts)]
+
+
+def _is_numeric(value: object) -> bool:
+    """Whether it is for NumPy to convert. Text, fractions and SymPy's numbers are exact."""
+    return isinstance(value, int | float | complex | list | tuple | range) or hasattr(value, "__array__")
 
 
 def _is_fresh(values: Any) -> bool:

@@ -4,6 +4,8 @@ Exit status: 0 success, 1 refuted, 2 bad input, 3 undecided. Results go to stand
 else to standard error.
 """
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -46,6 +48,9 @@ def _options_of_all(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, and exit with its status."""
+    if arguments is None:  # the process is ours, and would spend a quarter of a short command on collecting
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="spiketheory")
     except (SpikeTheoryError, OSError) as error:

@@ -29,6 +29,9 @@ MANY_POINTS = 100_000
 MANY_DOUBTS = 200
 """With more points than this left for ball arithmetic, it pays to compile the scalar arguments in."""
 
+# Until a large array has been freed, glibc returns each block's memory to the system: that halves the speed.
+np.empty(2**21)
+
 
 class FloatEvaluator:
     """`expr` as a function of numbers or arrays for `symbols`, with `fixed` values for the others."""

@@ -1,15 +1,13 @@
 """The generated evaluators, against SRN's numerical recipe and against plain `lambdify`."""
 
 import statistics
-import subprocess
-import sys
 import timeit
 from functools import partial
 
 import numpy as np
 import sympy as sp
 from scipy.optimize import brentq
-from timing import Comparison, best_of
+from timing import Comparison, best_of, new_process
 
 import spiketheory as st
 from spiketheory.symbolic.special import Special
@@ -18,7 +16,9 @@ RANGES = {
     "snr": (0, 3), "strength": (0, 4), "a": (0, 3), "b": (0.1, 3), "ratio": (0.3, 2), "q_x": (0.2, 2),
     "q_y": (0.2, 3), "x": (-0.5, 1.9), "z": (0.1, 6), "alpha": (0, 2), "w2": (1, 2), "w4": (2, 5),
     "fisher": (1, 1.5), "fisher_diagonal": (1, 1.5), "g_h": (0.5, 2), "w4_tilde": (1.5, 4),
-    "statistic": (-3, 3), "p_lowest": (0, 0.5), "p_highest": (0, 0.5),
+    "statistic": (-3, 3), "p_lowest": (0, 0.5), "p_highest": (0, 0.5), "overlap": (0, 0.95),
+    "dimension": (50, 5000), "dimension_x": (50, 5000), "dimension_y": (50, 5000),
+    "x_h3": (2, 4), "x2_h2": (2, 4),
 }  # fmt: skip
 FIXED = {"k1": 1.0, "k2": 3.0, "rank": 2.0}
 
@@ -69,26 +69,20 @@ def closed_forms(rng):
         seen.add(formula.expr)
         ranges = RANGES | ({"snr": (0.01, 0.3)} if ".test." in name else {})
         ranges |= {"q_x": (0.05, 0.45), "q_y": (0.05, 0.45)} if ".cca." in name or "wachter" in name else {}
-        if not {symbol.name for symbol in symbols} <= ranges.keys() | FIXED.keys():
-            continue
+        if name.startswith("spiked_covariance.transformed.test."):  # its effective SNR is the larger
+            ranges |= {"snr": (0.01, 0.2)}
         values = {s.name: FIXED.get(s.name) or rng.uniform(*ranges[s.name], 10**6) for s in symbols}
         if "z" in values:
             values["z"] = values["z"] + 1j * rng.uniform(0.01, 1, 10**6)
         point = {key: np.ravel(value)[0].item() for key, value in values.items()}
         plain = sp.lambdify(symbols, formula.expr, ["scipy", "numpy"])
         with np.errstate(all="ignore"):
-            (ours, result), (theirs, expected) = (best_of(partial(f, **values), 2) for f in (formula, plain))
+            (ours, result), (theirs, expected) = (best_of(partial(f, **values)) for f in (formula, plain))
             scalar = [
                 min(timeit.repeat(partial(f, **point), number=200, repeat=3)) / 200 for f in (formula, plain)
             ]
         assert np.isclose(result, expected, rtol=1e-6, atol=1e-9).mean() > 0.999, name
         yield name, (ours, theirs), scalar
-
-
-def new_process(*arguments):
-    return best_of(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5)[
-        0
-    ]
 
 
 def comparisons():
@@ -97,20 +91,23 @@ def comparisons():
     rows = sorted(closed_forms(rng), key=lambda row: row[1][1] / row[1][0])
     middle = statistics.median_low(range(len(rows)))
     yield Comparison(f"{len(rows)} closed forms, 10⁶ points: the median", "`lambdify`", *rows[middle][1], 1)
-    yield Comparison(f"the slowest of them, `{rows[0][0]}`", "`lambdify`", *rows[0][1], 0.5)
+    for name, (ours, theirs), _ in rows:  # every one that misses the floor, and the first that does not
+        yield Comparison(f"among the slowest of them, `{name}`", "`lambdify`", ours, theirs, 0.5)
+        if theirs >= ours / 2:
+            break
     name, _, scalar = min(rows, key=lambda row: row[2][1] / row[2][0])
     yield Comparison(f"the slowest scalar call, `{name}`", "`lambdify`", *scalar, 0.05)
-    first = new_process("-c", "import spiketheory as st; st.SpikedMean(ratio=0.5).threshold()")
+    first = new_process("-c", "import spiketheory as st; st.SpikedMean(ratio=0.5).threshold()")[0]
     work = "a new process to its first threshold"
     yield Comparison(
-        work, "`import skrmt`, which loads nothing", first, new_process("-c", "import skrmt"), 1.5
+        work, "`import skrmt`, which loads nothing", first, new_process("-c", "import skrmt")[0], 1.5
     )
     ensembles = "import scipy.misc; scipy.misc.derivative = None; import skrmt.ensemble"
-    yield Comparison(work, "`import skrmt.ensemble`", first, new_process("-c", ensembles), 1.5)
+    yield Comparison(work, "`import skrmt.ensemble`", first, new_process("-c", ensembles)[0], 1.5)
     yield Comparison(
         "`spiketheory --help`",
         "`import sympy`",
-        new_process("-m", "spiketheory", "--help"),
-        new_process("-c", "import sympy"),
+        new_process("-m", "spiketheory", "--help")[0],
+        new_process("-c", "import sympy")[0],
         2,
     )

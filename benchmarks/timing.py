@@ -1,5 +1,8 @@
 """What the benchmarks share. A module's ``comparisons()`` yields `Comparison` objects."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +30,17 @@ def best_of(run: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
         result = run()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def new_process(*arguments: str, repeats: int = 5) -> tuple[float, str]:
+    """The shortest wall time of Python with these arguments, and what it prints.
+
+    Bytecode is cached, as it is for an installed package, whatever the environment says.
+    """
+    command, env = [sys.executable, *arguments], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return best_of(
+        lambda: subprocess.check_output(command, env=env, text=True, stderr=subprocess.DEVNULL), repeats
+    )
 
 
 def scikit_rmt(module: str) -> Any:

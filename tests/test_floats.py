@@ -78,3 +78,15 @@ def test_the_arguments_are_neither_changed_nor_returned(expr):
     before, values = argument.copy(), st.Formula(expr)(argument)
     assert not np.shares_memory(values, argument)
     np.testing.assert_array_equal(argument, before)
+
+
+@pytest.mark.parametrize(
+    "name", ["marchenko_pastur.pdf", "marchenko_pastur.cdf", "marchenko_pastur.stieltjes"]
+)
+def test_a_million_points_agree_with_a_few_at_a_time(name):
+    formula, points = st.formula(name), np.linspace(4, 0.001, 1_000_003)  # real at first, and then complex
+    few = [formula(points[start::10_007], ratio=0.5) for start in (0, 9_309)]
+    values = formula(points, ratio=0.5)
+    np.testing.assert_allclose([values[0::10_007], values[9_309::10_007]], few, rtol=2e-13)
+    with pytest.raises(st.DomainError, match="nan"):
+        formula(np.append(points, np.nan), ratio=0.5)

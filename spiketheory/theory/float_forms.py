@@ -13,12 +13,12 @@ import numpy as np
 import sympy as sp
 
 from spiketheory.symbolic.digits import nearest_float
+from spiketheory.symbolic.floats.blocks import in_blocks
 from spiketheory.symbolic.formula import Formula
 from spiketheory.symbolic.parsing import number
 from spiketheory.theory.curve import CROSS_COVARIANCE, MARCHENKO_PASTUR, Curve
 from spiketheory.theory.symbols import q_x, q_y, ratio
 
-BLOCK = 16384
 SERIES_TERMS = 15
 
 
@@ -114,23 +114,26 @@ class _WithFloatForm(Formula):
             return super().__call__(**values)
         value = values.get("ratio", self._fixed.get(ratio))
         exact = number(value) if isinstance(value, float | int | str | sp.Rational) else sp.nan
-        if values.keys() != set(self.parameters) or not (exact.is_Rational and 1e-6 < exact < 1e6):
+        if values.keys() != set(self.parameters) or not (exact.is_Rational and 1e-6 < float(exact) < 1e6):
             return super().__call__(**values)
         return self._in_blocks(_FORMS[self.name], _bulk(exact), x.reshape(-1), values).reshape(x.shape)
 
     def _in_blocks(self, form: Callable[..., bool], bulk: _Bulk, x: Any, values: dict[str, Any]) -> Any:
-        result, left = np.empty(x.size), []
-        with np.errstate(all="ignore"):
-            for start in range(0, x.size, BLOCK):
-                block, out = x[start : start + BLOCK], result[start : start + BLOCK]
-                least, most = block.min(), block.max()
+        result = np.empty(x.size)
+
+        def left_open(part: slice) -> Any:
+            block, out, places = x[part], result[part], np.arange(0)
+            with np.errstate(all="ignore"):
+                least, most = float(block.min()), float(block.max())
                 if not most - least < np.inf:
-                    left.append(start + np.arange(block.size))
+                    places = np.arange(block.size)
                 elif least > bulk.upper * 1.01 or most < min(bulk.lower * 0.99, 0 if bulk.atom else np.inf):
                     out[:] = form is _Bulk.cdf and least > bulk.upper
                 elif form(bulk, block, out, bulk.lower * 1.01 < least and most < bulk.upper * 0.99):
-                    left.append(start + np.flatnonzero(np.isnan(out)))
-        if left and (index := np.concatenate(left)).size:
+                    places = np.flatnonzero(np.isnan(out))
+            return part.start + places
+
+        if (index := np.concatenate(in_blocks(left_open, x.size, shared=True))).size:
             result[index] = super().__call__(**{**values, "x": x[index]})
         return result
 

@@ -1,6 +1,7 @@
 """Runs a kernel on numbers or arrays, and does the points that it doubts again in higher precision."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -17,20 +18,16 @@ from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.exact import exact_value
 from spiketheory.symbolic.floats.arguments import Parameter
 from spiketheory.symbolic.floats.arithmetics import DOUBLE, EXTENDED, SCALAR
+from spiketheory.symbolic.floats.blocks import in_blocks
 from spiketheory.symbolic.floats.kernel import Box, Kernel
 from spiketheory.symbolic.parsing import named_number, number
-
-BLOCK = 32768
-"""Points evaluated at a time, so that the intermediate arrays stay in cache."""
+from spiketheory.symbolic.special import Special
 
 MANY_POINTS = 100_000
 """From this many points on, it pays to generate the kernel for the ranges that the arguments really have."""
 
 MANY_DOUBTS = 200
 """With more points than this left for ball arithmetic, it pays to compile the scalar arguments in."""
-
-# Until a large array has been freed, glibc returns each block's memory to the system: that halves the speed.
-np.empty(2**21)
 
 
 class FloatEvaluator:
@@ -47,6 +44,7 @@ class FloatEvaluator:
         ]
         self._bound_expr = exact_value(expr, fixed)
         self._kernel = Kernel(self._bound_expr, self._conditions, symbols)
+        self._is_closed_form = not self._bound_expr.has(Special)  # special functions fill caches as they go
         self._at = lru_cache(maxsize=16)(self._fixing)
         # Python's floats overflow and underflow silently, so they take only arguments that can do neither.
         self._largest = 10 ** (200 / max(1, _degree(sp.Tuple(self._bound_expr, *self._conditions))))
@@ -123,7 +121,7 @@ class FloatEvaluator:
         result = _Result(math.prod(shape), kind)
         if result.size < MANY_POINTS:
             box = tuple(interval and p.interval for p, interval in zip(self._parameters, box, strict=True))
-        rest = result.fill(self._kernel.function(DOUBLE, box), flat)
+        rest = result.fill(self._kernel.function(DOUBLE, box), flat, shared=self._is_closed_form)
         if rest.size:
             wide = [a.astype(np.promote_types(a.dtype, np.longdouble)) for a in _take(flat, rest)]
             rest = result.fill(self._kernel.function(EXTENDED, box), wide, rest)
@@ -168,37 +166,39 @@ class _Result:
     """A flat array that is filled in several passes, and turns complex if it has to."""
 
     def __init__(self, size: int, kind: np.dtype[Any]):
-        self.size, self.values = size, np.empty(size, kind)
+        self.size, self.values, self._lock = size, np.empty(size, kind), threading.Lock()
 
     def store(self, index: Any, values: Any) -> None:
-        if self.values.dtype != complex and np.iscomplexobj(values):
-            self.values = self.values.astype(complex)
-        self.values[index] = values
+        with self._lock, np.errstate(all="ignore"):  # extended precision has the wider range
+            if self.values.dtype != complex and np.iscomplexobj(values):
+                self.values = self.values.astype(complex)
+            if np.shape(values) == (self.size,) and _is_fresh(values) and values.dtype == self.values.dtype:
+                self.values = values
+            else:
+                self.values[index] = values
 
-    def fill(self, kernel: Callable[..., Any], flat: Sequence[Any], places: Any = None) -> NDArray[np.intp]:
-        """Evaluates at all places or at some, block by block, and returns those that are not trusted."""
-        size, doubts = self.size if places is None else places.size, [np.arange(0)]
-        in_one_array = kernel.__code__.co_nlocals == len(flat) + 1 and places is None
-        step = max(size, 1) if in_one_array else BLOCK
-        with np.errstate(all="ignore", over="raise", under="raise"):
-            for start in range(0, size, step):
-                block = slice(start, min(start + step, size))
-                try:
+    def fill(
+        self, kernel: Callable[..., Any], flat: Sequence[Any], places: Any = None, *, shared: bool = False
+    ) -> NDArray[np.intp]:
+        """Evaluates at all places or at some, and returns those that are not trusted."""
+
+        def doubts_in(block: slice) -> NDArray[np.intp]:
+            try:
+                with np.errstate(all="ignore", over="raise", under="raise"):
                     values, trusted = kernel(*_take(flat, block))
-                except FloatingPointError:
-                    values, trusted = math.nan, False
-                if in_one_array and _is_fresh(values) and values.dtype == self.values.dtype:
-                    self.values = values
-                elif places is None:
-                    self.store(block, values)
-                else:
-                    with np.errstate(all="ignore"):  # extended precision has the wider range
-                        self.store(places[block], values)
-                if type(trusted) is np.ndarray and trusted.ndim:
-                    doubts.append(start + (~trusted).nonzero()[0])
-                elif not trusted:
-                    doubts.append(np.arange(start, block.stop))
-        return np.concatenate(doubts) if places is None else places[np.concatenate(doubts)]
+            except FloatingPointError:
+                values, trusted = math.nan, False
+            self.store(block if places is None else places[block], values)
+            if np.ndim(trusted):
+                return np.asarray(block.start + (~trusted).nonzero()[0])
+            return np.arange(block.start, block.start if trusted else block.stop)
+
+        size = self.size if places is None else places.size
+        if kernel.__code__.co_nlocals <= len(flat) + 1:  # one variable leaves nothing to keep in cache
+            doubts = doubts_in(slice(0, size))
+        else:
+            doubts = np.concatenate([np.arange(0), *in_blocks(doubts_in, size, shared=shared)])
+        return doubts if places is None else np.asarray(places[doubts])
 
 
 def _is_numeric(value: object) -> bool:
@@ -208,7 +208,7 @@ def _is_numeric(value: object) -> bool:
 
 def _is_fresh(values: Any) -> bool:
     """Whether it is an array that the kernel made, and no view of an argument."""
-    return type(values) is np.ndarray and values.ndim == 1 and values.base is None
+    return values.base is None
 
 
 def _take(flat: Sequence[Any], index: Any) -> list[Any]:

@@ -64,6 +64,20 @@ def test_a_branch_is_never_left_to_rounding(expr, point):
     assert st.Formula(expr)([point] * 2000) == pytest.approx([expected] * 2000, rel=1e-13)
 
 
+@pytest.mark.parametrize(
+    ("expr", "point"),
+    [
+        (x**2 / (1 + sp.Integer(10) ** 280 * x**2), 1e50),
+        (x / (1 + sp.exp(x)) ** 8 * sp.cosh(x) ** 8, 90.0),
+        (sp.erfc(x) ** 2 * sp.cosh(x**2), 20.0),
+    ],
+)
+def test_an_overflow_on_the_way_costs_no_digits(expr, point):
+    (expected,) = reference(expr, [x], [point])
+    assert st.Formula(expr)(point) == pytest.approx(expected, rel=1e-13, abs=0)
+    assert st.Formula(expr)([point, point])[0] == pytest.approx(expected, rel=1e-13, abs=0)
+
+
 def test_a_large_array_is_checked_against_the_domain():
     snr = np.linspace(0, 0.7, 200_000)
     assert st.formula("spiked_mean.test.error")(snr=snr, ratio=0.5)[0] == 1

@@ -21,6 +21,9 @@ ELEMENTARY = (
     *(sp.sinh, sp.cosh, sp.tanh, sp.asinh, sp.atanh),
 )
 
+_STEEP = (sp.exp, expm1, sp.sinh, sp.cosh, sp.erfc, sp.gamma)
+_STEEP_DECADES = 40
+
 _NAMES = [function.__name__ for function in ELEMENTARY + FLOAT64_ONLY]
 _SCIPY_NAMES = {"besseli": "iv", "besselk": "kv"}
 
@@ -54,6 +57,39 @@ def _complex_versions(library: Any) -> dict[str, Any]:
         return lambda z, *rest: function(z + 0j, *rest) if function else z * math.nan
 
     return {f"complex_{name}": version(name) for name in ("sqrt", "power", *_NAMES)}
+
+
+def _moderate(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A steep function of Python's numbers, which raises where its value is very large or very small."""
+
+    def checked(argument: Any) -> Any:
+        value = function(argument)
+        if not 10.0**-_STEEP_DECADES < abs(value) < 10.0**_STEEP_DECADES:
+            raise OverflowError
+        return value
+
+    return checked
+
+
+def safe_size(expr: sp.Basic) -> float:
+    """Python's floats overflow and underflow silently, but not for arguments within this factor of 1."""
+    degree, decades = _reach(expr)
+    return float(10 ** (max(200 - decades, 0) / max(degree, 1))) if degree < math.inf else 1.0
+
+
+@lru_cache(maxsize=4096)
+def _reach(expr: sp.Basic) -> tuple[float, float]:
+    """Bounds on the power of the arguments, and on the decades besides, that an intermediate value has."""
+    if expr.is_number:
+        size = abs(nearest_constant(expr))
+        return 0.0, abs(math.log10(size)) if 0 < size < math.inf else 0.0
+    degrees, decades = zip((float(expr.is_Symbol), 0.0), *map(_reach, expr.args), strict=True)
+    if expr.is_Pow:
+        power = max(abs(float(expr.exp)), 1) if expr.exp.is_Rational else math.inf
+        return (power * degrees[1], power * decades[1]) if power < math.inf else (power, 0.0)
+    if expr.is_Mul:
+        return sum(degrees), sum(decades)
+    return max(degrees), max(*decades, _STEEP_DECADES * isinstance(expr, _STEEP))
 
 
 def _choose(condition: bool, yes: Any, no: Any) -> Any:
@@ -130,7 +166,9 @@ _ON_SCALARS = {
     "Min": lambda x, y: x if x <= y or x != x else y,
     "power": math.pow,
     "sqrt": lambda x: math.sqrt(x) if x >= 0 else math.nan,
-    "exp": lambda x: math.exp(x) if abs(x) < 100 else math.nan,  # it would underflow silently
+}
+_ON_SCALARS |= {
+    name: _moderate(_ON_SCALARS[name]) for f in _STEEP for name in (f.__name__, f"complex_{f.__name__}")
 }
 _ON_ARRAYS = {
     **{name: getattr(np, name, None) or _scipy_function(_SCIPY_NAMES.get(name, name)) for name in _NAMES},

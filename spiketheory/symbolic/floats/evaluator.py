@@ -17,7 +17,7 @@ from spiketheory.symbolic.digits import nearest_float
 from spiketheory.symbolic.domain import Domain
 from spiketheory.symbolic.exact import exact_value
 from spiketheory.symbolic.floats.arguments import Parameter
-from spiketheory.symbolic.floats.arithmetics import DOUBLE, EXTENDED, SCALAR
+from spiketheory.symbolic.floats.arithmetics import DOUBLE, EXTENDED, SCALAR, safe_size
 from spiketheory.symbolic.floats.blocks import in_blocks
 from spiketheory.symbolic.floats.kernel import Box, Kernel
 from spiketheory.symbolic.parsing import named_number, number
@@ -46,8 +46,7 @@ class FloatEvaluator:
         self._kernel = Kernel(self._bound_expr, self._conditions, symbols)
         self._is_closed_form = not self._bound_expr.has(Special)  # special functions fill caches as they go
         self._at = lru_cache(maxsize=16)(self._fixing)
-        # Python's floats overflow and underflow silently, so they take only arguments that can do neither.
-        self._largest = 10 ** (200 / max(1, _degree(sp.Tuple(self._bound_expr, *self._conditions))))
+        self._largest = safe_size(sp.Tuple(self._bound_expr, *self._conditions))
         self._checks = [
             (p.low, p.high, bool(p.symbol.is_real), bool(p.symbol.is_integer)) for p in self._parameters
         ]
@@ -213,12 +212,3 @@ def _is_fresh(values: Any) -> bool:
 
 def _take(flat: Sequence[Any], index: Any) -> list[Any]:
     return [argument[index] if argument.ndim else argument for argument in flat]
-
-
-@lru_cache(maxsize=4096)
-def _degree(expr: sp.Basic) -> float:
-    """A bound on the powers of its arguments that an intermediate value can reach."""
-    degrees = [_degree(part) for part in expr.args]
-    if expr.is_Pow:
-        return degrees[0] * abs(float(expr.exp)) if expr.exp.is_Rational else math.inf
-    return sum(degrees) if expr.is_Mul else max(degrees, default=float(expr.is_Symbol))

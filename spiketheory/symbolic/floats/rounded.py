@@ -145,7 +145,7 @@ class Rounded:
 
     def compare(self, relation: str, other: "Rounded") -> "Rounded":
         """A truth value, which is sound where rounding cannot have changed it."""
-        is_zero = extremes(other.value)[1] == 0
+        is_zero = not other.value.operands and extremes(other.value)[1] == 0
         gap = self if is_zero else self - other
         if gap.value.interval:
             truth = self.value.compare(relation, other.value)

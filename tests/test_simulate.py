@@ -287,6 +287,7 @@ def test_a_million_rows_fit_in_500_megabytes():
 
 def test_ctrl_c_stops_cleanly():
     options = {"start_new_session": True, "env": os.environ | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}}
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # background jobs ignore it
     with started("--size", "1000", "--draws", "1000000", "--workers", "2", **options) as process:
         try:
             assert b"\x1b" in process.stderr.read1()  # the progress bar is up

@@ -82,8 +82,9 @@ def _estimate(entries: Array) -> Score | None:
     The basis is 1, x and smooth steps at quantiles. Two-fold cross-validation chooses how many.
     """
     best, most = None, _LEAST_GAIN + 100 / entries.size
+    ordered = np.sort(entries)
     for count in _KNOTS:
-        basis = _Basis(entries, count)
+        basis = _Basis(ordered, count)
         first, second = (basis.moments(half) for half in np.array_split(entries, 2))
         gain = (_held_out(first, second) + _held_out(second, first)) / 2 * min(float(np.mean(entries**2)), 1)
         if gain > most:
@@ -108,8 +109,9 @@ def _held_out(training: tuple[Array, Array], other: tuple[Array, Array]) -> floa
 class _Basis:
     """1, x, and tanh((x − knot)/width) for knots at evenly spaced quantiles."""
 
-    def __init__(self, entries: Array, count: int):
-        quantiles = np.quantile(entries, (np.arange(2 * count + 1) + 0.2) / (2 * count + 0.4))
+    def __init__(self, ordered: Array, count: int):
+        shares = (np.arange(2 * count + 1) + 0.2) / (2 * count + 0.4)
+        quantiles = np.interp(shares * (ordered.size - 1), np.arange(ordered.size), ordered)
         self.knots = quantiles[1::2]
         self.widths = np.maximum(np.diff(quantiles[::2]), (quantiles[-2] - quantiles[1]) / 16 + 1e-9)
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import eigh, eigvalsh
+from scipy.linalg import eigh
 from scipy.sparse.linalg import eigsh
 
 from spiketheory.errors import InputError
@@ -76,7 +76,8 @@ class Whitened(ABC):
     @cached_property
     def eigenvalues(self) -> Array:
         """In descending order, without the zeros that the shape forces."""
-        return np.asarray(eigvalsh(self._square, check_finite=False)[::-1][: self.count])
+        # NumPy's, like the products: SciPy has a BLAS of its own, and their idle threads fight for the cores.
+        return np.asarray(np.linalg.eigvalsh(self._square)[::-1][: self.count])
 
     def _eigenvectors(self, rank: int) -> Array:
         order = len(self._square)
@@ -87,7 +88,7 @@ class Whitened(ABC):
     def principal_axes(self) -> Array:
         """All the right singular vectors of the matrix, as rows, from the top."""
         if len(self._square) == self.matrix.shape[1]:
-            return np.asarray(eigh(self._square, driver="evd")[1].T[::-1])
+            return np.asarray(np.linalg.eigh(self._square)[1].T[::-1])
         return np.asarray(np.linalg.svd(self.matrix, full_matrices=False)[2])
 
     def directions(self, rank: int) -> Array:

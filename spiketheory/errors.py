@@ -31,7 +31,9 @@ class UnknownNameError(InputError):
     def among(cls, kind: str, name: str, known: Iterable[str]) -> "UnknownNameError":
         """The error for a `name` that is not one of the `known` names of this `kind`."""
         known = sorted(known)
-        if nearest := get_close_matches(name, known, n=1):
+        if endings := [other for other in known if other.endswith(f".{name}")]:
+            hint = f": give the full name, such as {' or '.join(map(repr, sorted(endings, key=len)[:2]))}"
+        elif nearest := get_close_matches(name, known, n=1):
             hint = f": did you mean {nearest[0]!r}?"
         else:
             hint = f": choose from {', '.join(known)}" if 0 < len(known) <= 20 else ""

@@ -9,7 +9,7 @@ import gc
 import pkgutil
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +17,8 @@ from spiketheory import __version__
 from spiketheory.errors import SpikeTheoryError
 
 BAD_INPUT = 2
+
+_UsageError: Any = typer.BadParameter.__base__  # Typer does not export it
 
 app = typer.Typer(
     help="Derive, evaluate and verify the theory of spiked random matrices.",
@@ -52,7 +54,12 @@ def main(arguments: list[str] | None = None) -> None:
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     try:
-        app(arguments, prog_name="spiketheory")
-    except (SpikeTheoryError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        sys.exit(app(arguments, prog_name="spiketheory", standalone_mode=False))
+    except _UsageError as error:
+        message = error.format_message()
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except SpikeTheoryError as error:
+        message = str(error)
+    print(message if message.startswith("Usage:") else f"error: {message}", file=sys.stderr)
+    sys.exit(BAD_INPUT)

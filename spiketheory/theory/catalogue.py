@@ -4,17 +4,14 @@ from functools import cache, reduce
 
 from spiketheory.errors import UnknownNameError
 from spiketheory.symbolic.formula import Formula
-from spiketheory.theory.classical_laws import CrossCovariance, MarchenkoPastur, Semicircle, Wachter
+from spiketheory.theory import classical_laws
 from spiketheory.theory.family import Family
 from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
 from spiketheory.theory.tracy_widom import TracyWidom
 from spiketheory.theory.two_views import Additive, Latent
 
 FAMILIES: tuple[type[Family], ...] = (
-    Semicircle,
-    MarchenkoPastur,
-    CrossCovariance,
-    Wachter,
+    *(kind for kind in vars(classical_laws).values() if isinstance(kind, type) and "name" in vars(kind)),
     SpikedWigner,
     SpikedMean,
     SpikedCovariance,

@@ -1,4 +1,4 @@
-"""The laws that have a name, and a curve among the axioms."""
+"""The laws that have a name. The catalogue lists each class here that sets one."""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -150,3 +153,26 @@ def test_a_sum_has_a_term_unless_a_condition_speaks_of_its_ends():
     claim = "Sum(k, (k, 1, n)) == n*(n+1)/2"
     assert (st.check(claim).verdict, st.check(claim).domain) == ("proved", "n >= 1, n an integer")
     assert st.check(claim, where="n integer").verdict == st.check(claim, where="n < 9").verdict == "refuted"
+
+
+def test_quadrature_alone_tries_integers_beyond_two():
+    n, t = sp.Symbol("n", integer=True, positive=True), sp.Symbol("t", real=True)
+    integral = sp.Integral(t**n * sp.exp(-t), (t, 0, sp.oo))
+    right, wrong = (st.Claim("n!", "", printed=value, quadrature=integral) for value in (sp.factorial(n), n))
+    assert (st.examine(right).verdict, st.examine(wrong).verdict) == ("supported", "refuted")
+
+
+def test_a_seed_gives_the_same_witness_in_every_process():
+    claim = ["check", "x*y*z == x + y*z", "--where", "0 < x < y < z < 1", "--json"]
+    witnesses = [
+        json.loads(
+            subprocess.run(
+                [sys.executable, "-m", "spiketheory", *claim],
+                env=os.environ | {"PYTHONHASHSEED": str(hashing)},
+                capture_output=True,
+                check=False,
+            ).stdout
+        )["witness"]
+        for hashing in range(4)
+    ]
+    assert witnesses[0] and witnesses == witnesses[:1] * 4

@@ -36,5 +36,5 @@ class Program:
 
 
 def ordered_symbols(expr: sp.Basic) -> tuple[sp.Symbol, ...]:
-    """The free symbols of an expression, by name."""
-    return tuple(sorted(expr.free_symbols, key=str))
+    """The free symbols by name, and dummies of one name by age: an order that every process shares."""
+    return tuple(sorted(expr.free_symbols, key=lambda s: (str(s), getattr(s, "dummy_index", 0))))

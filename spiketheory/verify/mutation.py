@@ -141,10 +141,8 @@ class _Mutator:
         if self._only_sums and node.is_Pow and not node.exp.is_Integer:
             return
         if node.is_Pow and node.exp.is_Rational and not self._only_sums:
-            for exponent in {
-                2 * node.exp,
-                *((node.exp + 1, node.exp - 1, -node.exp) if self._repairs else ()),
-            }:
+            nearby = (node.exp + 1, node.exp - 1, -node.exp) if self._repairs else ()
+            for exponent in dict.fromkeys([2 * node.exp, *nearby]):
                 yield Mutant(node.base**exponent, "exponent", node, node.base**exponent)
         for index, part in enumerate(node.args[: 1 if isinstance(node, _FIRST_ONLY) else None]):
             if isinstance(node, sp.Piecewise):

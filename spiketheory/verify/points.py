@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 import sympy as sp
 
@@ -103,9 +103,12 @@ def _descent(margin: sp.Expr, domain: Domain, base: Point) -> Iterator[Point]:
 
 
 def points(
-    cells: Sequence[Cell], domain: Domain, count: int, seed: int, *, extremes: bool = True
+    cells: Sequence[Cell], domain: Domain, count: int, seed: int, *, extremes: bool = True, stretch: int = 1
 ) -> Iterator[Point]:
-    """Up to `count` different points, from each cell in turn: simple ones first, then extreme ones."""
+    """Up to `count` different points, from each cell in turn: simple ones first, then extreme ones.
+
+    Simple integers reach 2, or `stretch` times as far.
+    """
     rng, seen = random.Random(seed), set()
     for attempt, cell in enumerate(islice(cycle(cells), 12 * count)):
         wild = extremes and attempt >= max(len(cells), count // 3)
@@ -113,7 +116,7 @@ def points(
         drawn = {parameter: _draw(parameter, rng, wild) for parameter in parameters}
         try:
             point = {symbol: exact_value(value, drawn) for symbol, value in cell.values.items()}
-            point |= {s: _integer(point[s], rng, wild) for s in point if s.is_integer}
+            point |= {s: _integer(stretch * point[s], rng, wild) for s in point if s.is_integer}
         except (SpikeTheoryError, ValueError, TypeError):
             continue
         if (key := tuple(point.values())) in seen or not admits(domain, point):
@@ -126,15 +129,29 @@ def points(
 
 @lru_cache(maxsize=256)
 def spread(domain: Domain, count: int, seed: int) -> list[Point]:
-    """A few moderate points that between them put each symbol on both sides of 1, as far as they can."""
-    left = list(points(cells_of(domain), domain, 30, seed, extremes=False))
-    chosen, covered = list[Point](), set[tuple[sp.Symbol, bool]]()
+    """A few moderate points that between them give each symbol many values, on both sides of 1.
 
-    def sides(point: Point) -> set[tuple[sp.Symbol, bool]]:
-        return {(s, abs(complex(value)) > 1) for s, value in point.items() if value not in (0, 1)}
+    Integers go beyond 2, at which many wrong formulas are right.
+    """
+    stretches = (3, 1) if any(symbol.is_integer for symbol in domain.symbols) else (1,)
+    drawn = (points(cells_of(domain), domain, 30, seed, extremes=False, stretch=n) for n in stretches)
+    left = list({frozenset(point.items()): point for point in chain(*drawn)}.values())
+    chosen, covered = list[Point](), set[tuple[sp.Symbol, object]]()
+
+    def sides(point: Point) -> set[tuple[sp.Symbol, object]]:
+        telling = ((s, value) for s, value in point.items() if value not in (0, 1))
+        return {
+            (s, mark)
+            for s, value in telling
+            for mark in (value, "above" if abs(complex(value)) > 1 else "below")
+        }
+
+    def novelty(point: Point) -> float:
+        """A symbol that has varied least so far counts most."""
+        return sum(0.25 ** sum(s == symbol for s, _ in covered) for symbol, _ in sides(point) - covered)
 
     while left and len(chosen) < count:
-        best = max(left, key=lambda point: (len(sides(point) - covered), len(sides(point))))
+        best = max(left, key=lambda point: (novelty(point), len(sides(point))))
         left.remove(best)
         chosen.append(best)
         covered |= sides(best)

@@ -104,3 +104,10 @@ def test_a_million_points_agree_with_a_few_at_a_time(name):
     np.testing.assert_allclose([values[0::10_007], values[9_309::10_007]], few, rtol=2e-13)
     with pytest.raises(st.DomainError, match="nan"):
         formula(np.append(points, np.nan), ratio=0.5)
+
+
+def test_the_imaginary_part_of_a_root_that_turns_complex():
+    assert st.Formula(sp.im(sp.sqrt(y), evaluate=False))([4, -9]).tolist() == [0, 3]
+    values = st.Formula(sp.im(sp.atanh(x + sp.S.Half)))(np.linspace(0.1, 0.4, 100_000))
+    values += 1
+    assert (values == 1).all()

@@ -207,7 +207,7 @@ def _is_numeric(value: object) -> bool:
 
 def _is_fresh(values: Any) -> bool:
     """Whether it is an array that the kernel made, and no view of an argument."""
-    return values.base is None
+    return values.base is None and bool(values.flags.writeable)
 
 
 def _take(flat: Sequence[Any], index: Any) -> list[Any]:

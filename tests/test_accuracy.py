@@ -95,20 +95,22 @@ def test_floats_are_right_to_1e_13(name):
 )
 def test_a_large_array_is_as_accurate(name):
     """Its code is generated for the ranges of its arguments: here around a point, and across a transition."""
-    formula = under_test(name)
+    formula, tried = under_test(name), 0
+    if not formula.expr.free_symbols:
+        pytest.skip("a constant")
     count = 1 if name.endswith("cross.samples_needed") else 3  # further out it takes milliseconds a point
     for centre in list(points(formula, name))[::2][:count]:
-        moved = next((key for key in formula.parameters if key in centre and key not in INTEGERS), None)
-        if moved is None:
-            return
+        moved = next(key for key in formula.parameters if key in centre and key not in INTEGERS)
         line = centre[moved] * np.linspace(0.8, 1.2, 100_001)
         try:
             values = formula(**{**centre, moved: line})
         except st.DomainError:
             continue
+        tried += 1
         for index in (0, 49_999, 50_000, 50_400, 100_000):
             expected = complex(formula.evalf(**{**centre, moved: line[index].item()}, digits=17))
             assert values[index] == pytest.approx(expected, rel=1e-13, abs=1e-300), (centre, index)
+    assert tried
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -111,3 +111,5 @@ def test_the_imaginary_part_of_a_root_that_turns_complex():
     values = st.Formula(sp.im(sp.atanh(x + sp.S.Half)))(np.linspace(0.1, 0.4, 100_000))
     values += 1
     assert (values == 1).all()
+    mixed = st.Formula(sp.im(sp.atanh(x + y ** sp.Rational(1, 4))))(x=[0.25, 2], y=1 / 16)
+    assert mixed.tolist() == pytest.approx([0, -np.pi / 2], rel=1e-13, abs=0)

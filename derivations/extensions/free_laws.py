@@ -199,7 +199,7 @@ stable_edges = [
         Claim(
             "ext:lower-edge-float-form",
             f"Proved algebra: the float form of the lower edge of {law.name} equals the edge",
-            printed=law.lower_edge.expr.xreplace(law.lower_edge.float_forms),
+            printed=law.lower_edge.float_forms[law.lower_edge.expr],
             derived=law.lower_edge,
         )
         for law in (white_noise, st.Wachter())

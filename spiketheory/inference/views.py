@@ -133,7 +133,7 @@ def _top_singular_values(first: Array, second: Array, orders: Any, rng: np.rando
     """That of firstᵀ second[order] for every order at once, by Golub and Kahan's bidiagonalisation.
 
     All orders take the same steps, so the permutation test is exact whether or not those have converged.
-    Large views have no ties to resolve, and single precision halves their time.
+    Large views have no ties to resolve, and single precision nearly halves their time.
     """
     kind = np.float32 if first.size + second.size > 10**6 else float
     first, second = first.astype(kind, copy=False), second.astype(kind, copy=False)

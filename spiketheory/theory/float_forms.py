@@ -1,4 +1,4 @@
-"""Float forms that are chosen by hand, for speed alone. The ledger checks their algebra.
+"""Float forms that are chosen by hand, for speed alone. The ledger proves each, or its key step.
 
 The Marchenko–Pastur density and distribution function have one for large arrays. Each edge is held as two
 floats, so that the distance to it is right to the last digit and needs no error bound. A point that the form

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq
+from flint import acb, acb_poly, arb, arb_poly, ctx
 
 from spiketheory.errors import InputError
 from spiketheory.noise.algebra import Coefficients, coefficients, varies
@@ -19,6 +19,7 @@ from spiketheory.noise.ranges import Range
 from spiketheory.noise.scaled import Scaled
 from spiketheory.symbolic.balls import constant
 from spiketheory.symbolic.program import Program, Step
+from spiketheory.symbolic.rationals import as_flint
 
 Scalar = Any
 """An `arb`, an object array of them, an `acb` or a `Range`."""
@@ -123,7 +124,7 @@ def raising(power: sp.Expr) -> Callable[[Scalar], Scalar]:
 
     def rooted(base: Scalar) -> Scalar:
         if type(base) is Range:
-            root = base ** (abs(fmpq(power.p, power.q)) if power.is_Rational else abs(constant(power)))
+            root = base ** (abs(as_flint(power)) if power.is_Rational else abs(constant(power)))
             return 1 / root if is_negative else root
         if type(base) is not acb:
             return base ** constant(power)

@@ -8,6 +8,7 @@ from flint import arb, fmpq
 
 from spiketheory.noise.scaled import Scaled
 from spiketheory.symbolic.balls import constant
+from spiketheory.symbolic.rationals import as_flint
 
 Power = int | Fraction
 
@@ -140,7 +141,7 @@ class Range:
             return (-self)._increasing(lambda z: function.at(*others, -z))
         if self.power < 0 or not self.low > 0:
             return UNKNOWN
-        low, decay = self.low.lower(), fmpq(function.decay.p, function.decay.q)
+        low, decay = self.low.lower(), as_flint(function.decay)
         ends = low ** arb(decay) * function.at(*others, low), constant(function.limit)
         return Range(ends[0].min(ends[1]), ends[0].max(ends[1])).__truediv__(self**decay)
 

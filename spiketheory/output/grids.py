@@ -14,6 +14,7 @@ from spiketheory.errors import InputError
 from spiketheory.symbolic.digits import nearest_float
 from spiketheory.symbolic.exact import simplest
 from spiketheory.symbolic.parsing import number
+from spiketheory.symbolic.rationals import as_flint
 
 
 class Value(NamedTuple):
@@ -24,7 +25,7 @@ class Value(NamedTuple):
 
     @classmethod
     def of(cls, value: sp.Expr, text: str = "") -> "Value":
-        return cls(text or str(value), fmpq(value.p, value.q) if value.is_Rational else value)
+        return cls(text or str(value), as_flint(value) if value.is_Rational else value)
 
     @property
     def number(self) -> sp.Expr:

@@ -12,11 +12,12 @@ from itertools import repeat
 from typing import Any
 
 import sympy as sp
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, ctx
 from sympy.codegen.cfunctions import expm1, log1p
 
 from spiketheory.errors import PrecisionError
 from spiketheory.symbolic.program import Program, Step, ordered_symbols
+from spiketheory.symbolic.rationals import as_flint
 from spiketheory.symbolic.special import Special
 
 Ball = Any
@@ -47,7 +48,7 @@ def enclosure(expr: sp.Basic, point: Point) -> Ball:
 
 def constant(value: sp.Expr) -> Ball:
     """The ball around an exact number, at the working precision."""
-    return arb(fmpq(value.p, value.q)) if value.is_Rational else _constant(value, ctx.prec)
+    return arb(as_flint(value)) if value.is_Rational else _constant(value, ctx.prec)
 
 
 def program(expr: sp.Basic, symbols: Sequence[sp.Symbol]) -> Program:
@@ -208,7 +209,7 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
 def step(node: sp.Basic) -> Step:
     """How one node is computed from balls."""
     if node.is_Rational:
-        return partial(arb, fmpq(node.p, node.q)), ()
+        return partial(arb, as_flint(node)), ()
     if node.is_Float:
         return step(sp.Rational(node))
     if node in _CONSTANTS:

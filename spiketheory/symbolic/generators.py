@@ -6,6 +6,8 @@ from typing import Any
 import sympy as sp
 from flint import fmpq_mpoly_ctx
 
+from spiketheory.symbolic.rationals import from_flint
+
 Polynomial = Any
 """A `fmpq_mpoly` in the generators."""
 
@@ -44,11 +46,6 @@ def indices(polynomial: Polynomial) -> list[int]:
     return [index for index, degree in enumerate(polynomial.degrees()) if degree > 0]
 
 
-def as_sympy(value: Any) -> sp.Rational:
-    """One of FLINT's rationals."""
-    return sp.Rational(int(value.p), int(value.q))
-
-
 class Generators:
     """The generators adjoined so far, and the algebra that their relations alone decide."""
 
@@ -65,7 +62,7 @@ class Generators:
     def expr(self, polynomial: Polynomial) -> sp.Expr:
         """The polynomial as a SymPy expression."""
         return sp.Add(*(
-            sp.Mul(as_sympy(c), *(self.generators[i].expr ** int(n) for i, n in enumerate(powers) if n))
+            sp.Mul(from_flint(c), *(self.generators[i].expr ** int(n) for i, n in enumerate(powers) if n))
             for powers, c in polynomial.terms()
         ))  # fmt: skip
 

@@ -10,7 +10,8 @@ from flint import arb
 
 from spiketheory.errors import PrecisionError
 from spiketheory.symbolic import balls
-from spiketheory.symbolic.generators import RING, Generators, Polynomial, Undecided, as_sympy, indices
+from spiketheory.symbolic.generators import RING, Generators, Polynomial, Undecided, indices
+from spiketheory.symbolic.rationals import from_flint
 
 
 class Signs(Generators):
@@ -159,7 +160,7 @@ class Signs(Generators):
         index, *others = indices(polynomial)
         if others:
             return None
-        terms = {(int(powers[index]),): as_sympy(c) for powers, c in polynomial.terms()}
+        terms = {(int(powers[index]),): from_flint(c) for powers, c in polynomial.terms()}
         lower = 0 if self.generators[index].sign == 1 else None
         roots = sp.Poly.from_dict(terms, sp.Dummy()).count_roots(lower)
         return None if roots else sign_of(polynomial.leading_coefficient())

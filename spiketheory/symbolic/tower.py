@@ -11,7 +11,6 @@ from math import prod
 from typing import Any
 
 import sympy as sp
-from flint import fmpq
 
 from spiketheory.symbolic.generators import (
     GENERATORS,
@@ -23,6 +22,7 @@ from spiketheory.symbolic.generators import (
     Undecided,
     Undefined,
 )
+from spiketheory.symbolic.rationals import as_flint
 from spiketheory.symbolic.signs import Signs, sign_of
 
 
@@ -99,7 +99,7 @@ class Tower(Signs):
 
     def rational(self, value: sp.Rational) -> Element:
         """A rational number."""
-        return Element(self, RING.constant(fmpq(value.p, value.q)), ONE)
+        return Element(self, RING.constant(as_flint(value)), ONE)
 
     def rationalised(self, value: Element) -> Element:
         """The same value with no square root in its denominator, as far as conjugates can remove them."""

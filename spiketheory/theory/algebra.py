@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq_mpoly_ctx
 
 from spiketheory.symbolic.program import ordered_symbols
+from spiketheory.symbolic.rationals import as_flint
 
 
 def solve_linear(equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr:
@@ -74,16 +75,6 @@ def degree_bound(expr: sp.Expr) -> int:
         return max(degrees) if node.is_Add else sum(degrees, int(node.is_Symbol))
 
     return max(map(degree, expr.as_numer_denom()))
-
-
-def as_flint(number: sp.Rational) -> Any:
-    """A SymPy rational as one of FLINT."""
-    return fmpq(number.p, number.q)
-
-
-def from_flint(number: Any) -> sp.Rational:
-    """A FLINT rational as one of SymPy."""
-    return sp.Rational(int(number.p), int(number.q))
 
 
 def flint_polynomial(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Any:

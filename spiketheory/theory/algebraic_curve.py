@@ -18,8 +18,9 @@ from spiketheory.special.cauchy import Cauchy, Function, Inverse, annihilates
 from spiketheory.special.factory import special
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.exact import is_zero, simplest
+from spiketheory.symbolic.rationals import as_flint, from_flint
 from spiketheory.symbolic.special import Special
-from spiketheory.theory.algebra import as_flint, eliminate, flint_polynomial, from_flint, solve_linear
+from spiketheory.theory.algebra import eliminate, flint_polynomial, solve_linear
 from spiketheory.theory.spectrum import PlaneCurve, Step
 from spiketheory.theory.symbols import n, strength, u, x, z
 

@@ -11,8 +11,9 @@ from spiketheory.errors import InputError
 from spiketheory.special.algebraic import Algebraic
 from spiketheory.special.branch import horner, series_terms
 from spiketheory.symbolic.exact import exact_value, holds
+from spiketheory.symbolic.rationals import as_flint, from_flint
 from spiketheory.theory import axioms
-from spiketheory.theory.algebra import as_flint, degree_bound, eliminate, from_flint
+from spiketheory.theory.algebra import degree_bound, eliminate
 from spiketheory.theory.algebraic_curve import HIGHEST_DEGREE, AlgebraicCurve, Moments, specimen
 from spiketheory.theory.curve import Curve
 from spiketheory.theory.symbols import n, u, x, z

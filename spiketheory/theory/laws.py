@@ -104,7 +104,7 @@ class Law(Family):
     @part
     def additive_spike(self) -> Spike:
         """A + strength v vᵀ."""
-        return Spike(self, self.curve, axioms.additive)
+        return Spike(self, axioms.additive)
 
     @property
     def support(self) -> list[tuple[sp.Expr, sp.Expr]]:
@@ -267,7 +267,7 @@ class _Multiplied(Law):
     @part
     def multiplicative_spike(self) -> Spike:
         """Σ^½ A Σ^½ with Σ = 1 + strength v vᵀ, for an A with no negative eigenvalue."""
-        return Spike(self, self.curve, axioms.multiplicative)
+        return Spike(self, axioms.multiplicative)
 
 
 class GramLaw(_Multiplied):
@@ -283,7 +283,7 @@ class GramLaw(_Multiplied):
     @part
     def rectangular_spike(self) -> RectangularSpike:
         """B + √strength v wᵀ."""
-        return RectangularSpike(self, self.curve, axioms.rectangular)
+        return RectangularSpike(self, axioms.rectangular)
 
 
 class OwnLaw(_Multiplied):
@@ -321,7 +321,7 @@ class SampleCovariance(OwnLaw, GramLaw):
     @part
     def population_spike(self) -> Spike:
         """One more eigenvalue of Σ, equal to `strength`."""
-        return Spike(self, self.curve, axioms.population)
+        return Spike(self, axioms.population)
 
     def lss(self, f: object, **noise: object) -> "LinearStatistic":
         """The Gaussian limit of Σ f(λ_i) − N ∫ f dμ, for a polynomial plus multiples of log(a x + b).

@@ -12,8 +12,9 @@ from flint import fmpq_mpoly_ctx, fmpq_series
 from spiketheory.errors import DomainError, InputError
 from spiketheory.special.branch import series_terms
 from spiketheory.symbolic.exact import holds, simplest
+from spiketheory.symbolic.rationals import as_flint, from_flint
 from spiketheory.theory import axioms
-from spiketheory.theory.algebra import as_flint, degree_bound, from_flint
+from spiketheory.theory.algebra import degree_bound
 from spiketheory.theory.algebraic_curve import AlgebraicCurve
 from spiketheory.theory.symbols import w4, x, z
 

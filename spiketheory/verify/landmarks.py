@@ -11,6 +11,7 @@ from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from spiketheory.special.algebraic import roots_of
 from spiketheory.symbolic import balls
 from spiketheory.symbolic.balls import Ball, Point
+from spiketheory.symbolic.rationals import as_flint
 
 HIGHEST_DEGREE = 40
 BITS = 400
@@ -65,7 +66,7 @@ def _zeros(mark: sp.Expr, symbol: sp.Symbol) -> Iterator[sp.Expr]:
     if mark.is_rational_function(symbol) and sum(degrees) <= 4 * HIGHEST_DEGREE:
         coefficients = sp.Poly(sp.numer(sp.together(mark)), symbol).all_coeffs()[::-1]
         if len(coefficients) <= HIGHEST_DEGREE and all(c.is_Rational for c in coefficients):
-            roots = roots_of([fmpq(c.p, c.q) for c in coefficients]) if len(coefficients) > 1 else []
+            roots = roots_of([as_flint(c) for c in coefficients]) if len(coefficients) > 1 else []
             yield from (root.expr for root in roots if root.is_real)
             return
     with balls.precision(BITS):

@@ -60,12 +60,11 @@ def read_claim(text: str, where: Iterable[Any]) -> tuple[sp.Basic, list[sp.Basic
     if counters := {name: sp.Symbol(name, integer=True) for name in reader.counters}:
         reader = ClaimReader(counters | symbols)
         steps = reader.steps(text)
-    ranges = list(dict.fromkeys(reader.ranges))
     given = [step for condition in conditions for step in reader.steps(condition, strict=False)]
     if any(condition.has(sp.Sum, sp.Integral) for condition in given):
         raise ParseError("a condition cannot hold a sum or an integral")
     spoken_of = sp.Tuple(*given, *symbols.values()).free_symbols
-    implied = [has_terms for has_terms in ranges if not has_terms.free_symbols & spoken_of]
+    implied = [has_terms for has_terms in reader.ranges if not has_terms.free_symbols & spoken_of]
     return steps[0] if len(steps) == 1 else Steps(*steps), [*given, *implied, *reader.conditions]
 
 

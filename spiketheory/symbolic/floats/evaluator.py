@@ -146,8 +146,6 @@ class FloatEvaluator:
     @cached_property
     def _in_balls(self) -> Callable[..., Any]:
         value, *conditions = (balls.program(e, self._symbols) for e in (self._bound_expr, *self._conditions))
-        if not conditions:
-            return value
         return lambda *point: value(*point) if all(holds(*point) for holds in conditions) else arb.nan()
 
     @cached_property

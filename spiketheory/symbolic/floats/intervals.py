@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 _SLACK = 2.0**-48
-_TINY, _HUGE = 1e-290, 1e290
+TINY, HUGE = 1e-290, 1e290
 
 _MONOTONE = {
     **dict.fromkeys(("exp", "expm1", "atan", "sinh", "tanh", "asinh", "erf", "erfc"), (-25.0, 25.0)),
@@ -103,17 +103,17 @@ def image(function: str, *arguments: Interval) -> Interval:
 
 def _times(x: float, y: float) -> float:
     """The product. One that underflows keeps its sign, and an infinite end times zero is zero."""
-    return (x * y or math.copysign(_TINY / 2, x * y)) if x and y else 0.0
+    return (x * y or math.copysign(TINY / 2, x * y)) if x and y else 0.0
 
 
 def _down(end: float) -> float:
-    if abs(end) < _TINY:
-        return 0.0 if end >= 0 else -_TINY
-    return _HUGE if end > _HUGE else end - abs(end) * _SLACK
+    if abs(end) < TINY:
+        return 0.0 if end >= 0 else -TINY
+    return HUGE if end > HUGE else end - abs(end) * _SLACK
 
 
 def _coarse(end: float) -> float:
-    if not _TINY < abs(end) < _HUGE:
+    if not TINY < abs(end) < HUGE:
         return _down(end)
     fraction, exponent = math.frexp(end)
     return math.ldexp(math.floor(fraction * 32), exponent - 5)

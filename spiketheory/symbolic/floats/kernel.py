@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial, reduce
-from operator import and_, methodcaller, mul, neg, or_, truediv
+from operator import and_, methodcaller, mul, neg, or_
 from typing import Any
 
 import sympy as sp
@@ -18,7 +18,7 @@ from spiketheory.symbolic.floats.arithmetics import (
     nearest_constant,
 )
 from spiketheory.symbolic.floats.bounds import Bound
-from spiketheory.symbolic.floats.intervals import Interval
+from spiketheory.symbolic.floats.intervals import HUGE, TINY, Interval
 from spiketheory.symbolic.floats.listing import Listing, Value
 from spiketheory.symbolic.floats.rounded import LINEAR, TOLERANCE, Rounded, all_of, through
 from spiketheory.symbolic.program import Program, Step
@@ -94,7 +94,7 @@ class Kernel:
     def _constant(self, node: sp.Expr) -> Callable[[Rounded], Rounded]:
         value = nearest_constant(node)
         exact, interval = _is_binary(node), None
-        held = exact or 1e-290 < abs(value) < 1e290  # float64 may hold the result, and not this
+        held = exact or TINY < abs(value) < HUGE  # float64 may hold the result, and not this
         if not isinstance(value, complex):
             interval = Interval(value, value) if exact else Interval.around(value)
             interval = interval if held and math.isfinite(value) else Interval(defined=False)
@@ -204,7 +204,7 @@ def _product(node: sp.Expr) -> Step:
 
     def multiply(*parts: Rounded) -> Rounded:
         top = reduce(mul, parts[: len(above)])
-        return truediv(top, reduce(mul, parts[len(above) :])) if below else top
+        return top / reduce(mul, parts[len(above) :]) if below else top
 
     return multiply, [*above, *below]
 

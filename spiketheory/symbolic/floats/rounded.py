@@ -55,11 +55,16 @@ class Rounded:
         """The whole error."""
         return Bound(self.relative) * self.value + self.absolute
 
+    @property
+    def _ratio(self) -> tuple[Bound, Value]:
+        """The absolute error over the value, as the pair that is cheapest to compare."""
+        return self.origin or (self.absolute, self.value)
+
     def within(self, share: float) -> Value:
         """Where the relative error is surely at most `share`."""
         if not self.relative < share:
             return self.value.listing.truth(False)
-        bound, of = self.origin or (self.absolute, self.value)
+        bound, of = self._ratio
         return self.sound & bound.within(share - self.relative, of) if bound else self.sound
 
     def accurate(self) -> Value:
@@ -110,7 +115,7 @@ class Rounded:
     def _product(
         self, other: "Rounded", value: Value, sound: Value, roundings: int, absolute: Bound
     ) -> "Rounded":
-        origins = [x.origin or (x.absolute, x.value) for x in (self, other) if x.absolute]
+        origins = [x._ratio for x in (self, other) if x.absolute]
         origin = origins[0] if len(origins) == 1 else None
         if len(origins) == 2 and origins[0][1] is origins[1][1]:
             origin = origins[0][0] + origins[1][0], origins[0][1]
@@ -190,7 +195,7 @@ class Rounded:
             behind = value - self.value if name == "Max" else self.value - value
             near = behind.compare("<=", (self.error + other.error).scaled(2).value(value))
             absolute = Bound(absolute.scale, (absolute.size or value.listing.number(1.0)) * near)
-            origin = None if extremes(other.value)[1] else self.origin or (self.absolute, self.value)
+            origin = None if extremes(other.value)[1] else self._ratio
         sound = self.sound & other.sound
         return _result(value, sound, sound, max(self.relative, other.relative), absolute, origin)
 
@@ -224,7 +229,7 @@ class Rounded:
         """A `value` that is this one to a fixed power, with a rounding error of its `own`."""
         if absolute is None:
             absolute = self.absolute.scaled(abs(power)) / _nonzero(self.value) * value
-        bound, of = self.origin or (self.absolute, self.value)
+        bound, of = self._ratio
         sound &= self.within(LINEAR)
         side = sound if abs(power) < 1 else value.listing.truth(False)
         relative = abs(power) * self.relative + own

@@ -5,7 +5,7 @@ import sympy as sp
 from timing import Comparison, best_of
 
 import spiketheory as st
-from spiketheory.theory.decomposition import decompose
+from spiketheory.theory.statistics.decomposition import decompose
 
 FUNCTIONS = ("-log(1 - x/2 + 1/4)", "exp(x)", "exp(sin(x))/(4 - x)", "sqrt(3 + x)")
 COUNT, DIGITS = 64, 50

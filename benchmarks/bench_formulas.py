@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from timing import Comparison, best_of, new_process
 
 import spiketheory as st
-from spiketheory.symbolic.special import Special
+from spiketheory.arithmetic.special_function import Special
 
 RANGES = {
     "snr": (0, 3), "strength": (0, 4), "a": (0, 3), "b": (0.1, 3), "ratio": (0.3, 2), "q_x": (0.2, 2),

@@ -40,22 +40,22 @@ def command(
     With two files, also those that the views share. --set gives what is known of the noise: mean, variance,
     w2 or w4.
     """
-    from spiketheory.inference.reading import read_views
+    from spiketheory.inference.data.data_files import read_views
 
     given = settings(known, noise)
     if wrong := given.keys() - {"mean", "variance", "w2", "w4", "noise"}:
         raise InputError(f"--set takes mean, variance, w2 or w4, not {min(wrong)}")
     tables = read_views([file, other] if other else [file], header=header, labels=labels)
 
-    from spiketheory.inference.detect import detect
-    from spiketheory.output.detection import as_json, report
+    from spiketheory.inference.detection import detect
+    from spiketheory.output.detection_summary import as_json, report
 
     options = {"model": model, "snr": snr, "level": level, "seed": seed, "max_rank": max_rank}
     second = tables[1].values if other else None
     result = detect(tables[0].values, second, transform=transform, **options, **given)
     if plot:
-        from spiketheory.output.spectrum import plot_spectrum
-        from spiketheory.output.style import save
+        from spiketheory.output.plots.style import save
+        from spiketheory.output.plots.tested_spectrum import plot_spectrum
 
         save(plot_spectrum(result), plot)
     print(as_json(result) if json else report(result, [table.header for table in tables]))

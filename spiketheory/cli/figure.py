@@ -21,7 +21,7 @@ def command(
     seed: Seed = 0,
 ) -> None:
     """Redraw the papers' figures, with the theory over a new simulation, and print each file's path."""
-    from spiketheory.output.figures import FIGURES, figure
+    from spiketheory.output.plots.figures import FIGURES, figure
 
     if format not in (None, "png", "pdf", "svg"):
         raise InputError(f"the format is png, pdf or svg, not {format!r}")

@@ -22,9 +22,9 @@ def command(
 
     The rank is 0 unless it is set. A list, as in --set snr=0.2,0.5, gives one spike for each entry.
     """
-    from spiketheory.output.grids import split
+    from spiketheory.output.tables.grids import split
     from spiketheory.theory.caveats import caveats
-    from spiketheory.theory.lss import lss
+    from spiketheory.theory.statistics.linear_statistics import lss
 
     values: dict[str, Any] = settings(set_, noise)
     if len(spikes := split(values.get("snr", ""))) > 1:
@@ -45,8 +45,8 @@ def command(
 
 def _result(formula: Any, digits: int) -> dict[str, str | None]:
     """The digits, unless a parameter is left out, and the exact form, unless it is only a name for them."""
-    from spiketheory.symbolic.digits import bits_for
-    from spiketheory.symbolic.special import Special
+    from spiketheory.arithmetic.special_function import Special
+    from spiketheory.formulas.evaluate.digits import bits_for
 
     bits_for(digits)
     formula = formula._with_defaults(frozenset(), {})

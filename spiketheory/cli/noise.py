@@ -26,7 +26,7 @@ def command(
     The density need not be normalised: it is standardised to mean 0 and variance 1.
     """
     from spiketheory.noise.density import Noise
-    from spiketheory.output.noise import lines, summary
+    from spiketheory.output.noise_summary import lines, summary
 
     found: dict[str, Any] = summary(Noise(spec, support), digits, transform)
     print(json.dumps(found, indent=2) if as_json else "\n".join(lines(found)))

@@ -15,17 +15,17 @@ def command(
     if everything == (name is not None):
         raise InputError("give a claim's id, a formula's name, or --all")
     if name is None:
-        from spiketheory.output.reference import reference
+        from spiketheory.output.tables.reference import reference
 
         print(*reference(), sep="\n")
     elif ":" not in name:
-        from spiketheory.output.ledger import print_formula
+        from spiketheory.output.reports.terminal import print_formula
         from spiketheory.theory.catalogue import formula
 
         print_formula(formula(name))
     else:
-        from spiketheory.output.ledger import print_entry
-        from spiketheory.verify.ledger import run_ledger
+        from spiketheory.ledger.run import run_ledger
+        from spiketheory.output.reports.terminal import print_entry
 
         ledger = run_ledger(name)
         for entry in ledger.entries:

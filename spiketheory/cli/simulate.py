@@ -28,8 +28,8 @@ def command(
 
     A list, as in --set snr=2,3, plants one spike for each entry. A law's argument may be a list too.
     """
-    from spiketheory.output.grids import split
-    from spiketheory.verify.simulate import simulate
+    from spiketheory.output.tables.grids import split
+    from spiketheory.simulation.measure import simulate
 
     values: dict[str, Any] = settings(set_, noise)
     options: dict[str, Any] = {

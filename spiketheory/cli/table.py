@@ -32,8 +32,8 @@ def command(
     A parameter takes a list, as in --set ratio=1/4,1/2, or an exact range with its ends, as in
     --set snr=0:2:0.1.
     """
-    from spiketheory.output.cells import UNDECIDED
-    from spiketheory.output.table import Table
+    from spiketheory.output.tables.columns import UNDECIDED
+    from spiketheory.output.tables.sweep import Table
     from spiketheory.theory.catalogue import formula
 
     if as_json and format not in (None, "json"):
@@ -50,8 +50,8 @@ def command(
         place = ", ".join(f"{name} = {v.text}" for name, v in zip(table.parameters, values, strict=True))
         raise DomainError(f"no cell has a value{place and f' (at {place})'}: {cells[0].notes[0]}")
     if plot:
-        from spiketheory.output.plots import draw_table
-        from spiketheory.output.style import save
+        from spiketheory.output.plots.style import save
+        from spiketheory.output.plots.sweeps_and_phases import draw_table
 
         save(draw_table(table).figure, plot)
     if output:

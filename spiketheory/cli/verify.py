@@ -31,10 +31,10 @@ def command(
     from rich.console import Console
     from rich.progress import Progress
 
-    from spiketheory.output import ledger as output
-    from spiketheory.output.mutants import print_mutants, with_mutants
-    from spiketheory.verify.ledger import run_ledger
-    from spiketheory.verify.outcome import Settings, Verdict
+    from spiketheory.decision.outcome import Settings, Verdict
+    from spiketheory.ledger.run import run_ledger
+    from spiketheory.output.reports import terminal as output
+    from spiketheory.output.reports.mutants import print_mutants, with_mutants
 
     console = Console(stderr=True, highlight=False)
     settings = replace(Settings.thorough() if thorough else Settings(), seed=_seed(seed))
@@ -59,7 +59,7 @@ def command(
             progress=progress,
         )
     if report:
-        from spiketheory.output.report import write_report
+        from spiketheory.output.reports.pages import write_report
 
         write_report(ledger, report)
     if as_json:

@@ -6,13 +6,13 @@ from typing import Any
 import sympy as sp
 from flint import acb, arb
 
+from spiketheory.arithmetic import balls
 from spiketheory.errors import PrecisionError
-from spiketheory.noise.algebra import waves
-from spiketheory.noise.ends import End
-from spiketheory.noise.expression import ExpressionDensity
-from spiketheory.noise.forms import form_near
-from spiketheory.noise.ranges import Range
-from spiketheory.symbolic import balls
+from spiketheory.noise.certified.end_behaviour import End
+from spiketheory.noise.expressions.exponential_form import form_near
+from spiketheory.noise.expressions.interval_bounds import Range
+from spiketheory.noise.expressions.structure import waves
+from spiketheory.noise.typed_density import ExpressionDensity
 
 FAILURES = {
     "smooth": "not smooth",

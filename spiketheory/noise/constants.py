@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Protocol
 import sympy as sp
 from flint import arb, ctx
 
+from spiketheory.arithmetic import balls
+from spiketheory.arithmetic.special_function import Special
 from spiketheory.errors import DomainError
-from spiketheory.symbolic import balls
-from spiketheory.symbolic.notation import latex
-from spiketheory.symbolic.special import Special
+from spiketheory.formulas.notation import latex
 
 SIGNED = ("shift", "slope", "covariance")
 """The quantities that may be negative or zero."""

@@ -9,15 +9,15 @@ import sympy as sp
 from numpy.typing import NDArray
 
 from spiketheory.errors import DomainError, InputError
+from spiketheory.formulas.formula import Formula
+from spiketheory.formulas.reading.parsing import number
 from spiketheory.noise import assumptions, response, sampler, score
-from spiketheory.noise.algebra import x
-from spiketheory.noise.expression import ExpressionDensity, density_of
-from spiketheory.noise.numerics import ExpressionNumerics
-from spiketheory.noise.scipy_density import ScipyDensity, is_distribution
-from spiketheory.noise.search import Constant
-from spiketheory.noise.spec import read
-from spiketheory.symbolic.formula import Formula
-from spiketheory.symbolic.parsing import number
+from spiketheory.noise.closed_forms.sympy_search import Constant
+from spiketheory.noise.expressions.structure import x
+from spiketheory.noise.float_functions import ExpressionNumerics
+from spiketheory.noise.scipy.distribution import ScipyDensity, is_distribution
+from spiketheory.noise.specification import read
+from spiketheory.noise.typed_density import ExpressionDensity, density_of
 
 _VERDICTS = {True: "holds", False: "fails", None: "unknown"}
 

@@ -8,19 +8,19 @@ import numpy as np
 import sympy as sp
 from flint import arb, ctx
 
+from spiketheory.arithmetic import balls
+from spiketheory.arithmetic.special_function import Special
 from spiketheory.errors import DomainError, InputError
+from spiketheory.formulas.reading.parsing import parse
 from spiketheory.noise import score
-from spiketheory.noise.algebra import prepared, x
+from spiketheory.noise.certified.expectations import Integrals
+from spiketheory.noise.certified.smooth_pieces import cut, depth
 from spiketheory.noise.constants import SIGNED, unevaluated
-from spiketheory.noise.duals import Dual, Scalar
-from spiketheory.noise.expression import ExpressionDensity
-from spiketheory.noise.integrals import Integrals
-from spiketheory.noise.pieces import cut, depth
-from spiketheory.noise.scipy_density import Mean, ScipyDensity, trusted
-from spiketheory.noise.spec import LINE, NAMES, function_of_x
-from spiketheory.symbolic import balls
-from spiketheory.symbolic.parsing import parse
-from spiketheory.symbolic.special import Special
+from spiketheory.noise.expressions.dual_numbers import Dual, Scalar
+from spiketheory.noise.expressions.structure import prepared, x
+from spiketheory.noise.scipy.distribution import Mean, ScipyDensity, trusted
+from spiketheory.noise.specification import LINE, NAMES, function_of_x
+from spiketheory.noise.typed_density import ExpressionDensity
 
 QUANTITIES = ("slope", "variance", "covariance")
 HUBER = sp.Rational(1345, 1000)

@@ -9,8 +9,13 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from spiketheory.arithmetic import balls
+from spiketheory.arithmetic.program import Program, Step
 from spiketheory.errors import SpikeTheoryError
-from spiketheory.noise.algebra import (
+from spiketheory.formulas.evaluate.digits import nearest_float
+from spiketheory.noise.constants import Quadrature, nearby_fraction
+from spiketheory.noise.expressions.scaled_functions import Scaled, erfcx
+from spiketheory.noise.expressions.structure import (
     coefficients,
     expanded,
     exponential_parts,
@@ -20,11 +25,6 @@ from spiketheory.noise.algebra import (
     without_limits,
     x,
 )
-from spiketheory.noise.constants import Quadrature, nearby_fraction
-from spiketheory.noise.scaled import Scaled, erfcx
-from spiketheory.symbolic import balls
-from spiketheory.symbolic.digits import nearest_float
-from spiketheory.symbolic.program import Program, Step
 
 BLOCK = 16384
 """Points evaluated at a time, so that the intermediate arrays stay in cache."""

@@ -3,15 +3,15 @@
 from functools import cache, reduce
 
 from spiketheory.errors import UnknownNameError
-from spiketheory.symbolic.formula import Formula
-from spiketheory.theory import classical_laws
+from spiketheory.formulas.formula import Formula
 from spiketheory.theory.family import Family
-from spiketheory.theory.models import SpikedCovariance, SpikedMean, SpikedWigner
-from spiketheory.theory.tracy_widom import TracyWidom
-from spiketheory.theory.two_views import Additive, Latent
+from spiketheory.theory.laws import classical
+from spiketheory.theory.laws.tracy_widom import TracyWidom
+from spiketheory.theory.spikes.models import SpikedCovariance, SpikedMean, SpikedWigner
+from spiketheory.theory.two_views.methods import Additive, Latent
 
 FAMILIES: tuple[type[Family], ...] = (
-    *(kind for kind in vars(classical_laws).values() if isinstance(kind, type) and "name" in vars(kind)),
+    *(kind for kind in vars(classical).values() if isinstance(kind, type) and "name" in vars(kind)),
     SpikedWigner,
     SpikedMean,
     SpikedCovariance,

@@ -2,9 +2,9 @@
 
 import sympy as sp
 
+from spiketheory.formulas.formula import Formula
 from spiketheory.noise.assumptions import FAILURES
 from spiketheory.noise.density import Noise
-from spiketheory.symbolic.formula import Formula
 
 
 def caveats(formula: Formula) -> list[str]:

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import sympy as sp
 
-from spiketheory.special.cubic import LeastRoot
-from spiketheory.special.series import PowerCoefficient, QuotientCoefficient
+from spiketheory.numerics.algebraic.cubic import LeastRoot
+from spiketheory.numerics.polynomial_powers import PowerCoefficient, QuotientCoefficient
 from spiketheory.theory import axioms
-from spiketheory.theory.algebra import (
+from spiketheory.theory.derivation_steps import (
     at_root,
     by_powers,
     factor_roots,
@@ -21,7 +21,7 @@ from spiketheory.theory.algebra import (
     regular_root,
     solve_linear,
 )
-from spiketheory.theory.spectrum import Quantity, Spectrum, Step
+from spiketheory.theory.laws.base_spectrum import Quantity, Spectrum, Step
 from spiketheory.theory.symbols import n, u, x, z
 
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import sympy as sp
 
 from spiketheory.errors import InputError
-from spiketheory.symbolic.domain import Domain
-from spiketheory.symbolic.formula import Formula
+from spiketheory.formulas.domain import Domain
+from spiketheory.formulas.formula import Formula
 from spiketheory.theory import symbols as s
 
 _CONSTANTS = frozenset(symbol.name for symbol in (*s.NOISE_CONSTANTS, s.x_h3, s.x2_h2))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 import sympy as sp
 
 from spiketheory.errors import UnknownNameError
-from spiketheory.symbolic.formula import Formula
+from spiketheory.formulas.formula import Formula
 from spiketheory.theory.defaults import NoisyFormula, formula_class
 
 Member = TypeVar("Member")

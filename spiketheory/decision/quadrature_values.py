@@ -1,0 +1,224 @@
+"""Expressions that hold integrals and series, evaluated by the quadrature witness."""
+
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache, partial, reduce
+from itertools import dropwhile
+from typing import Any
+
+import mpmath
+import sympy as sp
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
+
+from spiketheory.arithmetic.balls import Point
+from spiketheory.arithmetic.partial_values import Provided
+from spiketheory.arithmetic.program import Program, Step, ordered_symbols
+from spiketheory.arithmetic.special_function import Special
+from spiketheory.decision.search.landmarks import singular
+from spiketheory.errors import PrecisionError
+from spiketheory.formulas.evaluate.digits import evalf
+from spiketheory.formulas.reading.parsing import number
+from spiketheory.quadrature import integrals
+from spiketheory.theory.symbols import x
+
+
+class Tau(sp.Expr):
+    """τ_ℓ(f) as its defining integral, (1/π) ∫ T_ℓ(x/2) f(x)/√(4 − x²) dx over [−2, 2].
+
+    `f` is an expression in the catalogue's symbol x, and `ell` may be the index of a `Sum`.
+    """
+
+    is_commutative = True
+
+    def __new__(cls, f: sp.Expr, ell: sp.Expr | int) -> "Tau":
+        function = f if isinstance(f, sp.Lambda) else sp.Lambda(x, f)
+        tau: Tau = super().__new__(cls, function, sp.sympify(ell, strict=True))
+        return tau
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"tau({printer._print(self.args[0].expr)}, {printer._print(self.args[1])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\tau_{{{printer._print(self.args[1])}}}\left({printer._print(self.args[0].expr)}\right)"
+
+
+def needs_quadrature(expr: sp.Basic) -> bool:
+    """Whether it holds an integral or a series."""
+    return bool(expr.has(sp.Integral, sp.Sum, Tau))
+
+
+def value_at(expr: sp.Expr, point: Point, digits: int) -> Any:
+    """The value at an exact point, to about `digits` digits. It is NaN where the expression is undefined."""
+    symbols = ordered_symbols(expr)
+    mp = _context(digits)
+    try:
+        value = _program(expr, symbols, digits)(*(_number(point[symbol], digits) for symbol in symbols))
+    except ZeroDivisionError:
+        return mp.nan
+    except (TypeError, ValueError, OverflowError, mp.NoConvergence) as error:
+        raise PrecisionError(f"quadrature cannot evaluate it ({error})") from None
+    return mp.convert(value) if mp.isfinite(value) or expr.has(sp.oo, -sp.oo) else mp.nan
+
+
+@cache
+def _context(digits: int) -> Any:
+    mp = mpmath.mp.clone()
+    mp.dps = digits + integrals.GUARD_DIGITS + 3
+    return mp
+
+
+@lru_cache(maxsize=1024)
+def _number(value: sp.Expr, digits: int) -> Any:
+    mp = _context(digits)
+    return mp.convert(evalf(value, {}, mp.dps))
+
+
+@lru_cache(maxsize=1024)
+def _program(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], digits: int) -> Program:
+    return Program(expr, symbols, partial(_step, digits))
+
+
+def _function(body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], digits: int) -> Callable[[Any], Any]:
+    """The body as a function of one variable, given the values of its other symbols."""
+    run = _program(body, (variable, *(s for s in ordered_symbols(body) if s != variable)), digits)
+    return lambda value: run(value, *others)
+
+
+@lru_cache(maxsize=256)
+def _coefficients(function: sp.Lambda, digits: int, *others: Any) -> list[Any]:
+    f = _function(function.expr, function.variables[0], others, digits)
+    return integrals.chebyshev_coefficients(_context(digits), f)
+
+
+def _tau(function: sp.Lambda, digits: int, ell: Any, *others: Any) -> Any:
+    coefficients = _coefficients(function, digits, *others)
+    return coefficients[int(ell)] if ell < len(coefficients) else 0
+
+
+@lru_cache(maxsize=1024)
+def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, digits: int, *values: Any) -> Any:
+    (lower, upper, *others), mp = values, _context(digits)
+    f = _function(body, variable, others, digits)
+    if kind is sp.Integral:
+        breaks = _breaks(body, variable, others, digits)
+        return integrals.integrate(mp, f, lower, upper, breaks, peaked=_may_peak(body, variable))
+    if not all(mp.isinf(end) or mp.isint(end) for end in (lower, upper)):
+        raise PrecisionError("the ends of a sum must be integers")
+    total = mp.zero
+    if lower == -mp.inf:
+        lower = min(upper + 1, 0)
+        total = integrals.series(mp, lambda index: f(-index), int(1 - lower))
+    if upper == mp.inf:
+        return total + integrals.series(mp, f, int(lower))
+    if upper - lower > integrals.MOST_TERMS:
+        raise PrecisionError(f"a sum has more than {integrals.MOST_TERMS} terms")
+    return total + mp.fsum(f(mp.mpf(index)) for index in range(int(lower), int(upper) + 1))
+
+
+@lru_cache(maxsize=1024)
+def _may_peak(body: sp.Expr, variable: sp.Symbol) -> bool:
+    """Whether it can fall faster than a modest power, and so hide between the nodes of Gauss's rule."""
+    steep = [power for power in body.atoms(sp.Pow) if not (power.exp.is_Rational and abs(power.exp) < 50)]
+    steep += body.atoms(sp.exp, HyperbolicFunction, sp.erf, sp.erfc, sp.gamma, sp.besseli, sp.besselk)
+    return any(node.has(variable) for node in steep)
+
+
+def _breaks(body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], digits: int) -> list[Any]:
+    """The places on or near the real line where the integrand may have a kink, a pole or a narrow peak."""
+    mp, found = _context(digits), []
+    symbols = tuple(symbol for symbol in ordered_symbols(body) if symbol != variable)
+    for polynomial in _break_polynomials(body, variable):
+        coefficients = list(
+            dropwhile(operator.not_, (_program(c, symbols, digits)(*others) for c in polynomial))
+        )
+        with suppress(mp.NoConvergence):
+            usable = len(coefficients) > 1 and all(map(mp.isfinite, coefficients))
+            roots = mp.polyroots(coefficients, maxsteps=200, extraprec=mp.prec) if usable else []
+            found += [mp.re(root) for root in roots if abs(mp.im(root)) < 0.1 * max(1, abs(root))]
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _break_polynomials(body: sp.Expr, variable: sp.Symbol) -> list[list[sp.Expr]]:
+    """Their coefficients: of what may vanish under the integrand, and of the slopes of its exponents."""
+    marks = [
+        *singular(body),
+        *(f.args[0] for f in body.atoms(sp.cosh, sp.sech, sp.tanh, sp.erf, sp.erfc, sp.atan)),
+    ]
+    marks += [power.args[0].diff(variable) for power in body.atoms(sp.exp)]
+    usable = (m for m in marks if m.free_symbols <= body.free_symbols and m.is_rational_function(variable))
+    factors = {f.as_base_exp()[0] for m in usable for f in sp.Mul.make_args(sp.numer(sp.together(m)))}
+    found = (
+        sp.Poly(f, variable, domain="EX") for f in factors if f.has(variable) and f.is_polynomial(variable)
+    )
+    return [polynomial.all_coeffs() for polynomial in found if polynomial.degree() <= 8]
+
+
+def _select(*pieces: Any) -> Any:
+    return next((value for value, holds in zip(pieces[::2], pieces[1::2], strict=True) if holds), mpmath.nan)
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """NaN for a division by zero, which may lie in a piece that does not apply."""
+    return base**exponent if base or exponent.real >= 0 else base * mpmath.nan
+
+
+_OPERATIONS: dict[type, Callable[..., Any]] = {
+    sp.Add: lambda *terms: reduce(operator.add, terms),
+    sp.Mul: lambda *factors: reduce(operator.mul, factors),
+    sp.Pow: _power,
+    Provided: lambda value, *needs: value if all(map(mpmath.isfinite, needs)) else value * mpmath.nan,
+    sp.Abs: abs,
+    sp.Max: max,
+    sp.Min: min,
+    sp.And: lambda *truths: all(truths),
+    sp.Or: lambda *truths: any(truths),
+    sp.KroneckerDelta: lambda i, j: int(i == j),
+    sp.Eq: operator.eq,
+    sp.Ne: operator.ne,
+    sp.Lt: operator.lt,
+    sp.Le: operator.le,
+    sp.Gt: operator.gt,
+    sp.Ge: operator.ge,
+}
+_RENAMED = {"ceiling": "ceil", "conjugate": "conj"}
+
+
+def _step(digits: int, node: sp.Basic) -> Step:
+    mp = _context(digits)
+    if isinstance(node, Tau):
+        function, ell = node.args
+        return partial(_tau, function, digits), (ell, *ordered_symbols(function))
+    if isinstance(node, sp.Integral | sp.Sum):
+        *inner, (variable, lower, upper) = node.limits
+        body = node.func(node.function, *inner) if inner else node.function
+        others = [symbol for symbol in ordered_symbols(body) if symbol != variable]
+        return partial(_accumulate, node.func, body, variable, digits), (lower, upper, *others)
+    if node in (sp.true, sp.false):
+        return partial(bool, node), ()
+    if node.is_Atom or (
+        isinstance(node, Special)
+        and node.is_number
+        and not needs_quadrature(node)
+        and node.func not in _OPERATIONS
+    ):
+        value = mp.nan if node in (sp.nan, sp.zoo) else _number(node, digits)
+        return (lambda: value), ()
+    if isinstance(node, sp.Piecewise):
+        return _select, [part for piece in node.args for part in piece]
+    if isinstance(node, Special) and node.func not in _OPERATIONS:
+        return partial(_special, node, digits), ordered_symbols(node)
+    if isinstance(node, sp.chebyshevt):
+        return lambda n, x: (mp.re if not mp.im(x) and mp.isint(n) else mp.convert)(
+            mp.cos(n * mp.acos(x))
+        ), node.args
+    name = node.func.__name__
+    if operation := _OPERATIONS.get(node.func) or getattr(mp, _RENAMED.get(name, name), None):
+        return operation, node.args
+    raise PrecisionError(f"quadrature has no rule for {name}")
+
+
+def _special(node: Special, digits: int, *values: Any) -> Any:
+    mp = _context(digits)
+    return mp.convert(evalf(node, dict(zip(ordered_symbols(node), map(number, values), strict=True)), mp.dps))

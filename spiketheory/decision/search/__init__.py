@@ -1,0 +1,1 @@
+"""The search for a point at which a statement fails."""

@@ -1,0 +1,1 @@
+"""Values in floats, and to any number of digits."""

@@ -1,0 +1,108 @@
+"""Whitening a matrix of samples."""
+
+from functools import cached_property
+
+import numpy as np
+
+from spiketheory.inference.data.inputs import Array, Known
+from spiketheory.inference.noise_model.whitening import ROUNDING, Bulk, Scales, Whitened, are_uneven, leverage
+
+
+class Rectangular(Whitened):
+    """Samples in rows. Centring the columns costs one sample."""
+
+    _degree = 1
+
+    @property
+    def samples(self) -> int:
+        return len(self.data) - (self.known.mean is None)
+
+    @property
+    def count(self) -> int:
+        return min(self.samples, self.data.shape[1])
+
+    @property
+    def sides(self) -> int:
+        return (self.known.variance is None) + (self.scales.rows is not None)
+
+    @property
+    def fits_limit(self) -> bool:
+        if self.sides:  # scaling tames one large entry, but not two in the same row
+            return self.count >= 30 and (self.scales.w4 - 3) ** 2 < self.samples / 10
+        return self.count >= 30 and 16 * self.scales.peak**2 < self.data.size and self.scales.w4 < 6
+
+    @cached_property
+    def matrix(self) -> Array:
+        rows, mean = self.scales.rows, self.known.mean
+        weights = np.ones(len(self.data)) if rows is None else rows**-2
+        matrix = self.data - (weights / weights.sum() @ self.data if mean is None else mean)
+        matrix /= self.scales.columns
+        if rows is not None:
+            matrix /= rows[:, None]
+        return matrix
+
+    def rescale(self, scales: Scales) -> None:
+        """If only the columns change, the matrix and their Gram matrix need not be made again."""
+        old, factors = vars(self).copy(), self.scales.columns / scales.columns
+        super().rescale(scales)
+        if scales.rows is None and old["scales"].rows is None and "matrix" in old:
+            self.matrix = np.multiply(old["matrix"], factors, out=old["matrix"])
+            if self._tall and "_square" in old:
+                self._square = old["_square"] * factors * factors[:, None]
+
+    @property
+    def _tall(self) -> bool:
+        return bool(len(self.data) >= self.data.shape[1])
+
+    @cached_property
+    def _square(self) -> Array:
+        matrix = self.matrix if self._tall else self.matrix.T
+        gram = matrix.T @ matrix
+        return np.asarray(gram / self.samples)
+
+    @staticmethod
+    def _first_scales(data: Array, known: Known) -> Array:
+        spread: Array = np.ptp(data, axis=0)
+        if isinstance(known.variance, float):
+            return np.full_like(spread, np.sqrt(known.variance))
+        return np.where((spread > 0) & (known.variance is None), spread, spread.max())
+
+    def _loadings(self, rank: int) -> Array:
+        vectors = self._eigenvectors(rank)
+        return vectors if self._tall else np.linalg.qr(self.matrix.T @ vectors)[0]
+
+    def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
+        sizes, (n, p) = self.noise(rank), self.data.shape
+        np.abs(sizes, out=sizes)
+        if self.scales.rows is not None:
+            sizes *= self.scales.rows[:, None]
+        rows, columns = np.ones(n), np.einsum("ij,ij->j", sizes, sizes) / self.samples
+        floor = ROUNDING * np.einsum("ij,ij->j", self.matrix, self.matrix) / n + np.finfo(float).tiny
+        if self.known.variance is not None:
+            columns, uneven = np.full(p, 1.0 if self.known.has_variance else columns.mean()), False
+        columns = np.maximum(columns, floor * (not self.known.has_variance))
+        if uneven is None:
+            uneven = self._may_scale_rows(rank) and are_uneven(sizes, rank)
+        squares = np.square(sizes, out=sizes)
+        for _ in range(8 if uneven else 0):  # Sinkhorn's iteration
+            rows = squares @ (1 / columns)
+            rows = np.maximum(rows / max(np.median(rows), 1e-6 * rows.mean()), 1e-3)
+            columns = np.maximum((1 / rows) @ squares / self.samples, floor)
+        squares /= columns
+        if uneven:
+            squares /= rows[:, None]
+        w4 = float(np.vdot(squares, squares) / squares.size / max(squares.mean() ** 2, ROUNDING))
+        # A column that is nearly a component of its own would shrink for ever (Heywood's case), so it stops.
+        is_own = leverage(self.factors(rank)[1]) > max(0.6, 1.5 * rank / p)
+        columns = np.where(is_own, np.maximum(columns, np.median(columns)), columns)
+        scales = self.scales.columns * np.sqrt(columns)
+        return Scales(scales, np.sqrt(rows) if uneven else None, w4, peak=float(squares.max()))
+
+    def bulk(self, rank: int) -> Bulk:
+        size, samples = self.data.shape[1] - rank, self.samples - rank
+        eigenvalues = self.eigenvalues[rank:] * (self.samples / samples)
+        variance = self._variance(rank, eigenvalues.sum() / size)
+        return Bulk(eigenvalues / variance, size, {"ratio": size / samples}, variance)
+
+    def shuffled(self, entries: Array, rng: np.random.Generator) -> Array:
+        return rng.permuted(entries, axis=0)

@@ -1,0 +1,1 @@
+"""Signals in one data matrix."""

@@ -1,0 +1,1 @@
+"""Signals that two views of the same samples share."""

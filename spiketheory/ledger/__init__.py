@@ -1,0 +1,1 @@
+"""Claims, the papers that hold them, and the runs that examine them."""

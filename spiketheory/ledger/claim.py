@@ -1,0 +1,189 @@
+"""A claim: a formula as a paper prints it, and the witnesses that it is held against."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from decimal import Decimal
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+
+from spiketheory.arithmetic.program import ordered_symbols
+from spiketheory.decision.search.counterexamples import sidewise
+from spiketheory.errors import InputError
+from spiketheory.formulas.domain import Domain
+from spiketheory.formulas.formula import Formula
+from spiketheory.formulas.reading.parsing import parse
+from spiketheory.ledger.typed import Steps, read_claim
+from spiketheory.simulation.experiment import Measurement
+
+EPSILON = sp.Symbol("epsilon", positive=True)
+"""The small parameter of an approximation."""
+
+
+class Correction:
+    """What is right, where a printed formula is wrong.
+
+    `formula` takes the place of the printed one. Any other field of the claim can be replaced as well, such
+    as `where`. A `slip` of notation or transcription changes no result.
+    """
+
+    def __init__(self, formula: Any = None, note: str = "", *, slip: bool = False, **changes: Any):
+        self.note, self.slip = note, slip
+        self.changes = changes if formula is None else {"printed": formula, **changes}
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """Rows of a paper that no claim covers, as ids separated by spaces, and the reason."""
+
+    ids: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement exactly as it is printed. Claims that share an id are the formulas of one row.
+
+    Parameters
+    ----------
+    printed
+        An expression, a matrix expression, or a `Decimal`, which claims correct rounding to the digits that
+        it shows. Or a statement that stands alone: a condition, a list of expressions that each equal the
+        next, or text as `check` reads it.
+    let
+        The paper's shorthand: the meaning of symbols, such as λ_g, that the claim is written and shown with.
+    derived
+        What it should equal, by algebra.
+    where
+        The paper's own conditions. By default, the domain of `derived` if that is a `Formula`.
+    quadrature
+        What it should equal, written with the integrals and series that define it.
+    simulation
+        One or more measurements that it predicts. They make the claim a limit, which is at most supported.
+    approximation
+        Makes it an approximation of `derived`: maps symbols to paths in `EPSILON`, along which the relative
+        error must vanish.
+    axiom
+        The package takes this statement as given, so `derived` is compared only in numbers.
+    correction
+        The right formula, or a `Correction`. The printed one must then be refuted, and this must hold.
+    uses
+        The ids of the claims that it rests on.
+    """
+
+    id: str
+    title: str
+    _: KW_ONLY
+    printed: Any
+    let: Mapping[sp.Basic, sp.Basic] = field(default_factory=dict)
+    derived: Any = None
+    where: Sequence[Any] | None = None
+    quadrature: Any = None
+    simulation: Measurement | Sequence[Measurement] = ()
+    approximation: Mapping[sp.Symbol, sp.Expr] | None = None
+    axiom: bool = False
+    correction: Any = None
+    uses: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.printed, bool) or self.printed is sp.true or self.printed is sp.false:
+            raise InputError(f"{self.id}: the printed relation has already evaluated to {self.printed}")
+        if isinstance(self.uses, str):
+            raise InputError(f"{self.id}: uses= takes a list of ids")
+        if not (self.statements or self.measurements):
+            raise InputError(f"{self.id}: give derived=, quadrature= or simulation= to hold it against")
+
+    @cached_property
+    def formula(self) -> sp.Basic:
+        """The printed side, with its shorthand spelled out."""
+        return self.spelled_out(self.shown)
+
+    def spelled_out(self, shown: sp.Basic) -> sp.Basic:
+        """An expression or a statement with the meanings of `let` in place."""
+        return sidewise(shown, lambda side: side.xreplace(self.let)) if self.let else shown
+
+    @cached_property
+    def shown(self) -> sp.Basic:
+        """The printed side, as it is written."""
+        if isinstance(self.printed, str):
+            return self._typed[0]
+        if isinstance(self.printed, list | tuple):
+            return Steps(*(sp.Eq(*two, evaluate=False) for two in pairwise(map(_expression, self.printed))))
+        if isinstance(self.printed, Decimal):
+            return sp.Float(str(self.printed), len(self.printed.as_tuple().digits))
+        return _expression(self.printed)
+
+    @cached_property
+    def _typed(self) -> tuple[sp.Basic, list[sp.Basic]]:
+        return read_claim(self.printed, self._conditions)
+
+    @property
+    def _conditions(self) -> Sequence[Any]:
+        return [self.where] if isinstance(self.where, str | sp.Basic) else self.where or ()
+
+    @cached_property
+    def statements(self) -> list[sp.Basic]:
+        """The conditions that must hold at every point of the domain."""
+        if not isinstance(self.formula, sp.Expr):
+            if self.quadrature is not None:
+                raise InputError(f"{self.id}: a printed relation stands alone, with no quadrature=")
+            return list(self.formula.args) if isinstance(self.formula, Steps | sp.And) else [self.formula]
+        others = [
+            _expression(side).xreplace(self.let)
+            for side in (self.derived, self.quadrature)
+            if side is not None
+        ]
+        if isinstance(self.printed, Decimal):
+            value, half = (
+                sp.Rational(str(self.printed)),
+                sp.Rational(10) ** self.printed.as_tuple().exponent / 2,
+            )
+            return [sp.Le(sp.Abs(other - value, evaluate=False), half, evaluate=False) for other in others]
+        return [sp.Eq(self.formula, other, evaluate=False) for other in others]
+
+    @property
+    def measurements(self) -> Sequence[Measurement]:
+        """The simulations, as a sequence."""
+        return [self.simulation] if isinstance(self.simulation, Measurement) else self.simulation
+
+    @cached_property
+    def domain(self) -> Domain:
+        """Where the claim is made."""
+        symbols = [
+            s for s in ordered_symbols(sp.Tuple(self.formula, *self.statements)) if isinstance(s, sp.Symbol)
+        ]
+        if isinstance(self.printed, str):
+            return Domain.of(symbols, self._typed[1])
+        if self.where is None:
+            inherited = self.derived.domain.conditions if isinstance(self.derived, Formula) else ()
+            return Domain.of(symbols, [c for c in inherited if c.free_symbols <= set(symbols)])
+        named = {symbol.name: symbol for symbol in symbols}
+        return Domain.of(
+            symbols,
+            [
+                parse(c, named) if isinstance(c, str) else _expression(c).xreplace(self.let)
+                for c in self._conditions
+            ],
+        )
+
+    @cached_property
+    def erratum(self) -> Correction | None:
+        """The correction, if there is one."""
+        plain = self.correction is not None and not isinstance(self.correction, Correction)
+        return Correction(self.correction) if plain else self.correction
+
+    def corrected(self) -> "Claim":
+        """The claim that is asserted to hold: this one, or its correction."""
+        return replace(self, correction=None, **self.erratum.changes) if self.erratum else self
+
+
+def _expression(value: Any) -> sp.Basic:
+    try:
+        expr = sp.sympify(value, strict=True)
+    except sp.SympifyError:
+        raise InputError(f"a claim needs SymPy expressions, and got {value!r}: st.parse reads text") from None
+    for inexact in (f for f in expr.atoms(sp.Float) if sp.Rational(f).q > 2**20):
+        raise InputError(f"{float(inexact)} is a rounded float: write a fraction as Rational(1, 3), not 1/3")
+    return expr

@@ -1,0 +1,163 @@
+"""Holds one claim against each of its witnesses."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+import sympy as sp
+
+from spiketheory.arithmetic.balls import Point
+from spiketheory.arithmetic.time_limit import TimeLimitError, within
+from spiketheory.decision.exact_witness import decide
+from spiketheory.decision.matrix_identities import has_matrices, try_matrices
+from spiketheory.decision.outcome import Evidence, Outcome, Settings, Verdict, Witness
+from spiketheory.decision.quadrature_values import Tau, needs_quadrature, value_at
+from spiketheory.decision.quadrature_witness import by_quadrature
+from spiketheory.decision.search.points import spread
+from spiketheory.errors import InputError, PrecisionError, SpikeTheoryError
+from spiketheory.formulas.domain import Domain
+from spiketheory.formulas.evaluate.digits import evalf
+from spiketheory.ledger.claim import EPSILON, Claim
+from spiketheory.simulation.experiment import Measurement, point_for
+
+
+def examine(claim: Claim, settings: Settings = Settings()) -> Outcome:
+    """The verdict on a claim as it is printed, with all its evidence.
+
+    Examples
+    --------
+    >>> z = sp.Symbol("z", real=True)
+    >>> claim = Claim("demo", "Roots", printed=sp.sqrt(z**2 - 4), derived=sp.sqrt(z - 2) * sp.sqrt(z + 2))
+    >>> print(examine(claim).verdict)
+    refuted
+    """
+    is_limit = bool(claim.measurements or claim.approximation or claim.axiom)
+    return Outcome(tuple(findings(claim, settings)), is_limit)
+
+
+def findings(claim: Claim, settings: Settings) -> Iterator[Evidence]:
+    """Each witness's evidence, the quickest first. Simulations are finite, and run outside the time limit."""
+    if settings.seconds and claim.statements:
+        try:
+            yield from within(settings.seconds, list, _on_statements(claim, settings.started()))
+        except TimeLimitError as error:
+            yield Evidence("exact", Verdict.UNDECIDED, str(error))
+    else:
+        yield from _on_statements(claim, settings)
+    for measurement in claim.measurements:
+        yield _by_simulation(claim.formula, measurement, settings)
+
+
+def _on_statements(claim: Claim, settings: Settings) -> Iterator[Evidence]:
+    """A chain stops at the first step that is refuted."""
+    steps = 0 if isinstance(claim.formula, sp.Expr) else len(claim.statements)
+    for number, statement in enumerate(claim.statements, 1):
+        by_definition = claim.quadrature is not None and number == len(claim.statements)
+        for found in _on_statement(statement, claim, settings, by_definition):
+            if found.witness and isinstance(claim.printed, Decimal) and not statement.free_symbols:
+                found = replace(found, witness=_digits_witness(claim, by_definition))
+            yield replace(found, step=number, detail=f"step {number}: {found.detail}") if steps > 1 else found
+            if steps and found.verdict is Verdict.REFUTED:
+                return
+
+
+def _on_statement(
+    statement: sp.Basic, claim: Claim, settings: Settings, by_definition: bool
+) -> list[Evidence]:
+    domain = claim.domain
+    if has_matrices(statement):
+        return [try_matrices(statement, domain, settings)]
+    if not needs_quadrature(statement):
+        if claim.approximation:
+            return [_as_approximation(statement, claim, settings)]
+        return [decide(statement, domain, settings, prove=not claim.axiom)]
+    if isinstance(statement, sp.Eq) and {sp.oo, -sp.oo} & set(statement.args):
+        return [
+            Evidence("quadrature", Verdict.UNDECIDED, "a series or an integral has no infinite values here")
+        ]
+    if by_definition or claim.axiom or statement.has(Tau):
+        return [by_quadrature(statement, domain, replace(settings, seconds=None))]
+    exact = decide(statement, domain, settings)
+    if exact.verdict is Verdict.REFUTED:
+        return [exact]
+    # A proof is held against the numbers too, but briefly.
+    if exact.verdict is Verdict.PROVED:
+        numbers = settings.patiently(0.1, by_quadrature, statement, domain, replace(settings, seconds=None))
+    else:
+        numbers = by_quadrature(statement, domain, settings)
+    if numbers and (exact.verdict, numbers.verdict) == (Verdict.PROVED, Verdict.REFUTED):
+        return [
+            exact,
+            Evidence("quadrature", Verdict.UNDECIDED, f"it contradicts the proof: {numbers.witness}"),
+        ]
+    decided = [found for found in (exact, numbers) if found and found.verdict is not Verdict.UNDECIDED]
+    return decided or [numbers or exact]
+
+
+def _digits_witness(claim: Claim, by_definition: bool) -> Witness:
+    """The printed digits beside the true ones."""
+    true = claim.spelled_out(sp.sympify(claim.quadrature if by_definition else claim.derived, strict=True))
+    digits = len(claim.printed.as_tuple().digits) + 3
+    value = value_at(true, {}, max(digits, 15))
+    return Witness({}, str(claim.printed), value.context.nstr(value, digits, strip_zeros=False))
+
+
+def _as_approximation(equation: sp.Eq, claim: Claim, settings: Settings) -> Evidence:
+    """The relative error at two tiny values of ε, which gives its order or its limit."""
+    path = claim.approximation or {}
+    sides = [side.xreplace(path) for side in equation.args]
+    free = [s for s in sp.Tuple(*sides).free_symbols if s != EPSILON]
+    domain = Domain.of(
+        sorted(free, key=str), [c for c in claim.domain.conditions if c.free_symbols <= set(free)]
+    )
+    orders = []
+    for point in spread(domain, 4 * settings.effort, settings.seed):
+        try:
+            errors = [
+                _relative_error(sides, {**point, EPSILON: sp.Rational(1, 10**power)}) for power in (24, 48)
+            ]
+        except SpikeTheoryError as error:
+            return Evidence("ball", Verdict.UNDECIDED, str(error))
+        order = math.log10(errors[0] / errors[1]) / 24 if errors[0] and errors[1] else math.inf
+        if errors[1] and not (order > 0.05 and errors[1] < 1e-3):
+            far = {**point, EPSILON: sp.Rational(1, 10**48)}
+            ratio = Witness.at({**point, EPSILON: "1e-48"}, *(evalf(side, far, 10) for side in sides))
+            return Evidence("ball", Verdict.REFUTED, "the relative error does not vanish as ε → 0", ratio)
+        orders.append(order)
+    if not orders:
+        return Evidence("ball", Verdict.UNDECIDED, "found no point of the domain")
+    along = ", ".join(f"{symbol} = {value}" for symbol, value in path.items())
+    size = f"is of order epsilon^{min(orders):.2g}" if min(orders) < math.inf else "is below 1e-190"
+    return Evidence("ball", Verdict.SUPPORTED, f"along {along}, the relative error {size}")
+
+
+def _relative_error(sides: list[sp.Expr], point: Point) -> float:
+    left, right = (evalf(side, point, 200) for side in sides)
+    difference = left.context.fsub(left, right, exact=True)
+    error = float(abs(difference) / max(abs(left), abs(right))) if difference else 0.0
+    return error if error > 1e-190 else 0.0
+
+
+def _by_simulation(formula: sp.Expr, measurement: Measurement, settings: Settings) -> Evidence:
+    prediction = sp.sympify(measurement.prediction(formula), strict=True)
+    point = point_for(prediction, measurement.values)
+    if missing := prediction.free_symbols - set(point):
+        raise InputError(f"the simulation gives no value for {', '.join(sorted(map(str, missing)))}")
+    try:
+        predicted = complex(value_at(prediction, point, 15))
+    except PrecisionError as error:
+        return Evidence("simulation", Verdict.UNDECIDED, str(error))
+    estimate = measurement.estimate(settings)
+    if not math.isfinite(estimate.mean + estimate.stderr):
+        return Evidence("simulation", Verdict.UNDECIDED, f"{measurement.label}: some draws are not finite")
+    shown = f"{predicted.real if abs(predicted.imag) <= 1e-15 * abs(predicted) else predicted:.4g}"
+    measured = f"{estimate.mean:.4g} ± {estimate.stderr:.2g}"
+    distance = abs(predicted - estimate.mean)
+    detail = f"{measurement.label}: {measured} in {estimate.draws} draws, predicted {shown}"
+    if distance <= estimate.tolerance:  # any prediction that is further than their sum from this one fails
+        return Evidence(
+            "simulation", Verdict.SUPPORTED, f"{detail}, resolution {estimate.tolerance + distance:.2g}"
+        )
+    witness = Witness.at(point, shown, f"simulated {measured}")
+    return Evidence("simulation", Verdict.REFUTED, f"{detail}, margin {estimate.tolerance:.2g}", witness)

@@ -1,0 +1,58 @@
+"""The planted directions."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from spiketheory.errors import DomainError, UnknownNameError
+from spiketheory.matrices.sampling.sizes import real
+
+Array = NDArray[np.floating]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A law of orthonormal directions. A sparse one has signs on a `share` of the coordinates."""
+
+    kind: str = "rademacher"
+    share: float = 0.1
+
+    @classmethod
+    def of(cls, spec: object) -> "Prior":
+        """From ``"spherical"``, ``"rademacher"``, ``"sparse"`` or ``"sparse(1/20)"``."""
+        if spec in (kinds := ("rademacher", "spherical", "sparse")):
+            return cls(str(spec))
+        if not (sparse := re.fullmatch(r"sparse\((.+)\)", str(spec))):
+            raise UnknownNameError.among("prior", str(spec), kinds)
+        if not 0 < (share := real("share", sparse[1])) <= 1:
+            raise DomainError(f"the share of a sparse prior must lie in (0, 1], and it is {sparse[1]}")
+        return cls("sparse", share)
+
+    def check(self, size: int, rank: int) -> None:
+        """Refuse a rank that does not fit."""
+        if rank * self._support(size) > size:
+            raise DomainError(f"{rank} {self.kind} directions cannot be orthogonal in dimension {size}")
+
+    def frame(self, size: int, rank: int, rng: Generator) -> Array:
+        """Directions in columns. Sparse ones have disjoint supports, and others are moved the least."""
+        if self.kind == "sparse":
+            frame: Array = np.zeros((size, rank))
+            support = self._support(size)
+            places = rng.choice(size, (support, rank), replace=False)
+            frame[places, np.arange(rank)] = _signs((support, rank), rng) / np.sqrt(support)
+            return frame
+        frame = rng.standard_normal((size, rank)) if self.kind == "spherical" else _signs((size, rank), rng)
+        if rank <= 1:
+            return frame / np.linalg.norm(frame)
+        columns, _, rotation = np.linalg.svd(frame, full_matrices=False)
+        return np.asarray(columns @ rotation)
+
+    def _support(self, size: int) -> int:
+        return max(1, round(self.share * size)) if self.kind == "sparse" else 1
+
+
+def _signs(shape: tuple[int, int], rng: Generator) -> Array:
+    return np.where(rng.random(shape) < 0.5, -1.0, 1.0)

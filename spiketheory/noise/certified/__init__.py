@@ -1,0 +1,1 @@
+"""A density's constants by quadrature, with error bounds."""

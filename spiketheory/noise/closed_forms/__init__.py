@@ -1,0 +1,1 @@
+"""A density's constants in closed form, where one is known or can be found."""

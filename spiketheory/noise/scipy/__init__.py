@@ -1,0 +1,1 @@
+"""SciPy distributions as noise."""

@@ -1,0 +1,1 @@
+"""Numerical methods for what has no closed form."""

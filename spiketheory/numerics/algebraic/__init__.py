@@ -1,0 +1,1 @@
+"""Algebraic numbers, and the branches of algebraic functions."""

@@ -1,0 +1,1 @@
+"""Plots of formulas, spectra and simulations."""

@@ -1,0 +1,1 @@
+"""Formulas swept over exact grids, in several formats."""

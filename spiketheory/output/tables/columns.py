@@ -1,0 +1,128 @@
+"""The cells of one column of a table, many rows at a time."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import sympy as sp
+from flint import arb, fmpq
+
+from spiketheory.arithmetic import balls
+from spiketheory.arithmetic.special_function import Special
+from spiketheory.errors import DomainError, PrecisionError
+from spiketheory.formulas.evaluate import digits as precise
+from spiketheory.formulas.exact import exact_value, simplest
+from spiketheory.formulas.formula import Formula
+from spiketheory.output.tables.grids import Value
+from spiketheory.theory.caveats import caveats
+
+UNDECIDED = "undecided: the rounding of these digits could not be settled"
+ESTIMATED = "estimated: no enclosure proves these digits"
+NO_CLOSED_FORM = "no closed form is known"
+
+
+class Cell(NamedTuple):
+    """Correctly rounded digits or an `exact` form. With no `text`, the first of the `notes` says why."""
+
+    text: str | None
+    notes: tuple[str, ...] = ()
+    exact: sp.Expr | None = None
+
+
+class Column:
+    """A formula under one choice of noise, as a function of the table's parameters `names`."""
+
+    def __init__(
+        self, formula: Formula, names: Sequence[str], noises: Mapping[str, object], digits: int, exact: bool
+    ):
+        self._digits, self._exact = digits, exact
+        self._failure: Cell | None = None
+        self.notes: tuple[str, ...] = ()
+        """What holds of every cell."""
+        try:
+            formula = formula.bind(**{name: noises[name] for name in formula.options if name in noises})
+            self._positions = [k for k, name in enumerate(names) if name in formula.parameters]
+            formula = formula._completed([names[k] for k in self._positions], {})
+        except (DomainError, PrecisionError) as error:  # the noise lacks a constant that the formula needs
+            self._failure = Cell(None, (str(error),))
+            return
+        self._expr, self._domain, self._fixed = formula._expr, formula._domain, formula._fixed
+        self._swept = [formula._symbol(names[k]) for k in self._positions]
+        symbols = [*self._swept, *self._fixed]
+        self._run = balls.column_program(self._expr, symbols)
+        self._conditions = [balls.column_program(c, symbols) for c in self._domain.among(symbols)]
+        self._outside: dict[int, Cell] = {}
+        certified = all(map(balls.is_certified, (self._expr, *self._fixed.values())))
+        self.notes = (*caveats(formula), *([] if certified else [ESTIMATED]))
+
+    def cells(self, rows: Sequence[Sequence[Value]]) -> list[Cell]:
+        """One pass of ball arithmetic settles nearly all. Thresholds, zeros and ties are done one by one."""
+        if self._failure:
+            return [self._failure] * len(rows)
+        columns = [[row[k].exact for row in rows] for k in self._positions]
+        if self._exact or not all(map(_is_plain, self._swept, columns)):
+            return [self._careful(row) for row in rows]
+        with balls.precision(precise.bits_for(self._digits) + 48):
+            try:
+                values, broken = self._pass(columns, len(rows))
+            except (DomainError, PrecisionError):
+                return [self._careful(row) for row in rows]
+            texts = [precise.ball_text(value, self._digits) for value in values]
+        return [
+            Cell(text, self.notes) if text and k not in broken else self._unusual(rows[k], broken.get(k))
+            for k, text in enumerate(texts)
+        ]
+
+    def _pass(self, columns: list[list[fmpq]], count: int) -> tuple[list[Any], dict[int, int | None]]:
+        """The values, and by row the index of the first condition that fails, or None for one in doubt."""
+        fixed = [balls.constant(value) for value in self._fixed.values()]
+        swept = [arb(c[0]) if c.count(c[0]) == count else list(map(arb, c)) for c in columns]
+        hulls = [reduce(arb.union, c) if isinstance(c, list) else c for c in swept]
+        broken: dict[int, int | None] = {}
+        for index, condition in enumerate(self._conditions):
+            if not condition(*hulls, *fixed):
+                for k, truth in enumerate(_spread(condition(*swept, *fixed), count)):
+                    if not truth:
+                        broken.setdefault(k, None if truth is None else index)
+        # A row outside the domain borrows the values of one inside, so that no function is led astray.
+        if (good := next((k for k in range(count) if k not in broken), None)) is None:
+            return [arb.nan()] * count, broken
+        for column in swept:
+            for k in broken if isinstance(column, list) else ():
+                column[k] = column[good]
+        return _spread(self._run(*swept, *fixed), count), broken
+
+    def _unusual(self, row: Sequence[Value], condition: int | None) -> Cell:
+        if condition is None:
+            return self._careful(row)
+        if condition not in self._outside:
+            self._outside[condition] = self._careful(row)
+        return self._outside[condition]
+
+    def _careful(self, row: Sequence[Value]) -> Cell:
+        point = self._fixed | {s: row[k].number for s, k in zip(self._swept, self._positions, strict=True)}
+        try:
+            self._domain.check(point)
+            if not self._exact:
+                return Cell(precise.decimal(self._expr, point, self._digits), self.notes)
+            exact = exact_value(self._expr, point)
+            if exact.has(Special, sp.nan, sp.zoo):
+                return Cell(precise.decimal(self._expr, point, self._digits), (*self.notes, NO_CLOSED_FORM))
+            exact = simplest(exact)
+            return Cell(str(exact), self.notes, exact)
+        except DomainError as error:  # the row already shows the values
+            return Cell(
+                None, (re.sub(r"^.* is (?=outside the domain)|(?<=undefined) at .*", "", str(error)),)
+            )
+        except PrecisionError:
+            return Cell(None, (UNDECIDED,))
+
+
+def _is_plain(symbol: sp.Symbol, column: list[Any]) -> bool:
+    """Whether the values are rational, and whole if they must be."""
+    return set(map(type, column)) == {fmpq} and not (symbol.is_integer and any(v.q != 1 for v in column))
+
+
+def _spread(value: Any, count: int) -> list[Any]:
+    return value if isinstance(value, list) else [value] * count

@@ -1,0 +1,208 @@
+"""Formulas swept over exact grids of parameters and over noises."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.formulas.evaluate.digits import bits_for
+from spiketheory.formulas.formula import Formula
+from spiketheory.noise.density import Noise
+from spiketheory.output.files import replacing
+from spiketheory.output.tables import formats
+from spiketheory.output.tables.columns import Cell, Column
+from spiketheory.output.tables.formats import Row
+from spiketheory.output.tables.grids import Grid, Value, split
+from spiketheory.theory.catalogue import formula
+from spiketheory.theory.defaults import NoisyFormula, refuse_both
+
+MOST_CELLS = 10**7
+_BLOCK = 512
+"""Rows that are computed together."""
+
+Quantities = str | Formula | Iterable[str | Formula]
+
+
+def table(*names: Quantities, digits: int = 15, exact: bool = False, **parameters: object) -> "Table":
+    """Sweep formulas over every combination of the parameters' values. The last parameter varies fastest.
+
+    Every digit is correctly rounded. A cell that is outside its domain, or whose rounding cannot be decided,
+    has no value and says why. A value that rests on an assumption that its noise fails is marked.
+
+    Parameters
+    ----------
+    *names
+        Names from the catalogue, or formulas. Each takes those of the parameters that it has.
+    digits
+        Significant digits. Ties round to even.
+    exact
+        Give closed forms, and digits only where there is none.
+    **parameters
+        A number, a sequence, or text such as ``"1/4,1/2"`` or ``"0:1:0.1"``. A range is exact and includes
+        its ends. `noise` and `noise_diagonal` take one noise or a sequence of them.
+
+    Examples
+    --------
+    >>> table("spiked_mean.overlap", ratio="1/4", snr="0.25:1:0.25", digits=5)
+    ratio  snr   spiked_mean.overlap
+    1/4    0.25  0
+    1/4    0.50  0
+    1/4    0.75  0.41667
+    1/4    1.00  0.60000
+    """
+    listed = [item for name in names for item in ([name] if isinstance(name, str | Formula) else name)]
+    formulas = [item if isinstance(item, Formula) else formula(str(item)) for item in listed]
+    return Table(formulas, parameters, digits, exact)
+
+
+class Table:
+    """What `table` returns. Rows are computed as they are read, and a long table keeps none.
+
+    Iterating gives a dictionary of text for each row, with None for a cell that has no value. A row with
+    something to say has the key ``notes``, which maps a formula's name to a list of remarks.
+    """
+
+    def __init__(
+        self, formulas: Sequence[Formula], parameters: Mapping[str, object], digits: int, exact: bool
+    ):
+        bits_for(digits)
+        self.digits = digits
+        self.names = [f.name or str(f.expr) for f in formulas]
+        if not formulas or len(set(self.names)) < len(formulas):
+            raise InputError("a table needs at least one formula, and each only once")
+        given = {name: value for name, value in parameters.items() if value is not None}
+        self.grids = {name: Grid(name, v) for name, v in given.items() if name not in NoisyFormula.options}
+        noises = {name: listed_noises(given[name]) for name in NoisyFormula.options if name in given}
+        self.noises = list(noises)
+        """The columns that name a noise. They come first, and then those of the `grids`."""
+
+        self._length = math.prod([*map(len, noises.values()), *(grid.size for grid in self.grids.values())])
+        if not 0 < self._length * len(formulas) <= MOST_CELLS:
+            raise InputError(f"a table has from 1 to {MOST_CELLS:,} cells")
+        known = {name for f in formulas for name in (*f.parameters, *f.options)}
+        known |= {s.name for listed in noises.values() for noise in listed for s in noise.parameters}
+        for name in given.keys() - known:
+            raise UnknownNameError.among("parameter", name, known)
+        refuse_both(noises, self.grids)
+        self._sheets = [
+            (
+                tuple(Value(noise.name, None) for noise in chosen),
+                [
+                    Column(f, list(self.grids), dict(zip(noises, chosen, strict=True)), digits, exact)
+                    for f in formulas
+                ],
+            )
+            for chosen in product(*noises.values())
+        ]
+
+    @property
+    def parameters(self) -> list[str]:
+        """The heading of each column that comes before the formulas'."""
+        return [*self.noises, *self.grids]
+
+    @property
+    def has_caveats(self) -> bool:
+        """Whether the values of some formula and noise carry a note."""
+        return any(column.notes for _, columns in self._sheets for column in columns)
+
+    def rows(self) -> Iterator[Row]:
+        """The parameters' values and the cells of each row."""
+        return iter(self._kept) if len(self) <= 4 * _BLOCK else self._computed()
+
+    @cached_property
+    def _kept(self) -> list[Row]:
+        return list(self._computed())
+
+    def _computed(self) -> Iterator[Row]:
+        for labels, columns in self._sheets:
+            points = _combinations(list(self.grids.values()))
+            while block := list(islice(points, _BLOCK)):
+                cells = zip(*(column.cells(block) for column in columns), strict=True)
+                yield from zip((labels + point for point in block) if labels else block, cells, strict=True)
+
+    def lines(self, format: str = "text") -> Iterator[str]:
+        """The lines of the table as ``text``, ``csv``, ``json``, ``markdown`` or ``latex``."""
+        format = formats.SUFFIXES.get(f".{format}", format)
+        if format not in formats.WRITERS:
+            raise UnknownNameError.among("format", format, formats.WRITERS)
+        return formats.WRITERS[format](self, self.rows())
+
+    def render(self, format: str = "text") -> str:
+        """The whole table in one of the formats of `lines`."""
+        return "\n".join(self.lines(format))
+
+    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write a file, by default in the format that its suffix names, or as text if it has none."""
+        suffix = Path(path).suffix.lower() or ".txt"
+        if not format and suffix not in formats.SUFFIXES:
+            raise InputError(
+                f"a table is not a {suffix} file: use {', '.join(formats.SUFFIXES)}, or a format"
+            )
+        lines = self.lines(format or formats.SUFFIXES[suffix])
+        with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+            file.writelines(f"{line}\n" for line in lines)
+
+    def to_pandas(self) -> Any:
+        """A data frame of floats, of `Decimal` above 15 digits, or of exact forms, with NaN for no value."""
+        try:
+            import pandas as pd
+        except ImportError:
+            raise InputError("a data frame needs pandas, which is not installed") from None
+
+        def entry(cell: Cell) -> object:
+            if cell.text is None or cell.exact is not None:
+                return math.nan if cell.text is None else cell.exact
+            return complex(cell.text.replace(" ", "")) if "j" in cell.text else number(cell.text)
+
+        number, records = Decimal if self.digits > 15 else float, []
+        for values, cells in self.rows():
+            entries = [
+                *(value.text if value.exact is None else value.rounded for value in values),
+                *map(entry, cells),
+            ]
+            records.append([*entries, formats.remarks(self.names, cells)])
+        frame = pd.DataFrame(records, columns=[*self.parameters, *self.names, "notes"])
+        return frame if frame["notes"].ne("").any() else frame.drop(columns="notes")
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        headings = [*self.parameters, *self.names]
+        for values, cells in self.rows():
+            row: dict[str, Any] = dict(zip(headings, (item[0] for item in (*values, *cells)), strict=True))
+            notes = formats.notes_by_name(self.names, cells)
+            yield row | {"notes": notes} if notes else row
+
+    def __len__(self) -> int:
+        return self._length
+
+    __str__ = render
+
+    def _preview(self, format: str) -> str:
+        more = [f"\n... and {len(self) - 100:,} more rows"] if len(self) > 100 else []
+        return "\n".join([*formats.WRITERS[format](self, islice(self.rows(), 100)), *more])
+
+    def __repr__(self) -> str:
+        return self._preview("text")
+
+    def _repr_markdown_(self) -> str:
+        return self._preview("markdown")
+
+
+def listed_noises(specs: Any) -> list[Noise]:
+    """One noise, or several: in a sequence, or in text with commas between them."""
+    if isinstance(specs, list | tuple):
+        return [noise for spec in specs for noise in listed_noises(spec)]
+    is_list = isinstance(specs, str) and not re.search(r"\son\s+[^\s[(]", specs)  # as in "x on 0,1"
+    return list(map(Noise, split(specs) if is_list else [specs]))
+
+
+def _combinations(grids: Sequence[Grid]) -> Iterator[tuple[Value, ...]]:
+    """Their product, without storing any of them."""
+    if not grids:
+        return iter([()])
+    return ((*start, value) for start in _combinations(grids[:-1]) for value in grids[-1])

@@ -1,0 +1,1 @@
+"""Exact proofs: an algebraic core, and rules of calculus that call it."""

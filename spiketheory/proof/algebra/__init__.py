@@ -1,0 +1,1 @@
+"""The trusted core: zeros and signs, decided exactly on cells of a domain. It imports no calculus."""

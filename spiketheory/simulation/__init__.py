@@ -1,0 +1,1 @@
+"""A quantity of the theory beside what random matrices show."""

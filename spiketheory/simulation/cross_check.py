@@ -1,0 +1,234 @@
+"""A law and its spikes, held against quadrature and against random matrices in one call."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from itertools import pairwise
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from spiketheory.decision.outcome import Settings, Verdict
+from spiketheory.errors import InputError, PrecisionError
+from spiketheory.formulas.evaluate.digits import evalf
+from spiketheory.matrices.sampling import free_parts
+from spiketheory.matrices.sampling.sizes import side, whole
+from spiketheory.quadrature.law_integrals import Measure, central_limit
+from spiketheory.simulation.experiment import Measurement
+from spiketheory.simulation.law_matrices import (
+    aspect_of,
+    law_experiment,
+    spike_kinds,
+    with_numbers,
+)
+from spiketheory.theory.laws import definitions
+from spiketheory.theory.laws.algebraic_curve import AlgebraicCurve
+from spiketheory.theory.laws.law import Law, SampleCovariance
+from spiketheory.theory.symbols import x
+
+TOLERANCE = 1e-9
+"""For quadrature, on quantities that are scaled to be of order one."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What a law predicts, and what a witness measured. That is NaN if its integral did not converge."""
+
+    quantity: str
+    witness: str
+    predicted: float
+    measured: float
+    tolerance: float
+
+    @property
+    def verdict(self) -> Verdict:
+        """Supported if they agree within the tolerance."""
+        if not math.isfinite(self.measured + self.tolerance):
+            return Verdict.UNDECIDED
+        return Verdict.SUPPORTED if abs(self.predicted - self.measured) <= self.tolerance else Verdict.REFUTED
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    """The comparisons of one law. It prints as a table."""
+
+    comparisons: tuple[Comparison, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst of the comparisons' verdicts."""
+        return Verdict.worst(comparison.verdict for comparison in self.comparisons)
+
+    def __repr__(self) -> str:
+        width = max(len(c.quantity) for c in self.comparisons)
+        line = f"{{:{width}}}  {{:10}}  {{:>12}}  {{:>12}}  {{:>9}}  {{}}".format
+        rows = (
+            line(
+                c.quantity,
+                c.witness,
+                f"{c.predicted:.6g}",
+                f"{c.measured:.6g}",
+                f"{c.tolerance:.2g}",
+                c.verdict,
+            )
+            for c in self.comparisons
+        )
+        return "\n".join(
+            [line("quantity", "witness", "predicted", "measured", "tolerance", "verdict"), *rows]
+        )
+
+
+def cross_check(law: Law, f: object = None, *, size: int = 400, draws: int = 20, seed: int = 0) -> CrossCheck:
+    """Hold a law against the integrals of its density, and against matrices that are built as it was.
+
+    It compares the mass, four moments, the distribution function and the Cauchy transform, and for each kind
+    of spike the threshold, and the outlier and overlap above it. For a population of atoms, `f` adds the
+    mean and variance of that linear statistic, whose simulation needs some hundreds of `draws` to be sharp.
+
+    Examples
+    --------
+    >>> law = Law.from_r_transform("z + z^2/10")
+    >>> print(cross_check(law, size=200, draws=10).verdict)
+    supported
+    """
+    checker = _Checker(law, size, whole("draws", draws, 5), Settings(seed=whole("seed", seed)))
+    statistic = [] if f is None else list(checker.statistic(f))
+    return CrossCheck(
+        (*checker.bulk(), *(c for kind in spike_kinds(law) for c in checker.spike(kind)), *statistic)
+    )
+
+
+class _Checker:
+    def __init__(self, law: Law, size: int, draws: int, settings: Settings):
+        self.law, self.settings, self.size = with_numbers(law), settings, size
+        self.experiment = partial(law_experiment, law, size=size, draws=draws)
+        self.noise = self.experiment()
+        self.mp = mpmath.mp.clone()
+        self.mp.dps = 23
+        self.mean = self._number(law.moment.exact(n=1))
+        self.spread = self.mp.sqrt(self._number(law.moment.exact(n=2) - law.moment.exact(n=1) ** 2)) or 1
+
+    def _number(self, value: sp.Expr) -> Any:
+        return self.mp.convert(evalf(value, {}, self.mp.dps))
+
+    @cached_property
+    def measure(self) -> Measure:
+        """The intervals are cut wherever the density may not be smooth."""
+        law, cuts = self.law, []
+        if isinstance(law.curve, AlgebraicCurve):
+            cuts = [self._number(point.expr) for point in law.curve.branch.singular if point.is_real]
+        ends = [tuple(map(self._number, interval)) for interval in law.support]
+        parts = [pairwise(sorted({low, high, *(c for c in cuts if low < c < high)})) for low, high in ends]
+        atoms = {self._number(point): self._number(mass) for point, mass in law.atoms.items()}
+        density = cache(lambda point: self.mp.convert(law.pdf.evalf(x=point, digits=15)))
+        return Measure(self.mp, density, [piece for part in parts for piece in part], atoms, aspect_of(law))
+
+    def _integral(self, quantity: str, predicted: Any, measure: Callable[[], Any]) -> Comparison:
+        measured = math.nan
+        with suppress(PrecisionError):
+            measured = float(measure())
+        return Comparison(
+            quantity, "quadrature", float(predicted), measured, TOLERANCE * max(1, abs(float(predicted)))
+        )
+
+    def _simulated(
+        self, quantity: str, predicted: Any, measured: Measurement, unit: Any = 1, origin: Any = 0
+    ) -> Comparison:
+        found, unit = measured.estimate(self.settings), float(unit)
+        return Comparison(
+            quantity,
+            "simulation",
+            float(predicted),
+            float(origin) + unit * found.mean,
+            unit * found.tolerance,
+        )
+
+    def _both(self, quantity: str, predicted: Any, f: Callable[[Any], Any]) -> Iterator[Comparison]:
+        """The mean of a function of the standardised eigenvalue."""
+        yield self._integral(
+            quantity, predicted, lambda: self.measure.mean(lambda y: f((y - self.mean) / self.spread))
+        )
+        mean, spread = float(self.mean), float(self.spread)
+        observed = self.noise.mean(lambda kept: f((kept["eigenvalues"] - mean) / spread).mean(axis=1))
+        yield self._simulated(quantity, predicted, observed)
+
+    def bulk(self) -> Iterator[Comparison]:
+        law, mean, spread = self.law, self.mean, self.spread
+        yield self._integral("mass", 1, lambda: self.measure.mean(lambda _: 1))
+        raw, centre = [law.moment.exact(n=k) for k in range(5)], law.moment.exact(n=1)
+        for k in range(1, 5):
+            central = sp.Add(*(math.comb(k, j) * raw[j] * (-centre) ** (k - j) for j in range(k + 1)))
+            predicted = float(central.evalf(30, maxn=60)) / spread**k
+            yield from self._both(f"standardised moment {k}", predicted, lambda y, k=k: y**k)  # type: ignore[misc]
+        g = spread * law.cauchy(z=complex(mean, spread))
+        yield from self._both("spread × Im cauchy(mean + i spread)", g.imag, lambda y: (1 / (1j - y)).imag)
+        mass = law.cdf(x=(point := float(mean + spread / math.pi)))
+        quantity = f"cdf({point:.4g})"
+        yield self._integral(quantity, mass, lambda: self.measure.mean(lambda _: 1, point))
+        yield self._simulated(
+            quantity, mass, self.noise.mean(lambda kept: (kept["eigenvalues"] <= point).mean(axis=1))
+        )
+
+    def spike(self, kind: str) -> Iterator[Comparison]:
+        spike, measure = getattr(self.law, f"{kind}_spike"), self.measure
+        threshold, edge = spike.threshold(), self._number(spike.outlier.exact(strength=0))
+        typical = {"additive": self.spread, "multiplicative": 1}.get(kind, self.mean)
+        strength = float(f"{max(2 * threshold, float(typical)):.2g}")
+        outlier, overlap = (
+            self._number(spike.outlier.exact(strength=strength)),
+            spike.overlap(strength=strength),
+        )
+        if threshold:
+            yield self._integral(f"{kind} threshold", threshold, lambda: 1 / measure.transform(kind, edge))
+            weak = self.experiment(kind, threshold / 2)
+            yield self._simulated(f"{kind} overlap at half the threshold", 0, weak.mean("overlap"))
+        strong, origin, unit = self.experiment(kind, strength), float(self.mean), float(self.spread)
+        yield self._integral(
+            f"{kind} strength for outlier {float(outlier):.4g}",
+            strength,
+            lambda: 1 / measure.transform(kind, outlier),
+        )
+        observed = strong.mean(lambda kept: (kept["outlier"] - origin) / unit)
+        yield self._simulated(f"{kind} outlier at {strength:g}", outlier, observed, unit, origin)
+        yield self._integral(
+            quantity := f"{kind} overlap at {strength:g}",
+            overlap,
+            lambda: measure.overlap(kind, outlier, strength),
+        )
+        yield self._simulated(quantity, overlap, strong.mean("overlap"))
+
+    def statistic(self, f: object) -> Iterator[Comparison]:
+        law = self.law
+        if not isinstance(law, SampleCovariance) or law.definition[1].support:
+            raise InputError("a linear statistic is checked only for a population of atoms")
+        (_, population, ratio), limit, function = law.definition, law.lss(f), definitions.function("f", f, x)
+        atoms = {float(point): float(mass) for point, mass in population.atoms.items()}
+        c, at = float(ratio), sp.lambdify(x, function + 0 * x, "numpy")
+        singular = [float(sp.solve(log.args[0], x)[0]) for log in function.atoms(sp.log) if log.has(x)]
+        ends = float(law.ppf(p=0)), law.upper_edge()
+        contours = cache(
+            lambda: central_limit(
+                at, lambda z: c * law.stieltjes(z=z) - (1 - c) / z, atoms, c, *ends, *singular
+            )
+        )
+        mean, variance = limit.mean(), limit.variance()
+        yield self._integral("mean of the statistic", mean, lambda: contours()[0])
+        yield self._integral("variance of the statistic", variance, lambda: contours()[1])
+
+        # The centring is of order size, so it needs the law of the matrices as they are.
+        counts = free_parts.counts(list(atoms.values()), self.size)
+        weights = [sp.Rational(int(count), self.size) for count in counts]
+        samples = side(self.size, "ratio", ratio, divides=True)
+        actual = Law.from_population(list(population.atoms), weights, ratio=sp.Rational(self.size, samples))
+        in_mpmath = sp.lambdify(x, function, [{"log": self.mp.log}, "mpmath"])
+        centring = float(_Checker(actual, self.size, 5, self.settings).measure.mean(in_mpmath))
+        unit = math.sqrt(variance) or 1
+
+        def observe(kept: Any) -> Any:
+            return (at(kept["eigenvalues"]) - centring + 0 * kept["eigenvalues"]).sum(axis=1) / unit
+
+        yield self._simulated("mean of the statistic", mean, self.noise.mean(observe), unit)
+        yield self._simulated("variance of the statistic", variance, self.noise.variance(observe), unit**2)

@@ -1,1 +1,0 @@
-"""Numeric kernels for what has no closed form."""

@@ -1,0 +1,1 @@
+"""Limiting spectral laws: the classical ones, and those that users define."""

@@ -1,0 +1,1 @@
+"""Thresholds, outliers and overlaps of spiked models."""

@@ -1,0 +1,1 @@
+"""Methods that look for a signal that two views share."""

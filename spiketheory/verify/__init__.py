@@ -1,1 +1,0 @@
-"""Claims, and the witnesses that decide them."""

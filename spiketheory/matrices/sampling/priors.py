@@ -50,6 +50,15 @@ class Prior:
         columns, _, rotation = np.linalg.svd(frame, full_matrices=False)
         return np.asarray(columns @ rotation)
 
+    def vectors(self, size: int, count: int, rng: Generator) -> Array:
+        """Independent directions, in rows."""
+        shape = (count, size)
+        rows = rng.standard_normal(shape) if self.kind == "spherical" else _signs(shape, rng)
+        if self.kind == "sparse":
+            rows[:, self._support(size) :] = 0
+            rows = rng.permuted(rows, axis=1)
+        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
     def _support(self, size: int) -> int:
         return max(1, round(self.share * size)) if self.kind == "sparse" else 1
 

@@ -14,12 +14,12 @@ from spiketheory.errors import InputError
 
 
 def command(
-    targets: Annotated[list[str] | None, typer.Argument(metavar="[ID | PAPER | FILE.py]...")] = None,
+    targets: Annotated[list[str] | None, typer.Argument(metavar="[ID | PAPER | FOLDER | FILE.py]...")] = None,
     thorough: Annotated[bool, typer.Option("--thorough", help="More digits, points and draws.")] = False,
     mutate: Annotated[bool, typer.Option("--mutate", help="Confirm that altered formulas fail.")] = False,
     seed: Annotated[str, typer.Option(metavar="N | fresh", help="The seed of points and draws.")] = "0",
     noise: Annotated[
-        str | None, typer.Option(metavar="SPEC", help="Check JCL's results for this noise density.")
+        str | None, typer.Option(metavar="SPEC", help="Check the papers' results for this noise density.")
     ] = None,
     time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="For each claim of a FILE.py.")] = 30,
     report: Annotated[
@@ -27,7 +27,7 @@ def command(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Check the claims of both papers, or only those named, or those of your own file."""
+    """Check the claims of all the papers, or only those named, or those of your own file or folder."""
     from rich.console import Console
     from rich.progress import Progress
 

@@ -98,14 +98,16 @@ class Witness:
 class Evidence:
     """What one witness found. `detail` records its digits, points or standard errors.
 
-    `step` counts the relations of a chain from 1.
+    `step` counts the relations of a chain from 1. A simulation's `resolution` is the least error, relative
+    to the prediction, that it would have refuted. A prediction of 0 has none.
     """
 
-    kind: Literal["exact", "ball", "quadrature", "simulation"]
+    kind: Literal["exact", "ball", "quadrature", "moments", "pencil", "simulation"]
     verdict: Verdict
     detail: str
     witness: Witness | None = None
     step: int | None = None
+    resolution: float | None = None
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,10 @@ class Claim:
         The right formula, or a `Correction`. The printed one must then be refuted, and this must hold.
     uses
         The ids of the claims that it rests on.
+    axioms
+        The ids of the axioms from which the package derives what it is held against.
+    special_case
+        If less is checked than the page says, the case that is checked. The row's scope then says so.
     """
 
     id: str
@@ -86,12 +90,14 @@ class Claim:
     axiom: bool = False
     correction: Any = None
     uses: Sequence[str] = ()
+    axioms: Sequence[str] = ()
+    special_case: str = ""
 
     def __post_init__(self) -> None:
         if isinstance(self.printed, bool) or self.printed is sp.true or self.printed is sp.false:
             raise InputError(f"{self.id}: the printed relation has already evaluated to {self.printed}")
-        if isinstance(self.uses, str):
-            raise InputError(f"{self.id}: uses= takes a list of ids")
+        if isinstance(self.uses, str) or isinstance(self.axioms, str):
+            raise InputError(f"{self.id}: uses= and axioms= take lists of ids")
         if not (self.statements or self.measurements):
             raise InputError(f"{self.id}: give derived=, quadrature= or simulation= to hold it against")
 

@@ -4,13 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from spiketheory.decision.outcome import Mutants, Outcome, Settings, Verdict
-from spiketheory.ledger.claim import Claim
-from spiketheory.ledger.sources import (
-    PAPERS,
-    rows,
-    sources,
-    sources_of,
-)
+from spiketheory.ledger.paper import Paper
+from spiketheory.ledger.sources import sources_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +24,7 @@ class Examined:
 
 
 @dataclass(frozen=True)
-class Part:
+class Statement:
     """A formula as it is printed, and its correction if it is an erratum."""
 
     title: str
@@ -38,6 +33,9 @@ class Part:
     note: str = ""
     slip: bool = False
     mutants: Mutants | None = None
+    uses: tuple[str, ...] = ()
+    axioms: tuple[str, ...] = ()
+    special_case: str = ""
 
     @property
     def asserted(self) -> Examined:
@@ -55,10 +53,30 @@ class Entry:
     """One row of a paper. Its verdict is the worst of its formulas', after their corrections."""
 
     id: str
-    paper: str
+    paper: Paper
     section: str
-    parts: tuple[Part, ...]
-    uses: tuple[str, ...]
+    parts: tuple[Statement, ...]
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The rows that it rests on."""
+        return tuple(dict.fromkeys(used for part in self.parts for used in part.uses))
+
+    @property
+    def axioms(self) -> tuple[str, ...]:
+        """The axioms from which the package derives what it is held against."""
+        return tuple(dict.fromkeys(axiom for part in self.parts for axiom in part.axioms))
+
+    @property
+    def scope(self) -> str:
+        """Whether all that the page says was checked."""
+        return "special case" if any(part.special_case for part in self.parts) else "full"
+
+    @property
+    def resolution(self) -> float | None:
+        """That of its sharpest simulation, relative to the prediction."""
+        findings = [finding for part in self.parts for finding in part.asserted.outcome.findings]
+        return min((f.resolution for f in findings if f.resolution is not None), default=None)
 
     @property
     def title(self) -> str:
@@ -73,7 +91,7 @@ class Entry:
         return list(dict.fromkeys(kind for part in self.parts for kind in part.asserted.outcome.evidence))
 
     @property
-    def errata(self) -> list[Part]:
+    def errata(self) -> list[Statement]:
         return [part for part in self.parts if part.correction]
 
     @property
@@ -122,33 +140,28 @@ class Ledger:
 
     def errata_behind(self, row: str) -> list[str]:
         """The errata that change a result on which a row rests, through `uses`. Nothing more is examined."""
-        known = {entry.id: (entry.uses, entry.changes_a_result) for entry in self.entries}
+        known: dict[str, tuple[Sequence[str], bool]] = {
+            e.id: (e.uses, e.changes_a_result) for e in self.entries
+        }
 
         def outline(row: str) -> tuple[Sequence[str], bool]:
             if row not in known:
-                claims = [claim for source in sources_of(row) for claim in rows(source)[row]]
-                known[row] = uses_of(claims), any(c.erratum and not c.erratum.slip for c in claims)
+                claims = [c for source in sources_of(row) for c in source.contents().rows.get(row, ())]
+                uses = [used for claim in claims for used in claim.uses]
+                known[row] = uses, any(c.erratum and not c.erratum.slip for c in claims)
             return known[row]
 
         return [used for used in _reachable(row, lambda row: outline(row)[0]) if outline(used)[1]]
 
     def resting_on(self, row: str) -> list[str]:
-        """The rows that rest on this one, through `uses`. Only files that spell an id are loaded."""
-        of_a_paper = any(entry.id == row and entry.paper in PAPERS for entry in self.entries)
-        texts = {source: source.path.read_text("utf-8") for source in sources()} if of_a_paper else {}
-
-        def users(used: str) -> Iterable[str]:
-            uses = [(entry.id, entry.uses) for entry in self.entries]
-            for source in (source for source, text in texts.items() if f'"{used}"' in text):
-                uses += [(name, uses_of(claims)) for name, claims in rows(source).items()]
-            return dict.fromkeys(name for name, own in uses if used in own)
-
-        return _reachable(row, users)
-
-
-def uses_of(claims: Iterable[Claim]) -> tuple[str, ...]:
-    """The rows that these claims use, each once."""
-    return tuple(dict.fromkeys(used for claim in claims for used in claim.uses))
+        """The rows of this run and of the row's own paper that rest on it, through `uses`."""
+        uses = [(entry.id, used) for entry in self.entries for used in entry.uses]
+        for folder in {source.folder for source in sources_of(row) if source.folder}:
+            claims = [
+                c for source in folder.sources() for own in source.contents().rows.values() for c in own
+            ]
+            uses += [(claim.id, used) for claim in claims for used in claim.uses]
+        return _reachable(row, lambda row: dict.fromkeys(user for user, used in uses if used == row))
 
 
 def _total(counts: Iterable[Mutants | None]) -> Mutants | None:

@@ -1,6 +1,6 @@
 """Examines the claims of the derivations or of a user's file, row by row. No verdict is ever stored."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib import import_module
 from itertools import islice
@@ -13,17 +13,10 @@ from spiketheory.errors import InputError, SpikeTheoryError, UnknownNameError
 from spiketheory.ledger.checking import valid_limit
 from spiketheory.ledger.claim import Claim
 from spiketheory.ledger.display import plain, typeset
-from spiketheory.ledger.entries import Entry, Examined, Ledger, Part, uses_of
+from spiketheory.ledger.entries import Entry, Examined, Ledger, Statement
 from spiketheory.ledger.mutation import suggestion, try_mutants
-from spiketheory.ledger.sources import (
-    PAPERS,
-    Source,
-    contents,
-    section_order,
-    select,
-    sources_of,
-    spelled_ids,
-)
+from spiketheory.ledger.paper import Paper
+from spiketheory.ledger.sources import Contents, Source, derivations, indexed_ids, select, sources_of
 from spiketheory.ledger.witnesses import examine
 
 MOST_WORKERS = 4
@@ -40,16 +33,17 @@ def run_ledger(
     time_limit: float = 30,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Ledger:
-    """Examines the claims that `targets` name: ids, papers (jcl, srn, extensions) or files. By default, all.
+    """Examines the claims that `targets` name: ids, papers, folders or files. By default, all the papers.
 
     Parameters
     ----------
     targets
         A file is Python, and is run. Its claims are its module-level `Claim` objects, alone or in lists.
+        A folder of such files is one paper, which its `Paper` record describes.
     mutate
         Also try the mutants of each formula that holds.
     noise
-        Examine JCL's results for this density, and only such other claims as `targets` name.
+        Examine the papers' results for this density, and only such other claims as `targets` name.
     time_limit
         In seconds, for the algebra and quadrature of each claim of a file. The derivations need none.
 
@@ -59,28 +53,22 @@ def run_ledger(
     [('jcl:4.11', 'proved')]
     """
     limited = replace(settings, seconds=valid_limit(time_limit))
-    jobs = select([str(target) for target in targets] or (PAPERS if noise is None else ()))
-    for_noise = [] if noise is None else [_examine_noise(noise, settings, mutate)]
-    heaviest_first = sorted(jobs, key=lambda source: -source.weight) if len(jobs) > 1 else list(jobs)
+    jobs = select([str(target) for target in targets] or (list(derivations()) if noise is None else ()))
+    for_noise = [] if noise is None else _examine_noise(noise, settings, mutate)
+    longest_first = sorted(jobs, key=lambda source: -source.path.stat().st_size)
     tasks = [
-        (source, jobs[source], settings if source.module else limited, mutate) for source in heaviest_first
+        (source, jobs[source], settings if source.built_in else limited, mutate) for source in longest_first
     ]
     examined: dict[Source, Ledger] = {}
     progress(0, len(jobs))
     for source, part in _in_parallel(tasks):
         examined[source] = part
         progress(len(examined), len(jobs))
+    filled = {source.folder or source for source, part in examined.items() if part.entries or part.unchecked}
+    for empty in (source.folder or source for source in jobs if (source.folder or source) not in filled):
+        raise InputError(f"{empty.path} holds no module-level Claim")
 
-    def place(source: Source) -> tuple[Any, ...]:
-        if not source.module:
-            return (len(PAPERS),)
-        first = [
-            (*section_order(e.section), [n.zfill(4) for n in e.id.split(".")])
-            for e in examined[source].entries
-        ]
-        return PAPERS.index(source.paper), first[:1]
-
-    parts = [*(examined[source] for source in sorted(jobs, key=place)), *for_noise]
+    parts = [*(examined[source] for source in jobs), *for_noise]
     entries = _joined(entry for part in parts for entry in part.entries)
     ledger = Ledger(entries, {row: why for part in parts for row, why in part.unchecked.items()}, settings)
     _check_uses(
@@ -93,9 +81,8 @@ def _joined(entries: Iterable[Entry]) -> list[Entry]:
     """One entry for each row, though its formulas may lie in several files."""
     found: dict[tuple[str, str], Entry] = {}
     for entry in entries:
-        first = found.get(key := (entry.paper, entry.id), replace(entry, parts=()))
-        uses = tuple(dict.fromkeys([*first.uses, *entry.uses]))
-        found[key] = replace(first, parts=first.parts + entry.parts, uses=uses)
+        first = found.get(key := (entry.paper.name, entry.id), replace(entry, parts=()))
+        found[key] = replace(first, parts=first.parts + entry.parts)
     return list(found.values())
 
 
@@ -112,51 +99,50 @@ def _in_parallel(tasks: list[tuple[Any, ...]]) -> Iterable[tuple[Source, Ledger]
 def _check_uses(ledger: Ledger, entries: Iterable[Entry]) -> None:
     known = {*(entry.id for entry in ledger.entries), *ledger.unchecked}
     for entry in entries:
-        for used in entry.uses:
+        for used in (*entry.uses, *entry.axioms):
             if used not in known and not sources_of(used):
-                error = UnknownNameError.among("claim", used, [*known, *spelled_ids()])
+                error = UnknownNameError.among("claim", used, [*known, *indexed_ids()])
                 raise UnknownNameError(f"{entry.id} uses an {error}")
 
 
 def _examine_file(
     source: Source, wanted: frozenset[str] | None, settings: Settings, mutate: bool
 ) -> tuple[Source, Ledger]:
-    names = source.load()
-    claims, unchecked = contents(names)
-    if not claims and not unchecked:
-        raise InputError(f"{source.path} holds no module-level Claim")
-    section = (names.get("__doc__") or source.path.stem).partition("\n")[0].rstrip(".")
-    chosen = [claim for claim in claims if wanted is None or claim.id in wanted]
-    skipped = {row: reason for row, reason in unchecked.items() if wanted is None or row in wanted}
-    return source, Ledger(_entries(chosen, source.paper, section, settings, mutate), skipped)
+    found, section = source.contents(), source.paper.section_of(source.name)
+    chosen = Contents(
+        section.title if section else found.heading,
+        {row: claims for row, claims in found.rows.items() if wanted is None or row in wanted},
+        {row: reason for row, reason in found.unchecked.items() if wanted is None or row in wanted},
+    )
+    return source, _examine_rows(chosen, source.paper, settings, mutate)
 
 
-def _examine_noise(spec: Any, settings: Settings, mutate: bool) -> Ledger:
+def _examine_noise(spec: Any, settings: Settings, mutate: bool) -> list[Ledger]:
     from spiketheory.noise.density import Noise
 
     noise = spec if isinstance(spec, Noise) else Noise(spec)
-    claims, unchecked = contents(
-        {"all": import_module("spiketheory.derivations.jcl._any_noise").claims_for(noise)}
-    )
-    return Ledger(_entries(claims, "jcl", f"JCL for the noise {noise.name}", settings, mutate), unchecked)
+    heading = f"For the noise {noise.name}"
+    return [
+        _examine_rows(Contents.among(heading, paper.for_noise(noise)), paper, settings, mutate)
+        for folder in derivations().values()
+        if (paper := folder.paper).for_noise
+    ]
 
 
-def _entries(
-    claims: Sequence[Claim], paper: str, section: str, settings: Settings, mutate: bool
-) -> list[Entry]:
+def _examine_rows(contents: Contents, paper: Paper, settings: Settings, mutate: bool) -> Ledger:
     from threadpoolctl import threadpool_limits
 
-    if any(claim.measurements for claim in claims):
+    if any(claim.measurements for claims in contents.rows.values() for claim in claims):
         import_module("scipy.linalg")  # the limit reaches only the libraries that are loaded
-    by_row = {row: [c for c in claims if c.id == row] for row in dict.fromkeys(claim.id for claim in claims)}
     with threadpool_limits(1):  # the matrices are small, and the draws then depend on the seed alone
-        return [
-            Entry(row, paper, section, tuple(_part(claim, settings, mutate) for claim in own), uses_of(own))
-            for row, own in by_row.items()
+        entries = [
+            Entry(row, paper, contents.heading, tuple(_part(claim, settings, mutate) for claim in claims))
+            for row, claims in contents.rows.items()
         ]
+    return Ledger(entries, dict(contents.unchecked))
 
 
-def _part(claim: Claim, settings: Settings, mutate: bool) -> Part:
+def _part(claim: Claim, settings: Settings, mutate: bool) -> Statement:
     try:
         asserted, mutants = claim.corrected(), None
         outcome = examine(asserted, settings)
@@ -168,10 +154,18 @@ def _part(claim: Claim, settings: Settings, mutate: bool) -> Part:
             mutants = (
                 settings.patiently(4, try_mutants, asserted, replace(settings, seconds=None)) or unfinished
             )
+        own = Statement(
+            claim.title,
+            _examined(asserted, outcome),
+            mutants=mutants,
+            uses=tuple(claim.uses),
+            axioms=tuple(claim.axioms),
+            special_case=claim.special_case,
+        )
         if (erratum := claim.erratum) is None:
-            return Part(claim.title, _examined(claim, outcome), mutants=mutants)
+            return own
         printed = _examined(claim, examine(claim, settings))
-        return Part(claim.title, printed, _examined(asserted, outcome), erratum.note, erratum.slip, mutants)
+        return replace(own, printed=printed, correction=own.printed, note=erratum.note, slip=erratum.slip)
     except SpikeTheoryError as error:
         raise InputError(f"{claim.id}: {error}") from error
     except Exception as error:

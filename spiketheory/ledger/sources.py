@@ -1,121 +1,188 @@
-"""Where claims come from: the files of the derivations, a user's own file, or a noise."""
+"""Where claims come from: the folders of the derivations, and a user's own folder or file."""
 
-import pkgutil
-import re
 import runpy
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from importlib import import_module
-from itertools import islice
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.ledger.claim import Claim, Unchecked
+from spiketheory.ledger.paper import Paper
 
-PAPERS = ("jcl", "srn", "extensions")
-_ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"]
+_DERIVATIONS = "spiketheory.derivations"
+_USERS_PACKAGE = "_spiketheory_paper"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a file holds: a heading, the claims of each row, and the reason for each unchecked row."""
+
+    heading: str
+    rows: Mapping[str, Sequence[Claim]]
+    unchecked: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def among(cls, heading: str, values: Sequence[Any]) -> "Contents":
+        """From the `Claim` and `Unchecked` objects among some values, also those in lists and dicts."""
+        found: dict[int, Any] = {}
+
+        def collect(value: Any) -> None:
+            if id(value) not in found:
+                found[id(value)] = value
+                if isinstance(value, dict | list | tuple):
+                    for item in value.values() if isinstance(value, dict) else value:
+                        collect(item)
+
+        collect(values)
+        rows: dict[str, list[Claim]] = {}
+        for claim in (item for item in found.values() if isinstance(item, Claim)):
+            rows.setdefault(claim.id, []).append(claim)
+        skipped = [item for item in found.values() if isinstance(item, Unchecked)]
+        return cls(heading, rows, {row: item.reason for item in skipped for row in item.ids.split()})
+
+    @property
+    def ids(self) -> set[str]:
+        """Of all its rows, checked or not."""
+        return {*self.rows, *self.unchecked}
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The folder of a paper: one that is `built_in` to the derivations, or a user's."""
+
+    path: Path
+    built_in: bool = False
+
+    @cached_property
+    def paper(self) -> Paper:
+        """Its record, or a plain one if it has none."""
+        record = self.names().get("paper")
+        return record if isinstance(record, Paper) else Paper(self.path.name)
+
+    def sources(self) -> list["Source"]:
+        """Its files of claims, in the order of their names."""
+
+        def files(folder: Path) -> Iterator[Path]:
+            for path in sorted(folder.glob("[!_.]*")):
+                if path.suffix == ".py":
+                    yield path
+                elif (path / "__init__.py").is_file():
+                    yield from files(path)
+
+        return [Source(path, self) for path in files(self.path)]
+
+    def names(self, *module: str) -> dict[str, Any]:
+        """Those that one of its modules defines. A user's folder is run afresh, since it may have changed."""
+        if self.built_in:
+            return vars(import_module(".".join([_DERIVATIONS, self.path.name, *module])))
+        spec = ModuleSpec(_USERS_PACKAGE, None)
+        if (record := self.path / "__init__.py").is_file():
+            spec = spec_from_file_location(_USERS_PACKAGE, record) or spec
+        spec.submodule_search_locations = [str(self.path)]
+        with _running(self.path.joinpath(*module).with_suffix(".py") if module else record, self.path):
+            sys.modules[_USERS_PACKAGE] = package = module_from_spec(spec)
+            if spec.loader:
+                spec.loader.exec_module(package)
+            return vars(import_module(".".join([_USERS_PACKAGE, *module])))
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file of claims: a module of the derivations, or (with no `module`) a user's own."""
+    """A file of claims, in the folder of a paper or by itself."""
 
     path: Path
-    module: str | None = None
+    folder: Folder | None = None
 
     @property
-    def paper(self) -> str:
-        return self.module.split(".")[2] if self.module else self.path.name
+    def built_in(self) -> bool:
+        """Whether it is one of the package's own derivations."""
+        return self.folder is not None and self.folder.built_in
 
     @property
-    def weight(self) -> int:
-        """A guess at the time that it takes, from its text."""
-        text = self.path.read_text("utf-8")
-        return len(text) + 1500 * len(re.findall(r"simulation=|quadrature=|Integral|Sum\(", text))
+    def paper(self) -> Paper:
+        """The record of its folder, or a plain one for a file by itself."""
+        return self.folder.paper if self.folder else Paper(self.path.name)
 
-    def load(self) -> dict[str, Any]:
-        """Runs the file, and returns its names. A user's file can import those beside it."""
-        if self.module:
-            return vars(import_module(self.module))
-        sys.path.insert(0, folder := str(self.path.resolve().parent))
-        try:
-            return runpy.run_path(str(self.path))
-        except (Exception, SystemExit) as error:
-            lines = [n for at, n in walk_tb(error.__traceback__) if at.f_code.co_filename == str(self.path)]
-            place = f" (line {lines[-1]})" if lines else ""
-            raise InputError(f"{self.path} failed: {type(error).__name__}: {error}{place}") from error
-        finally:
-            sys.path.remove(folder)
+    @property
+    def name(self) -> str:
+        """As the paper's sections list it."""
+        top = self.folder.path if self.folder else self.path.parent
+        return self.path.relative_to(top).with_suffix("").as_posix()
+
+    def contents(self) -> Contents:
+        """Runs the file, and holds its rows against the paper's index."""
+        if self.folder:
+            names = self.folder.names(*self.name.split("/"))
+        else:
+            with _running(self.path, self.path.resolve().parent):
+                names = runpy.run_path(str(self.path))
+        heading = (names.get("__doc__") or self.path.stem).strip().partition("\n")[0].rstrip(".")
+        found = Contents.among(heading, [value for name, value in names.items() if not name.startswith("__")])
+        if (listed := self.paper.rows_of(self.name)) is not None and listed != found.ids:
+            rows = ", ".join(sorted(listed ^ found.ids))
+            raise InputError(f"{self.path} and the sections of {self.paper.name} disagree about {rows}")
+        return found
+
+    def holds(self, row: str) -> bool:
+        """Whether it has this row. The file is run only if the paper's index does not list it."""
+        listed = self.paper.rows_of(self.name)
+        return row in (self.contents().ids if listed is None else listed)
 
 
-def sources(prefix: str = "") -> Iterator[Source]:
-    """The files of the papers whose ids have this prefix. One with a leading underscore serves the others."""
-    for paper in (paper for paper in PAPERS if paper.startswith(prefix)):
-        package = import_module(f"spiketheory.derivations.{paper}")
-        for module in pkgutil.iter_modules(package.__path__):
-            if not module.name.startswith("_"):
-                yield Source(
-                    Path(package.__path__[0], f"{module.name}.py"), f"{package.__name__}.{module.name}"
-                )
-
-
-def contents(names: Mapping[str, Any]) -> tuple[list[Claim], dict[str, str]]:
-    """The claims among a file's names, also in lists and dicts, and the reason for each unchecked row."""
-    found: dict[int, Any] = {}
-
-    def collect(value: Any) -> None:
-        if id(value) not in found:
-            found[id(value)] = value
-            for item in (
-                value.values()
-                if isinstance(value, dict)
-                else value
-                if isinstance(value, list | tuple)
-                else ()
-            ):
-                collect(item)
-
-    collect([value for name, value in names.items() if not name.startswith("__")])
-    skipped = [item for item in found.values() if isinstance(item, Unchecked)]
-    claims = [item for item in found.values() if isinstance(item, Claim)]
-    return claims, {row: item.reason for item in skipped for row in item.ids.split()}
+@contextmanager
+def _running(path: Path, folder: Path) -> Iterator[None]:
+    """While a user's file runs, it can import those beside it. Whatever it raises is bad input."""
+    sys.path.insert(0, str(folder))
+    caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        lines = [n for at, n in walk_tb(error.__traceback__) if at.f_code.co_filename == str(path)]
+        place = f" (line {lines[-1]})" if lines else ""
+        raise InputError(f"{path} failed: {type(error).__name__}: {error}{place}") from error
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = caching
+        for name in [name for name in sys.modules if name.partition(".")[0] == _USERS_PACKAGE]:
+            del sys.modules[name]
 
 
 @cache
-def rows(source: Source) -> dict[str, list[Claim]]:
-    """The claims of each row of a file of the derivations. An unchecked row has none."""
-    claims, unchecked = contents(source.load())
-    return {row: [c for c in claims if c.id == row] for row in (*(c.id for c in claims), *unchecked)}
-
-
-def spelled_ids() -> set[str]:
-    """The ids that the files spell out: enough for a suggestion, and no file has to run."""
-    texts = (source.path.read_text("utf-8") for source in sources())
-    return {row for text in texts for row in re.findall(r'"((?:jcl|srn|ext):[\w.-]+)"', text)}
+def derivations() -> dict[str, Folder]:
+    """The package's own papers, in order, by the names of their folders."""
+    top = Path(import_module(_DERIVATIONS).__path__[0])
+    folders = [Folder(path, built_in=True) for path in sorted(top.glob("[!_.]*")) if any(path.glob("*.py"))]
+    return {folder.path.name: folder for folder in sorted(folders, key=lambda folder: folder.paper.order)}
 
 
 def sources_of(row: str) -> list[Source]:
-    """The files that hold a row. Reading is far quicker than running, so their text says which to run."""
-    paper, _, label = row.partition(":")
-    texts = {s: re.sub(r"uses=\[[^]]*]", "", s.path.read_text("utf-8")) for s in sources(paper)}
-    if spelled := [source for source, text in texts.items() if f'"{row}"' in text and row in rows(source)]:
-        return spelled
-    clues = (row, f'"{label.split("-")[0]}"', f'f"{paper}:')
-    lacks = {source: [clue not in text for clue in clues] for source, text in texts.items() if label}
-    likely = sorted((source for source in lacks if not all(lacks[source])), key=lacks.__getitem__)
-    return list(islice((source for source in likely if row in rows(source)), 1))
+    """The files of the derivations that hold a row."""
+    prefix = row.partition(":")[0]
+    folders = [folder for folder in derivations().values() if folder.paper.prefix == prefix]
+    folders = folders or [folder for folder in derivations().values() if not folder.paper.prefix]
+    return [source for folder in folders for source in folder.sources() if source.holds(row)]
+
+
+def indexed_ids() -> set[str]:
+    """The ids that the papers' sections list: enough for a suggestion, and no file has to run."""
+    sources = [source for folder in derivations().values() for source in folder.sources()]
+    return {row for source in sources for row in source.paper.rows_of(source.name) or ()}
 
 
 def select(targets: Sequence[str]) -> dict[Source, frozenset[str] | None]:
-    """For each file to run, the ids wanted of it, or None for all."""
+    """For each file to run, the ids wanted of it, or None for all. The derivations come first, in order."""
     jobs: dict[Source, frozenset[str] | None] = {}
     for target in targets:
-        if target in PAPERS:
-            jobs |= {source: None for source in sources() if source.paper == target}
+        if target in derivations():
+            jobs |= dict.fromkeys(derivations()[target].sources())
         elif target.endswith(".py"):
             if not Path(target).is_file():
                 raise InputError(f"there is no file {target}")
@@ -124,16 +191,11 @@ def select(targets: Sequence[str]) -> dict[Source, frozenset[str] | None]:
             for source in found:
                 wanted = jobs.get(source, frozenset())
                 jobs[source] = None if wanted is None else wanted | {target}
+        elif target and Path(target).is_dir():
+            if not (files := Folder(Path(target).resolve()).sources()):
+                raise InputError(f"the folder {target} holds no Python file of claims")
+            jobs |= dict.fromkeys(files)
         else:
-            raise UnknownNameError.among("claim", target, [*PAPERS, *spelled_ids()])
-    return jobs
-
-
-def section_order(section: str) -> tuple[Any, ...]:
-    """Sorts headings such as "JCL 4: ...", "JCL Appendix B.1: ..." and "SRN III C: ..." by section."""
-    _, *words = re.findall(r"[A-Za-z]+|\d+", section.partition(":")[0]) or [""]
-    if appendix := any(word.startswith("Append") for word in words[:1]):
-        words = words[1:]
-    elif words and words[0] in _ROMAN:
-        words[0] = str(_ROMAN.index(words[0]) + 1)
-    return not words, appendix, [word.zfill(4) for word in words]
+            raise UnknownNameError.among("claim", target, [*derivations(), *indexed_ids()])
+    own = [source for folder in derivations().values() for source in folder.sources() if source in jobs]
+    return {source: jobs[source] for source in (*own, *jobs)}

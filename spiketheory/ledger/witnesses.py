@@ -156,8 +156,10 @@ def _by_simulation(formula: sp.Expr, measurement: Measurement, settings: Setting
     distance = abs(predicted - estimate.mean)
     detail = f"{measurement.label}: {measured} in {estimate.draws} draws, predicted {shown}"
     if distance <= estimate.tolerance:  # any prediction that is further than their sum from this one fails
+        least = estimate.tolerance + distance
+        relative = least / abs(predicted) if predicted else None
         return Evidence(
-            "simulation", Verdict.SUPPORTED, f"{detail}, resolution {estimate.tolerance + distance:.2g}"
+            "simulation", Verdict.SUPPORTED, f"{detail}, resolution {least:.2g}", resolution=relative
         )
     witness = Witness.at(point, shown, f"simulated {measured}")
     return Evidence("simulation", Verdict.REFUTED, f"{detail}, margin {estimate.tolerance:.2g}", witness)

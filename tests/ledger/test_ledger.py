@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-from spiketheory.ledger.entries import Entry, Ledger
-
 ROOT = Path(__file__).parents[2]
 
 ROWS = {"jcl": 373, "srn": 87}
@@ -14,7 +12,7 @@ CHANGE_A_RESULT = (
 )
 
 
-def test_both_papers_verify_and_the_errata_page_is_current(cli, tmp_path):
+def test_all_papers_verify_and_the_errata_page_is_current(cli, tmp_path):
     run = cli("verify", "--json", "--report", tmp_path / "errata.md")
     ledger = json.loads(run.out)
     claims = {claim["id"]: claim for claim in ledger["claims"]}
@@ -23,15 +21,11 @@ def test_both_papers_verify_and_the_errata_page_is_current(cli, tmp_path):
 
     rows = [row["id"] for row in ledger["claims"] + ledger["unchecked"]]
     assert len(rows) == len(set(rows))
-    assert {paper: sum(row.startswith(paper) for row in rows) for paper in ROWS} == ROWS
-    assert all("definition" in row["reason"] or "bound" in row["reason"] for row in ledger["unchecked"])
+    assert {paper: sum(row.startswith(f"{paper}:") for row in rows) for paper in ROWS} == ROWS
+    reasons = [row["reason"] for row in ledger["unchecked"] if row["id"].partition(":")[0] in ROWS]
+    assert all("definition" in reason or "bound" in reason for reason in reasons)
     assert [row for row in CHANGE_A_RESULT.split() if not claims[row]["erratum"]] == []
     assert [
         row for row, c in claims.items() if "simulation" in c["evidence"] and c["verdict"] == "proved"
     ] == []
     assert (tmp_path / "errata.md").read_text("utf-8") == (ROOT / "docs/errata.md").read_text("utf-8")
-
-    # `show` finds what rests on an erratum from the files' text, so each use must be spelled out there.
-    outline = Ledger([Entry(row, "jcl", "", (), ()) for row in claims])
-    for used in {used for claim in claims.values() for used in claim["uses"]} & claims.keys():
-        assert {row for row in claims if used in claims[row]["uses"]} <= set(outline.resting_on(used)), used

@@ -6,7 +6,6 @@ import sympy as sp
 
 import spiketheory as st
 from spiketheory.errors import InputError
-from spiketheory.ledger.sources import rows, sources, sources_of
 
 
 @pytest.mark.parametrize(
@@ -56,7 +55,3 @@ def test_a_correlation_matrix_is_not_a_wigner_matrix():
 def test_a_mistyped_id_gets_a_suggestion(cli, typed):
     run = cli("verify", typed)
     assert run.status == 2 and "did you mean 'jcl" in run.err
-
-
-def test_every_row_is_found_from_the_text_of_its_file():
-    assert [row for source in sources() for row in rows(source) if not sources_of(row)] == []

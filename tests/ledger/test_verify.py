@@ -61,7 +61,7 @@ def test_simulation_alone_rejects_the_printed_overlap_of_theorem_3_5(cli):
 @pytest.mark.parametrize(
     ("file", "old", "new", "row"),
     [
-        ("derivations/jcl/tests_wigner.py", "(4 / w2 - 2) * omega", "(4 / w2 + 2) * omega", "jcl:4.11"),
+        ("derivations/jcl/4b_tests_wigner.py", "(4 / w2 - 2) * omega", "(4 / w2 + 2) * omega", "jcl:4.11"),
         ("spiketheory/theory/axioms.py", "{2: w2 - 2, 4:", "{2: w2 + 2, 4:", "jcl:4.10"),
         ("spiketheory/theory/axioms.py", "(1 + 1 / law.t)", "(1 - 1 / law.t)", "srn:B2"),
     ],

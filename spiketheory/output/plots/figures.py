@@ -5,15 +5,17 @@ import os
 from matplotlib.figure import Figure
 
 from spiketheory.errors import UnknownNameError
+from spiketheory.ledger.sources import Folder, derivations
 from spiketheory.matrices.sampling.sizes import whole
-from spiketheory.output.plots import figures_jcl, figures_srn
 from spiketheory.output.plots.style import Sheet, paper_style, plot_file
 
-FIGURES = {
-    f"{paper}:{number}": getattr(module, f"figure_{number}")
-    for paper, module in (("jcl", figures_jcl), ("srn", figures_srn))
-    for number in range(1, 8)
-} | {"ext:methods": figures_srn.five_methods}
+
+def figures() -> dict[str, tuple[Folder, int | str]]:
+    """The folder and the label of each figure that a paper's record lists."""
+    folders = derivations().values()
+    return {
+        folder.paper.id_of(label): (folder, label) for folder in folders for label in folder.paper.figures
+    }
 
 
 def figure(
@@ -24,8 +26,7 @@ def figure(
     Parameters
     ----------
     id
-        ``"jcl:1"`` to ``"jcl:7"``, ``"srn:1"`` to ``"srn:7"``, or ``"ext:methods"``, the phase diagram of all
-        five methods for two views.
+        The paper's prefix and the figure's number, with a colon between them.
     output
         A .png, .pdf or .svg file to write it to.
     full
@@ -38,12 +39,13 @@ def figure(
     >>> [line.get_label() for line in figure("srn:6").axes[0].lines[:2]]
     ['cross', 'joint']
     """
-    if str(id) not in FIGURES:
-        raise UnknownNameError.among("figure", str(id), FIGURES)
+    if str(id) not in figures():
+        raise UnknownNameError.among("figure", str(id), figures())
     if output is not None:
         with plot_file(output) as draft:
             (sheet := figure(id, full=full, seed=seed)).savefig(draft)
         return sheet
+    folder, label = figures()[id]
     with paper_style():
-        FIGURES[id](sheet := Sheet(), full, whole("seed", seed))
+        folder.names("_figures")[f"figure_{label}"](sheet := Sheet(), full, whole("seed", seed))
     return sheet

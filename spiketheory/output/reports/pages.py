@@ -39,8 +39,10 @@ def write_report(ledger: Ledger, path: str | os.PathLike[str]) -> None:
     errata = [(entry, part) for entry in ledger.entries for part in entry.errata]
     page = templates.get_template("errata.md" if Path(path).suffix == ".md" else "report.html").render(
         ledger=ledger,
+        papers={entry.paper.name: entry.paper for entry in ledger.entries}.values(),
         sections=[
-            (section, list(entries)) for section, entries in groupby(ledger.entries, lambda e: e.section)
+            (section, list(entries))
+            for section, entries in groupby(ledger.entries, lambda e: f"{e.paper.name}: {e.section}")
         ],
         errata={
             slip: [(entry, part) for entry, part in errata if part.slip == slip] for slip in (False, True)

@@ -1,6 +1,5 @@
 """The ledger and single formulas, as terminal text and as JSON."""
 
-import re
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -13,7 +12,7 @@ from spiketheory.decision.outcome import Verdict
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.notation import latex
-from spiketheory.ledger.entries import Entry, Examined, Ledger, Part
+from spiketheory.ledger.entries import Entry, Examined, Ledger, Statement
 
 _COLOURS = {"proved": "green", "supported": "cyan", "undecided": "yellow", "refuted": "red"}
 FEW = 12
@@ -29,6 +28,9 @@ def as_json(ledger: Ledger) -> dict[str, Any]:
             "evidence": entry.evidence,
             "erratum": bool(entry.errata),
             "title": entry.title,
+            "scope": entry.scope,
+            "axioms": entry.axioms,
+            "resolution": entry.resolution,
             "uses": entry.uses,
             "formulas": [_part_json(part) for part in entry.parts],
         }
@@ -40,7 +42,7 @@ def as_json(ledger: Ledger) -> dict[str, Any]:
     }
 
 
-def _part_json(part: Part) -> dict[str, Any]:
+def _part_json(part: Statement) -> dict[str, Any]:
     def examined(formula: Examined) -> dict[str, Any]:
         findings = [asdict(finding) for finding in formula.outcome.findings]
         return {
@@ -100,7 +102,7 @@ def print_entry(entry: Entry, ledger: Ledger) -> None:
     for part in entry.parts:
         if len(entry.parts) > 1:
             console.print(f"\n{part.title}")
-        fields = _fields("printed", part.printed)
+        fields = [*_fields("printed", part.printed), ("special case", part.special_case)]
         if part.correction:
             fields += [("why", part.note), *_fields("correction", part.correction)]
         if part.is_false_erratum:
@@ -108,6 +110,7 @@ def print_entry(entry: Entry, ledger: Ledger) -> None:
         _print_fields(console, fields)
     links = {
         "uses": entry.uses,
+        "axioms": entry.axioms,
         "rests on errata": ledger.errata_behind(entry.id),
         "affects": ledger.resting_on(entry.id) if entry.changes_a_result else (),
     }
@@ -150,9 +153,8 @@ def _counts(ledger: Ledger) -> Table:
 
 
 def _chapter(entry: Entry) -> str:
-    """The paper and its top-level section, such as "JCL Appendix B"."""
-    chapter = re.match(r"Beyond \w+|(JCL|SRN) (Appendix \w|III|[^:]+)", entry.section)
-    return chapter.group() if chapter else entry.section
+    """The paper and its top-level section, such as "JCL A Examples"."""
+    return f"{entry.paper.name} {entry.section}"
 
 
 def _fields(label: str, formula: Examined) -> list[tuple[str, str]]:
@@ -165,7 +167,7 @@ def _fields(label: str, formula: Examined) -> list[tuple[str, str]]:
     return [*fields, ("hint", formula.outcome.suggestion or "")]
 
 
-def _erratum_fields(part: Part) -> list[tuple[str, str]]:
+def _erratum_fields(part: Statement) -> list[tuple[str, str]]:
     printed, corrected = part.printed, part.asserted
     where = f", where {corrected.domain}" if corrected.domain != printed.domain else ""
     right = (corrected.text if corrected.text != printed.text else "the same") + where

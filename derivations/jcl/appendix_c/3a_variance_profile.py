@@ -8,8 +8,8 @@ from sympy import Rational, Symbol
 
 from spiketheory import Claim
 
+from .._notation import F, G, d, k, lam
 from ._interpolations import COLUMNS, RANK, ROWS, THETA, Z, experiment, form, frame, inverse
-from ._notation import F, G, d, k, lam
 from ._resolvents import M, N, dsigma, frak_s, s, transforms, z
 from ._sech import sech, shifted
 

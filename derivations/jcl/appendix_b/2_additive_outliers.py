@@ -5,8 +5,8 @@ from sympy import Gt, Identity, Matrix, MatrixSymbol, Symbol, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from ._appendix_b import M, N, companion, outside, s, semicircle, stieltjes, transforms, z
-from ._notation import d, lam
+from .._notation import d, lam
+from ._letters import M, N, companion, outside, s, semicircle, stieltjes, transforms, z
 
 k = Symbol("k", integer=True, positive=True)
 W, U, root = st.Symmetric("W", M, M), MatrixSymbol("U", M, k), st.Diagonal("Lambda_half", k, k)

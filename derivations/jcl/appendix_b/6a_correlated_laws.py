@@ -8,7 +8,8 @@ from sympy import Expr, Identity, MatrixSymbol, S, sqrt
 
 from spiketheory import Claim, Correction, Experiment, Measurement
 
-from ._appendix_b import (
+from .._notation import TRANSCRIPTION, d
+from ._letters import (
     E_q,
     M,
     N,
@@ -29,7 +30,6 @@ from ._appendix_b import (
     w_AB,
     z,
 )
-from ._notation import TRANSCRIPTION, d
 
 
 def diagonal_and_rest(name: str, matrix: Any) -> Record:

@@ -9,8 +9,9 @@ from sympy import Derivative, I, KroneckerDelta, Matrix, MatrixSymbol, Rational,
 import spiketheory as st
 from spiketheory import Claim, Experiment
 
+from .._notation import k, lam, power_series
+from .._statistics import semicircle_mean
 from ._interpolations import RANK, THETA, form, frame, inverse
-from ._notation import k, lam, power_series
 from ._resolvents import (
     N,
     by_z,
@@ -39,7 +40,6 @@ from ._resolvents import (
     y,
     z,
 )
-from ._statistics import semicircle_mean
 
 SIZE, SNR, Z = 300, Rational(1, 2), Rational(12, 5)
 

@@ -1,4 +1,4 @@
-"""The figures of Swain, Ridout and Nemenman, from the parameters in their captions, and one beyond them."""
+"""The figures of Swain, Ridout and Nemenman, from the parameters in their captions."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from spiketheory.output.plots.sweeps_and_phases import plot_phases, plot_sweep
 from spiketheory.theory.axioms import block_overlap
 from spiketheory.theory.catalogue import formula
 
-_PENS = {method: pen(index) for index, method in enumerate(("self", "cross", "joint", "optimal", "cca"))}
-_PENS["cca"]["color"] = "black"
+PENS = {method: pen(index) for index, method in enumerate(("self", "cross", "joint", "optimal", "cca"))}
+PENS["cca"]["color"] = "black"
 
 _NARROW, _WIDE = {"q_x": 1, "q_y": 4}, {"q_x": 1, "q_y": 20}
 
@@ -25,7 +25,7 @@ def figure_1(sheet: Figure, full: bool, seed: int) -> None:
 
 def figure_2(sheet: Figure, full: bool, seed: int) -> None:
     """Where the self and the joint covariances detect the signal."""
-    ax = _phases(sheet.subplots(), "additive", ["self", "joint"], 4, 4, **_NARROW)
+    ax = phases(sheet.subplots(), "additive", ["self", "joint"], 4, 4, **_NARROW)
     _self_bounds(ax, **_NARROW)
     _path(ax, 0.5, "Figure 1")
 
@@ -38,7 +38,7 @@ def figure_3(sheet: Figure, full: bool, seed: int) -> None:
 
 def figure_4(sheet: Figure, full: bool, seed: int) -> None:
     """Where the self and the cross covariances detect the signal, in units of the self thresholds."""
-    ax = _phases(sheet.subplots(), "additive", ["self", "cross"], 10, 4.25, **_WIDE)
+    ax = phases(sheet.subplots(), "additive", ["self", "cross"], 10, 4.25, **_WIDE)
     for axis, name, unit in zip((ax.yaxis, ax.xaxis), "ab", _self_bounds(ax, **_WIDE), strict=True):
         marks = np.arange(0, axis.get_view_interval()[1] / unit, 0.5)
         axis.set_ticks(marks * unit, [f"{mark:g}" for mark in marks])
@@ -53,7 +53,7 @@ def figure_5(sheet: Figure, full: bool, seed: int) -> None:
 
 def figure_6(sheet: Figure, full: bool, seed: int) -> None:
     """Where the cross and the joint covariances detect the signal."""
-    _path(_phases(sheet.subplots(), "additive", ["cross", "joint"], 8, 8, **_WIDE), 2.5, "Figure 5")
+    _path(phases(sheet.subplots(), "additive", ["cross", "joint"], 8, 8, **_WIDE), 2.5, "Figure 5")
 
 
 def figure_7(sheet: Figure, full: bool, seed: int) -> None:
@@ -73,11 +73,6 @@ def figure_7(sheet: Figure, full: bool, seed: int) -> None:
     legend(ax)
 
 
-def five_methods(sheet: Figure, full: bool, seed: int) -> None:
-    """Where each of the five methods detects the signal in the latent model."""
-    _phases(sheet.subplots(), "latent", list(_PENS), 2, 1.6, q_x="0.1", q_y="0.6")
-
-
 def _overlaps(
     sheet: Figure, model: str, curves: list[str], size: int, seed: int, end: int, **values: Any
 ) -> Axes:
@@ -89,7 +84,7 @@ def _overlaps(
         sheet.subplots(),
         simulation={"size": size, "draws": 10, "seed": seed, "bars": "deviation", "a": f"0:{end}:{end}/20"},
         styles=[
-            _PENS[method] | views[view] | {"label": f"{method}, ${view.upper()}$"} for method, view in pairs
+            PENS[method] | views[view] | {"label": f"{method}, ${view.upper()}$"} for method, view in pairs
         ],
         a=f"0:{end}:0.01",
         **values,
@@ -100,13 +95,14 @@ def _overlaps(
 
 def _thresholds(ax: Axes, model: str, methods: list[str], **values: Any) -> None:
     for method in methods:
-        look: Any = _PENS[method] | {"marker": "", "linewidth": 0.7, "label": f"{method} threshold"}
+        look: Any = PENS[method] | {"marker": "", "linewidth": 0.7, "label": f"{method} threshold"}
         ax.axvline(formula(f"{model}.{method}.threshold")(**values), zorder=1, **look)
     legend(ax)
 
 
-def _phases(ax: Axes, model: str, methods: list[str], end: int, top: float, **ratios: Any) -> Axes:
-    names, styles = [f"{model}.{m}" for m in methods], [_PENS[m] | {"label": m} for m in methods]
+def phases(ax: Axes, model: str, methods: list[str], end: int, top: float, **ratios: Any) -> Axes:
+    """Where each method detects the signal, for b up to `end` and a up to `top`."""
+    names, styles = [f"{model}.{m}" for m in methods], [PENS[m] | {"label": m} for m in methods]
     plot_phases(names, ax, top=top, styles=styles, b=f"{end}/1000:{end}:{end}/1000", **ratios)
     ax.set(title=f"{model} model, {ax.get_title()}", xlim=(0, end))
     return ax

@@ -13,7 +13,7 @@ from sympy import Expr, Rational, lambdify
 
 from spiketheory import Experiment
 
-from ._notation import x
+from .._notation import x
 
 RANK, ROWS, COLUMNS = 3, 240, 400
 THETA, Z = Rational(3, 4), Rational(-1, 5)

@@ -7,7 +7,7 @@ from sympy import Expr, cosh, lambdify, pi, sqrt, tanh
 
 import spiketheory as st
 
-from ._notation import F, G, x
+from .._notation import F, G, x
 
 sech = st.Noise("sech")
 constants = {F: sech.fisher.expr, G: sech.g_h.expr}

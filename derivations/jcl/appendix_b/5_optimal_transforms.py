@@ -5,7 +5,7 @@ from sympy import Expr, Ge, Gt, Poly, Rational, Symbol, cancel, cosh, exp, facto
 import spiketheory as st
 from spiketheory import Claim, Experiment
 
-from ._notation import F, alpha, d, expectation, gamma, lambda_alpha, x
+from .._notation import F, alpha, d, expectation, gamma, lambda_alpha, x
 
 # Each integral is one symbol, named after its integrand. A dash is a derivative.
 qdg, qqg, xqg = Symbol("∫qg′", real=True), Symbol("∫q²g", positive=True), Symbol("∫xqg", real=True)

@@ -32,8 +32,8 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 import spiketheory as st
 from spiketheory import Claim, Tau
 
-from . import _appendix_b as appendix_b
-from ._notation import d, d_minus, d_plus, ell, x
+from .._notation import d, d_minus, d_plus, ell, x
+from ..appendix_b import _letters as appendix_b
 
 M, N, z = appendix_b.M, appendix_b.N, appendix_b.z
 theta = Symbol("theta", positive=True)

@@ -9,7 +9,8 @@ from sympy import Expr, Identity, MatrixSymbol, Symbol, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Measurement
 
-from ._appendix_b import (
+from .._notation import d, gamma, lam
+from ._letters import (
     E_q,
     M,
     M_q,
@@ -27,7 +28,6 @@ from ._appendix_b import (
     transforms,
     z,
 )
-from ._notation import d, gamma, lam
 
 g = Symbol("gammahat", real=True)
 Q, X = MatrixSymbol("Q", M, N), MatrixSymbol("X", M, N)

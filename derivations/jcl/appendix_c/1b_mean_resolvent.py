@@ -5,7 +5,7 @@ from sympy import BlockMatrix, Derivative, I, Inverse, Matrix, MatrixSymbol, Sym
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from ._notation import lam
+from .._notation import lam
 from ._resolvents import (
     G,
     M,

@@ -8,10 +8,10 @@ from sympy import Add, I, Matrix, Rational, pi, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
+from .._notation import F, G, d, ends, energy, k, lam, power_series, theorem_5_6, tilde, w4t
+from .._statistics import bulk_mean, centring_claims, marchenko_pastur_mean
 from ._interpolations import f
-from ._notation import F, G, d, ends, energy, k, lam, power_series, theorem_5_6, tilde, w4t
 from ._resolvents import M, cauchy_function, circle, contour, statistic, trace_of_resolvent
-from ._statistics import bulk_mean, centring_claims, marchenko_pastur_mean
 
 # The split, on two explicit matrices.
 

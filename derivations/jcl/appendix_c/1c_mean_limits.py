@@ -9,6 +9,8 @@ from sympy import I, Integral, Matrix, Rational, Symbol, pi, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Experiment, Tau
 
+from .._notation import d, d_plus, ends, energy, k, lam, power_series, tilde, w4
+from .._statistics import marchenko_pastur_mean
 from ._interpolations import (
     COLUMNS,
     ROWS,
@@ -22,7 +24,6 @@ from ._interpolations import (
     inverse,
     trace_change,
 )
-from ._notation import d, d_plus, ends, energy, k, lam, power_series, tilde, w4
 from ._resolvents import (
     N,
     X,
@@ -46,7 +47,6 @@ from ._resolvents import (
     y,
     z,
 )
-from ._statistics import marchenko_pastur_mean
 
 SNR = Rational(2, 3)
 

@@ -4,8 +4,8 @@ from sympy import BlockMatrix, Expr, Identity, KroneckerDelta, MatrixSymbol, Sum
 
 from spiketheory import Claim, Correction
 
-from ._appendix_b import M, N, entry, without, z
-from ._notation import TRANSCRIPTION
+from .._notation import TRANSCRIPTION
+from ._letters import M, N, entry, without, z
 
 A, B = MatrixSymbol("A", M, N), MatrixSymbol("B", M, N)
 G, G_ = MatrixSymbol("G", M, M), MatrixSymbol("Gcal", N, N)

@@ -8,7 +8,7 @@ from sympy import Integral, KroneckerDelta, Sum, chebyshevt, log, oo, pi, sqrt, 
 import spiketheory as st
 from spiketheory import Claim, Tau
 
-from ._notation import ell, x
+from .._notation import ell, x
 from ._resolvents import far, geometric, n
 from ._resolvents import resolvent_function as f
 

@@ -9,8 +9,8 @@ from sympy import I, Rational, Symbol, pi, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
+from .._notation import F, Fd, G, d, k, lam, power_series, x
 from ._interpolations import COLUMNS, RANK, ROWS, change, experiment, f, frame, trace_change
-from ._notation import F, Fd, G, d, k, lam, power_series, x
 from ._resolvents import (
     cauchy,
     circle,

@@ -6,7 +6,9 @@ from sympy import Le, Symbol, sqrt
 
 from spiketheory import Claim, Correction, Experiment
 
-from ._appendix_b import (
+from .._notation import TRANSCRIPTION, d, d_minus, d_plus, x
+from .._statistics import marchenko_pastur_mean, semicircle_mean
+from ._letters import (
     Record,
     correlated,
     inner,
@@ -19,8 +21,6 @@ from ._appendix_b import (
     unit_pair,
     z,
 )
-from ._notation import TRANSCRIPTION, d, d_minus, d_plus, x
-from ._statistics import marchenko_pastur_mean, semicircle_mean
 
 N, chance = Symbol("N", positive=True), Symbol("P(Ω)")
 overwhelming_probability = Claim(

@@ -20,7 +20,7 @@ from sympy import (
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from ._notation import TRANSCRIPTION
+from .._notation import TRANSCRIPTION
 from ._resolvents import (
     G,
     M,

@@ -7,7 +7,7 @@ from sympy import Expr, Rational, S, Symbol, cosh, exp, pi, sqrt, tanh
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from ._notation import (
+from .._notation import (
     TRANSCRIPTION,
     F,
     alpha,

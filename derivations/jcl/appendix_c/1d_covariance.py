@@ -9,8 +9,8 @@ from sympy import Derivative, Identity, Integral, Inverse, Rational, Symbol, Tra
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from .._notation import d, gamma, k, lam, x
 from ._interpolations import COLUMNS, RANK, ROWS, THETA, experiment, form, frame, inverse
-from ._notation import d, gamma, k, lam, x
 from ._resolvents import (
     G,
     M,

@@ -5,8 +5,8 @@ from sympy import Rational, erfc, log, pi, sqrt
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from . import _statistics
-from ._notation import (
+from .. import _statistics
+from .._notation import (
     TRANSCRIPTION,
     F,
     Fd,
@@ -27,7 +27,7 @@ from ._notation import (
     w4t,
     x,
 )
-from ._statistics import statistic_claim
+from .._statistics import statistic_claim
 
 # A.1.2 and A.1.4: the GOE.
 

@@ -5,7 +5,7 @@ from sympy import Expr, Identity, KroneckerDelta, MatrixSymbol, Sum, Symbol, Tra
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from ._appendix_b import M, N, entry, outside, s, s_, transforms, w_AB, without, z
+from ._letters import M, N, entry, outside, s, s_, transforms, w_AB, without, z
 
 A, B, x = MatrixSymbol("A", M, N), MatrixSymbol("B", M, N), st.Frame("x", M, 1)
 

@@ -27,9 +27,9 @@ from sympy import (
 import spiketheory as st
 from spiketheory import Claim, Tau
 
+from .._notation import d, ell, energy, half, omega, power_series, theorem_5_5, tilde, w4, x
 from ._interpolations import COLUMNS, ROWS, change, experiment, frame
 from ._interpolations import f as quadratic
-from ._notation import d, ell, energy, half, omega, power_series, theorem_5_5, tilde, w4, x
 from ._resolvents import lines
 
 omegas = omega_1, omega_2 = symbols("omega_1 omega_2", positive=True)

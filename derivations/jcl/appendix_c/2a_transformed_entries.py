@@ -9,7 +9,7 @@ from sympy import Ge, Integral, Rational, S, Symbol, exp, factorial, gamma, pi, 
 import spiketheory as st
 from spiketheory import EPSILON, Claim
 
-from ._notation import F, Fd, G, expectation, fisher_information, lam, w2, x
+from .._notation import F, Fd, G, expectation, fisher_information, lam, w2, x
 from ._resolvents import N, lines, spelled, theta
 from ._sech import constants, cubic, mean, sech, square
 

@@ -10,7 +10,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 import spiketheory as st
 
-from ._notation import d, d_minus, d_plus
+from .._notation import d, d_minus, d_plus
 
 M, N = symbols("M N", integer=True, positive=True)
 z, E_q, M_q, w_AB, delta, inner = symbols("z E_q M_q w_AB delta inner", real=True)

@@ -1,0 +1,1 @@
+"""JCL Appendix A: examples and simulations."""

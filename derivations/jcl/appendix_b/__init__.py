@@ -1,0 +1,1 @@
+"""JCL Appendix B: proofs for transformed PCA."""

@@ -1,0 +1,1 @@
+"""JCL Appendix C: proofs of the central limit theorems."""

@@ -13,7 +13,7 @@ def caveats(formula: Formula) -> list[str]:
     A transformed model needs them all, and a central limit theorem needs the moments. A plain outlier needs
     only the fourth moment.
     """
-    path, notes = set(formula.name.split(".")), [formula.source] if "heuristic" in formula.source else []
+    path, notes = set(formula.name.split(".")), [formula.source] if formula.heuristic else []
     for option, noise in getattr(formula, "noises", {}).items():
         subject = "the noise" if option == "noise" else "the diagonal noise"
         for condition, verdict in noise.assumptions.items():

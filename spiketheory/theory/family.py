@@ -25,6 +25,9 @@ class Family:
     sources: Mapping[str, str] = {}
     """The publication and equation of each formula. The key "" serves the others."""
 
+    heuristic: bool = False
+    """Whether its formulas rest on an argument that is not a published theorem."""
+
     default_alpha: sp.Expr | None = None
     """What `alpha` is when it is left out, in a formula that has no simpler form there."""
 
@@ -71,6 +74,7 @@ class Family:
                 name=f"{self.name}.{name}",
                 summary=summary,
                 source=source,
+                heuristic=self.heuristic,
             )
 
         if isinstance(expr, Alternatives):

@@ -27,6 +27,7 @@ class MultiplicativeTest(Test):
     """The additive model's transformed test, with the multiplicative one's constants in place of its own."""
 
     extra = (x_h3, x2_h2)
+    heuristic = True
 
     def __init__(self, model: Family):
         trace = axioms.multiplicative_trace(entrywise.gamma, STRETCH, CURVATURE, entrywise.VARIANCE)

@@ -100,9 +100,10 @@ def lss(model: str | Family, f: sp.Expr | str, /, **parameters: object) -> Linea
         return sp.Add(*(tidy(sp.S(part(limit, tau)).xreplace(known)) for limit in limits))
 
     def formula(name: str, expr: sp.Expr) -> Formula:
-        source = test.sources[""] if "heuristic" in test.sources[""] else "JCL Section 5"
+        source = test.sources[""] if test.heuristic else "JCL Section 5"
         where = [*model.conditions, *subcritical, *tau.conditions]
         moment = _Moment(expr, where, parameters=symbols, name=f"{model.name}.lss.{name}", source=source)
+        moment.heuristic = test.heuristic
         if alpha in own and spikes == [snr]:
             best = entrywise.optimum()[0].xreplace({entrywise.gamma: entrywise.GAMMA})
             moment.at_best_alpha = moment.bind(alpha=best)

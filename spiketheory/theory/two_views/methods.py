@@ -140,6 +140,8 @@ class CrossCovarianceMethod(Method):
 class Heuristic(Method):
     """A method for the latent model that SRN do not solve."""
 
+    heuristic = True
+
     def __init__(self, model: Family, name: str, solve: Callable[[], Transition], condition: sp.Basic):
         super().__init__(model, name, "beyond SRN: a heuristic that simulation supports")
         self._solve, self.conditions = solve, (*self.conditions, condition)

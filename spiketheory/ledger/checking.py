@@ -1,15 +1,13 @@
-"""One typed claim, from text to verdict, under a time limit."""
+"""One typed claim, from text to verdict, under a time limit. Only the worker imports SymPy."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 
-from spiketheory.arithmetic.time_limit import within
+from spiketheory.arithmetic.time_limit import Deferred, TimeLimitError, within
 from spiketheory.decision.outcome import Evidence, Outcome, Settings, Verdict
 from spiketheory.errors import InputError, SpikeTheoryError
-from spiketheory.ledger.claim import Claim
-from spiketheory.ledger.mutation import suggestion
-from spiketheory.ledger.witnesses import examine
 
 LONGEST_LIMIT = 86_400
 
@@ -57,17 +55,9 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
     """
     if not isinstance(claim, str):
         raise InputError(f"check takes text, not {type(claim).__name__}: st.examine takes a Claim in SymPy")
-    settings = Settings(seed=seed, seconds=valid_limit(time_limit)).started()
-
-    def read() -> Claim:
-        return Claim("the claim", claim, printed=claim, where=where)
-
-    def decide() -> Checked:
-        domain = (typed := read()).domain
-        return Checked(examine(typed, settings).findings, domain=str(domain) if domain.symbols else "")
-
+    task = claim, where, Settings(seed=seed, seconds=valid_limit(time_limit))
     try:
-        outcome = within(time_limit, decide)
+        outcome: Checked = within(time_limit, Deferred("spiketheory.ledger.checker:decide"), *task)
     except InputError:
         raise
     except Exception as error:  # on what is typed, SymPy can fail in any way
@@ -75,7 +65,10 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
         return Checked((Evidence("exact", Verdict.UNDECIDED, why),))
     if outcome.verdict is not Verdict.REFUTED:
         return outcome
-    return replace(outcome, suggestion=settings.patiently(0.25, lambda: suggestion(read(), settings)))
+    with suppress(TimeLimitError):
+        hint = within(time_limit / 2, Deferred("spiketheory.ledger.checker:suggest"), *task)
+        return replace(outcome, suggestion=hint)
+    return outcome
 
 
 def valid_limit(seconds: float) -> float:

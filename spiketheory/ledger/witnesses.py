@@ -40,7 +40,7 @@ def findings(claim: Claim, settings: Settings) -> Iterator[Evidence]:
     """Each witness's evidence, the quickest first. Simulations are finite, and run outside the time limit."""
     if settings.seconds and claim.statements:
         try:
-            yield from within(settings.seconds, list, _on_statements(claim, settings.started()))
+            yield from within(settings.seconds, lambda: list(_on_statements(claim, settings.started())))
         except TimeLimitError as error:
             yield Evidence("exact", Verdict.UNDECIDED, str(error))
     else:

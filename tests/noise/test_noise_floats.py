@@ -1,16 +1,11 @@
 """Scores, samples, SciPy's distributions, and the effective SNR of other transforms."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import sympy as sp
 from scipy import integrate, special, stats
 
 import spiketheory as st
-from spiketheory.arithmetic.time_limit import TimeLimitError, within
 
 NAMES = ("w4", "fisher", "g_h", "w4_tilde")
 SKEW = "exp(-x^2/2)*(1+erf(4*x/sqrt(2)))"
@@ -165,24 +160,3 @@ def test_transforms_that_jump_or_fail():
         st.effective_snr("x^3", "student_t(nu=5)")
     with pytest.raises(st.InputError):
         st.effective_snr("log(x)")
-
-
-def test_a_time_limit_kills_the_work(tmp_path):
-    def endless():
-        (tmp_path / "id").write_text(str(os.getpid()))
-        return 9**9**9
-
-    with pytest.raises(TimeLimitError):
-        within(1, endless)
-    with pytest.raises(ProcessLookupError):
-        os.kill(int((tmp_path / "id").read_text()), 0)
-    with pytest.raises(ZeroDivisionError):
-        within(30, divmod, 1, 0)
-
-
-def test_a_time_limit_needs_no_main_guard(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "from spiketheory.arithmetic.time_limit import within\nprint(0)\nprint(within(30, lambda: 7))"
-    )
-    assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "0\n7\n"

@@ -11,6 +11,7 @@ from spiketheory.theory.family import Alternatives, Family, Part, part, quantity
 from spiketheory.theory.spikes import entrywise
 from spiketheory.theory.spikes.planning import PlannedTest, RectangularTest, SamplePlanning, SnrPlanning
 from spiketheory.theory.spikes.rank_one import Kind, Transition, transition
+from spiketheory.theory.spikes.shrinkers import Shrinkage
 from spiketheory.theory.statistics.covariance_detection import MultiplicativeTest
 from spiketheory.theory.statistics.weak_detection import Test
 from spiketheory.theory.symbols import (
@@ -30,7 +31,7 @@ from spiketheory.theory.symbols import (
 _NOISE = (w4, fisher, g_h, w4_tilde)
 
 
-class Model(SnrPlanning):
+class Model(SnrPlanning, Shrinkage):
     """A law with a spike of strength ``effective_snr**power``."""
 
     curve: ClassVar[Curve]
@@ -83,7 +84,7 @@ class _Mean(Model, SamplePlanning):
 
 
 class _Covariance(Model, SamplePlanning):
-    curve, kind = MARCHENKO_PASTUR, (axioms.multiplicative,)
+    curve, kind, amplitude = MARCHENKO_PASTUR, (axioms.multiplicative,), snr
 
 
 class _ByScore(Part, Model):

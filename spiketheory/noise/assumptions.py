@@ -8,10 +8,13 @@ from flint import acb, arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.errors import PrecisionError
+from spiketheory.noise.atoms import Atomic, Sparse
 from spiketheory.noise.certified.end_behaviour import End
+from spiketheory.noise.constants import Constants
 from spiketheory.noise.expressions.exponential_form import form_near
 from spiketheory.noise.expressions.interval_bounds import Range
 from spiketheory.noise.expressions.structure import waves
+from spiketheory.noise.scipy.distribution import ScipyDensity
 from spiketheory.noise.typed_density import ExpressionDensity
 
 FAILURES = {
@@ -30,8 +33,26 @@ _ORDER = 24
 """Derivatives are probed up to this order."""
 
 
-def check(density: ExpressionDensity) -> dict[str, Truth]:
-    """Whether each condition holds, for every value of the density's parameters."""
+def check(noise: Constants) -> dict[str, Truth]:
+    """Whether each condition holds, for every value of the noise's parameters."""
+    if isinstance(noise, ExpressionDensity):
+        return _of_expression(noise)
+    if isinstance(noise, ScipyDensity):
+        return noise.assumptions()
+    moments = check(noise.base)["finite_moments"] if isinstance(noise, Sparse) else True
+    return dict.fromkeys(FAILURES, False) | {"symmetric": is_symmetric(noise), "finite_moments": moments}
+
+
+def is_symmetric(noise: Constants) -> Truth:
+    """Whether the noise is symmetric about its mean."""
+    if isinstance(noise, ExpressionDensity):
+        return _symmetric(noise)
+    if isinstance(noise, Sparse):
+        return True if is_symmetric(noise.base) and noise.base.constant("shift")[0] == 0 else None
+    return noise.is_symmetric if isinstance(noise, Atomic) else check(noise)["symmetric"]
+
+
+def _of_expression(density: ExpressionDensity) -> dict[str, Truth]:
     law = density.match.law if density.match else None
     found: dict[str, Truth] = dict.fromkeys(FAILURES, True if law and law.is_regular else None)
     found["symmetric"] = _symmetric(density) if density.parameters else None
@@ -101,13 +122,9 @@ def _value(end: End, distance: Any) -> Any:
 
 
 def _symmetric(density: ExpressionDensity) -> Truth:
-    return (
-        True
-        if density.centre is not None
-        else False
-        if not density.parameters and density.is_skewed
-        else None
-    )
+    if density.centre is not None:
+        return True
+    return False if not density.parameters and density.is_skewed else None
 
 
 def _tails(density: ExpressionDensity) -> list[End]:

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import sympy as sp
 from flint import arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.noise import score
+from spiketheory.noise.certified.expectations import Integrals, Support
 from spiketheory.noise.expressions.structure import prepared
 from spiketheory.noise.sampler import Floats, Quantiles
-from spiketheory.noise.typed_density import ExpressionDensity
 
 _BITS = 96
 """Interpolation on Gauss's nodes has half the bits of the integral."""
@@ -21,25 +22,28 @@ _HORIZON = 48
 
 
 class ExpressionNumerics:
-    """All for the standardised density."""
+    """The pdf, the score and the sampler of the `standard` density, which is that of (y − shift)/scale.
 
-    def __init__(self, density: ExpressionDensity):
-        self._density, self._integrals = density, density.integrals
-        self._shift, self._scale = (density.constant(name)[0] for name in ("shift", "scale"))
+    `integrals` and `support` are those of y.
+    """
+
+    def __init__(
+        self, integrals: Integrals, standard: sp.Expr, support: Support, shift: sp.Expr, scale: sp.Expr
+    ):
+        self._integrals, self._standard, self._shift, self._scale = integrals, standard, shift, scale
         low, high = (
-            score.to_float((end - self._shift) / self._scale if end.is_finite else end)
-            for end in density.support
+            score.to_float((end - self._shift) / self._scale if end.is_finite else end) for end in support
         )
         self._support = (low, high)
 
     @cached_property
     def score(self) -> Callable[[Any], Any]:
         """−g′/g. Outside a bounded support the formula goes on, where it can."""
-        return score.numpy_function(score.score(self._density.standard), self._support)
+        return score.numpy_function(score.score(self._standard), self._support)
 
     @cached_property
     def _pdf(self) -> Callable[[Any], Any]:
-        return score.numpy_function(prepared(self._density.standard), self._support)
+        return score.numpy_function(prepared(self._standard), self._support)
 
     def pdf(self, points: Any) -> Any:
         """The density."""

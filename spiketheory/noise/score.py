@@ -13,7 +13,7 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.program import Program, Step
 from spiketheory.errors import SpikeTheoryError
 from spiketheory.formulas.evaluate.digits import nearest_float
-from spiketheory.noise.constants import Quadrature, nearby_fraction
+from spiketheory.noise.constants import IntegralSymbol, nearby_fraction
 from spiketheory.noise.expressions.scaled_functions import Scaled, erfcx
 from spiketheory.noise.expressions.structure import (
     coefficients,
@@ -106,7 +106,7 @@ def numpy_function(expr: sp.Expr, support: tuple[float, float]) -> Callable[[Any
     """The expression on floats. Inside the support, what overflows is done again in ball arithmetic."""
     program = Program(expr, [x], _step)
     with balls.precision(136):  # so that a far point never asks for more digits of an integral
-        rounded = {c: nearby_fraction(balls.constant(c)) for c in expr.atoms(Quadrature)}
+        rounded = {c: nearby_fraction(balls.constant(c)) for c in expr.atoms(IntegralSymbol)}
 
     def evaluate(points: Any) -> Any:
         points = np.asarray(points, float)

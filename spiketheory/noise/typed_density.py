@@ -5,21 +5,33 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from flint import arb
+from numpy.typing import NDArray
 
 from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.time_limit import TimeLimitError, within
 from spiketheory.errors import InputError
 from spiketheory.formulas.exact import is_zero
+from spiketheory.noise import sampler, score
 from spiketheory.noise.certified.end_behaviour import End
 from spiketheory.noise.certified.expectations import Integrals
+from spiketheory.noise.closed_forms.families import ClosedForm
 from spiketheory.noise.closed_forms.normal_mixtures import Bells
 from spiketheory.noise.closed_forms.recognition import Match, match
-from spiketheory.noise.constants import Constants, nearby_fraction, standardised, unevaluated
-from spiketheory.noise.expressions.dual_numbers import Scalar
+from spiketheory.noise.constants import (
+    Constants,
+    Quantity,
+    central_moment,
+    nearby_fraction,
+    standardised,
+    unevaluated,
+)
+from spiketheory.noise.expressions.dual_numbers import Dual, Scalar
 from spiketheory.noise.expressions.exponential_form import form_near
 from spiketheory.noise.expressions.structure import is_even, prepared, size, x
+from spiketheory.noise.float_functions import ExpressionNumerics
 from spiketheory.noise.specification import Spec
 
 LONGEST_CONSTANT = 1100
@@ -33,11 +45,22 @@ def _weights(place: Scalar, slope: Scalar) -> dict[str, Scalar]:
     return {"mass": arb(1), "x1": place, "x2": x2, "x3": x2 * place, "x4": x2 * x2, "h2": h2, "h4": h2 * h2}
 
 
+def _second_weights(place: Scalar, slope: Scalar, h: Dual) -> dict[str, Scalar]:
+    return {"mass": arb(1), "x1": place, "x2": place**2, "bend": (slope**2 - h[1]) ** 2}  # g″/g = h² − h′
+
+
+def _second_summary(totals: dict[str, Any]) -> dict[str, Any]:
+    variance = central_moment(2, lambda n: totals[f"x{n}"] / totals["mass"])
+    return {"second_fisher": variance**2 * totals["bend"] / totals["mass"]}
+
+
 class ExpressionDensity(Constants):
     """A density as it was given, before it is standardised. `density_of` keeps one for each spec."""
 
     def __init__(self, spec: Spec):
         self.spec, self.name, self.support, self.parameters = spec, spec.name, spec.support, spec.parameters
+        self.title = spec.title
+        self._moment_integrals: dict[int, Integrals] = {}
         if size(sp.Tuple(spec.expr, *spec.support)) > LONGEST_CONSTANT:
             raise InputError("the numbers in a density are limited to 330 digits")
 
@@ -66,14 +89,49 @@ class ExpressionDensity(Constants):
         odd = ("x1", "x3") if self._is_seen_even(sp.S.Zero) else ()
         return Integrals([self.spec.expr], self.spec.support, _weights, self._summary, odd)
 
-    @property
-    def certified(self) -> bool:
-        """Whether its integrals have proved enclosures."""
-        return not self.parameters and self.integrals.certified
-
-    def value(self, quantity: str) -> Any:
+    def value(self, quantity: Quantity) -> Any:
         """A quantity by quadrature, at the working precision."""
-        return self.integrals.value(quantity)
+        return self._integrals_for(quantity).value(quantity)
+
+    def is_certified(self, quantity: Quantity) -> bool:
+        """Whether a quantity's integrals have proved enclosures."""
+        return not self.parameters and self._integrals_for(quantity).certified
+
+    def _integrals_for(self, quantity: Quantity) -> Integrals:
+        """The usual constants share one pass. The others have their own, so that they slow nothing."""
+        if quantity == "second_fisher":
+            return self._second_integrals
+        if not isinstance(order := quantity, int):
+            return self.integrals
+
+        def weights(place: Scalar, _: Scalar) -> dict[str, Scalar]:
+            return {"mass": arb(1)} | {f"x{n}": place**n for n in range(1, order + 1)}
+
+        def summary(totals: dict[str, Any]) -> dict[int, Any]:
+            variance, moment = (
+                central_moment(k, lambda n: totals[f"x{n}"] / totals["mass"]) for k in (2, order)
+            )
+            return {order: moment / variance.sqrt() ** order}
+
+        return self._moment_integrals.setdefault(
+            order, Integrals([self.spec.expr], self.support, weights, summary)
+        )
+
+    @cached_property
+    def _second_integrals(self) -> Integrals:
+        exprs = [self.spec.expr, score.score(self.spec.expr)]
+        return Integrals(exprs, self.support, _second_weights, _second_summary)
+
+    @cached_property
+    def numerics(self) -> ExpressionNumerics:
+        """The standardised density on floats."""
+        shift, scale = (self.constant(name)[0] for name in ("shift", "scale"))
+        return ExpressionNumerics(self.integrals, self.standard, self.support, shift, scale)
+
+    def sample(self, size: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.float64]:
+        if self.name == "gaussian":
+            return rng.standard_normal(size)
+        return sampler.sech(size, rng) if self.name == "sech" else self.numerics.sample(size, rng)
 
     def _summary(self, totals: dict[str, Any]) -> dict[str, Any]:
         means = {name: total / totals["mass"] for name, total in totals.items()}
@@ -82,24 +140,28 @@ class ExpressionDensity(Constants):
         found = standardised(moments, squares, None if squares is None else means.get("h4"))
         return found | {"mass": totals["mass"], "scale": found["variance"].sqrt()}
 
-    def is_finite(self, quantity: str) -> sp.Basic:
-        if self.match:
-            law, order = self.match.law, 2 if quantity in ("scale", "fisher") else 4
-            rule = law.has_moment if quantity in ("scale", "w4") else law.has_score_moment
-            if (known := law.is_unkinked() if quantity == "g_h" else rule(order)) is not None:
-                return known
+    def is_finite(self, quantity: Quantity) -> sp.Basic:
+        if self.match and (known := _is_finite_in(self.match.law, quantity)) is not None:
+            return known
         if self.parameters:
             return sp.true  # it is decided when they have values
         if quantity == "g_h":
             return sp.S(not self._breaks(derivative=True))
+        if isinstance(quantity, int):
+            return sp.S(f"x{quantity}" not in self._integrals_for(quantity).divergent)
+        if quantity == "second_fisher":
+            is_smooth = all(map(self.is_finite, ("fisher", "g_h", "w4_tilde")))
+            return sp.S(is_smooth and "bend" not in self._second_integrals.divergent)
         return sp.S(
             _INTEGRAL[quantity] not in self.integrals.divergent and not (quantity == "fisher" and self.jumps)
         )
 
-    def finite_value(self, quantity: str) -> sp.Expr:
+    def finite_value(self, quantity: Quantity) -> sp.Expr:
         closed = self._closed(quantity) if self.match else None
         if closed is None and quantity == "shift":
             closed = self.centre
+        if closed is None and isinstance(quantity, int) and quantity % 2 and self.centre is not None:
+            closed = sp.S.Zero
         return unevaluated(self, quantity, *self.parameters) if closed is None else closed
 
     @cached_property
@@ -110,18 +172,27 @@ class ExpressionDensity(Constants):
         moments = [None if law.has_moment(n) == sp.false else law.moment(n) for n in (1, 2, 3, 4)]
         scores = [None if law.has_score_moment(n) == sp.false else law.score_moment(n) for n in (2, 4)]
         found = standardised(moments, *scores)
-        return {
-            name: sp.factor(v) if self.parameters and not v.has(sp.Function) else v
-            for name, v in found.items()
-        }
+        return {name: self._tidy(value) for name, value in found.items()}
 
-    def _closed(self, quantity: str) -> sp.Expr | None:
+    def _tidy(self, value: sp.Expr) -> sp.Expr:
+        return sp.factor(value) if self.parameters and not value.has(sp.Function) else value
+
+    def _closed(self, quantity: Quantity) -> sp.Expr | None:
         assert self.match
-        _, location, unit = self.match
+        law, location, unit = self.match
+        variance = self._law_constants["variance"]
+        if isinstance(quantity, int):
+            if quantity % 2 and law.is_symmetric:
+                return sp.S.Zero
+            moment = central_moment(quantity, law.moment) * sp.sign(unit) ** (quantity % 2)
+            return self._tidy(moment / variance ** sp.Rational(quantity, 2))
+        if quantity == "second_fisher":  # by parts, E[(h² − h′)²] = E[h⁴]/3 + E[h′²]
+            slope, fourth = law.score_slope_square(), law.score_moment(4)
+            return None if slope is None or fourth is None else self._tidy(variance**2 * (fourth / 3 + slope))
         if quantity == "shift":
             return location + unit * self._law_constants["shift"]
         if quantity == "scale":
-            return abs(unit) * sp.sqrt(self._law_constants["variance"])
+            return abs(unit) * sp.sqrt(variance)
         return self._law_constants.get(quantity)
 
     @cached_property
@@ -221,6 +292,19 @@ class ExpressionDensity(Constants):
             return end is not None and end.vanishes(lambda d: near(right, d) - near(left, d))
 
         return not all(is_continuous(*joint) for joint in self.joints)
+
+
+def _is_finite_in(law: ClosedForm, quantity: Quantity) -> sp.Basic | None:
+    match quantity:
+        case int():
+            return law.has_moment(quantity)
+        case "scale" | "w4":
+            return law.has_moment(2 if quantity == "scale" else 4)
+        case "fisher" | "w4_tilde":
+            return law.has_score_moment(2 if quantity == "fisher" else 4)
+        case "g_h":
+            return law.is_unkinked()
+    return law.has_score_slope()
 
 
 @lru_cache(maxsize=512)

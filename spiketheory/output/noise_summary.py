@@ -25,11 +25,11 @@ def summary(noise: Noise, digits: int, transform: str | None = None) -> dict[str
     bits_for(digits)
     getters: dict[str, Callable[[], Formula]] = {
         "shift": lambda: (
-            noise._formula("shift")
+            noise.constant("shift")
             if noise.shift.free_symbols or to_float(noise.shift)
             else Constant(sp.S.Zero)
         ),
-        "scale": lambda: noise._formula("scale"),
+        "scale": lambda: noise.constant("scale"),
         **{name: partial(getattr, noise, name) for name in ("w4", "fisher", "g_h", "w4_tilde")},
     }
     if transform is not None:

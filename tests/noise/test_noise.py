@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 import spiketheory as st
-from spiketheory.noise import budget
+from spiketheory.noise.certified import budget
 
 NAMES = ("w4", "fisher", "g_h", "w4_tilde")
 INF = "inf"

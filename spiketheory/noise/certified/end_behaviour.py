@@ -10,7 +10,7 @@ from flint import acb, arb, ctx
 
 from spiketheory.arithmetic import balls
 from spiketheory.errors import PrecisionError
-from spiketheory.noise.budget import refusal
+from spiketheory.noise.certified.budget import refusal
 from spiketheory.noise.certified.smooth_pieces import Piece
 from spiketheory.noise.expressions.dual_numbers import Scalar, duals
 from spiketheory.noise.expressions.exponential_form import form_near

@@ -11,23 +11,23 @@ from flint import arb, ctx
 
 from spiketheory.arithmetic import balls
 from spiketheory.errors import InputError, PrecisionError
-from spiketheory.noise.budget import refusal
 from spiketheory.noise.certified import periodic_tails
+from spiketheory.noise.certified.budget import refusal
 from spiketheory.noise.certified.end_behaviour import End, Weights
 from spiketheory.noise.certified.real_zeros import point
-from spiketheory.noise.certified.shared_nodes import Panel, Quadrature
+from spiketheory.noise.certified.shared_nodes import Panel, SharedNodes
 from spiketheory.noise.certified.smooth_pieces import EndlessZeros, Piece, cut, depth
-from spiketheory.noise.constants import SIGNED
+from spiketheory.noise.constants import Quantity, may_vanish
 from spiketheory.noise.expressions.exponential_form import form_near
 from spiketheory.noise.expressions.interval_bounds import Range
-from spiketheory.noise.expressions.structure import prepared, size, stretch, waves
+from spiketheory.noise.expressions.structure import prepared, size, slowest_root, waves
 
 LEAST_BITS = 112
 MOST_BITS = 4200
 
 Support = tuple[sp.Expr, sp.Expr]
 Pieces = list[tuple[End, End]]
-Summary = Callable[[dict[str, Any]], dict[str, Any]]
+Summary = Callable[[dict[str, Any]], dict[Any, Any]]
 """From the integrals that converge to the quantities wanted."""
 
 
@@ -49,9 +49,9 @@ class Integrals:
         self._weights, self._summary, self._odd = weights, summary, odd
         whole = sp.Tuple(*self._exprs, *support, sympify=False)
         self._depth, self._size = depth((*self._exprs, *support)), size(whole)
-        self._horizon = (2 * self._size + 2) * stretch(whole)
+        self._horizon = (2 * self._size + 2) * slowest_root(self._exprs)
         self.spare_bits = 20 + 2 * self._size
-        self._known: tuple[int, dict[str, Any]] = (0, {})
+        self._known: tuple[int, dict[Quantity, Any]] = (0, {})
         self._failed: tuple[float, PrecisionError | None] = (math.inf, None)
         self._lost = 12
 
@@ -113,7 +113,7 @@ class Integrals:
         proved = all(end.is_proved and end.piece.is_proved for end in self.ends) and not self.is_truncated
         return proved and all(map(balls.is_certified, self._exprs))
 
-    def value(self, name: str) -> Any:
+    def value(self, name: Quantity) -> Any:
         """A quantity of the summary. Unless it may be zero, it is nearly sharp at the working precision."""
         bits = max(ctx.prec - 24, LEAST_BITS)
         if bits > MOST_BITS:
@@ -137,9 +137,8 @@ class Integrals:
         totals = self._totals(bits + self._lost)
         with balls.precision(bits + self._lost + 32):
             values = self._summary(totals)
-        reached = min(
-            bits + self._lost, *(v.rel_accuracy_bits() for name, v in values.items() if name not in SIGNED)
-        )
+        accuracies = (value.rel_accuracy_bits() for name, value in values.items() if not may_vanish(name))
+        reached = min([bits + self._lost, *accuracies])
         if reached < bits:
             self._lost += bits - max(reached, -self._lost) + 8
             if self._lost > 16 * self._size + 1024:
@@ -170,10 +169,10 @@ class Integrals:
             totals = {name: sum(part[name] for part in parts) * (2 if self._odd else 1) for name in names}
         return totals | dict.fromkeys(self._odd, arb(0))
 
-    def _quadrature(self, pieces: Pieces, names: list[str], bits: int, horizon: int = 0) -> Quadrature:
+    def _quadrature(self, pieces: Pieces, names: list[str], bits: int, horizon: int = 0) -> SharedNodes:
         horizon = max(horizon, self._horizon)
         with balls.precision(bits + self.spare_bits + (0 if self.certified else horizon)):
-            return Quadrature(pieces, names, bits, horizon)
+            return SharedNodes(pieces, names, bits, horizon)
 
     def _right_half(self, pieces: Pieces) -> Pieces:
         """Of pieces that are symmetric about 0."""

@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb
 
 from spiketheory.arithmetic import balls
-from spiketheory.noise.budget import Budget, refusal
+from spiketheory.noise.certified.budget import Budget, refusal
 from spiketheory.noise.expressions.structure import coefficients, waves
 
 Slab = Callable[[sp.Expr, sp.Expr, int], dict[str, Any]]

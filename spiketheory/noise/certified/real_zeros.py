@@ -9,7 +9,7 @@ import sympy as sp
 from flint import arb, ctx
 
 from spiketheory.arithmetic import balls
-from spiketheory.noise.budget import Budget, refusal
+from spiketheory.noise.certified.budget import Budget, refusal
 from spiketheory.noise.expressions.exponential_form import form_near
 from spiketheory.noise.expressions.interval_bounds import Range
 from spiketheory.noise.expressions.structure import coefficients, x

@@ -16,7 +16,7 @@ import numpy as np
 from flint import acb, arb, arb_mat, ctx
 
 from spiketheory.arithmetic.balls import precision
-from spiketheory.noise.budget import Budget, refusal
+from spiketheory.noise.certified.budget import Budget, refusal
 from spiketheory.noise.certified.end_behaviour import End, precisely, sampled, whole_words
 from spiketheory.noise.certified.real_zeros import span
 from spiketheory.noise.certified.smooth_pieces import inside
@@ -34,7 +34,7 @@ class Panel(NamedTuple):
     masses: Sequence[Any]
 
 
-class Quadrature:
+class SharedNodes:
     """The integrals with these `names` over pieces given by their ends, to 2**-bits of the mass.
 
     The first name is the mass. An estimated end begins `horizon` doublings away.

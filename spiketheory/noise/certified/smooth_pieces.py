@@ -10,11 +10,13 @@ from flint import arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.errors import InputError
-from spiketheory.noise.budget import Budget
+from spiketheory.noise.certified.budget import Budget, refusal
 from spiketheory.noise.certified.real_zeros import Point, keeps_sign, point, zeros
 from spiketheory.noise.expressions.exponential_form import form_near
 from spiketheory.noise.expressions.scaled_functions import Scaled, kve
-from spiketheory.noise.expressions.structure import coefficients, size, stretch, varies, waves, x
+from spiketheory.noise.expressions.structure import coefficients, size, slowest_root, varies, waves, x
+
+SLOWEST_ROOT = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,9 @@ class EndlessZeros(Exception):
 
 def depth(exprs: tuple[sp.Expr, ...]) -> int:
     """Nothing is taken to happen beyond 2**depth, or within 2**-depth of a cut."""
-    whole = sp.Tuple(*exprs, sympify=False)
-    return 64 + 4 * size(whole) + 32 * stretch(whole)
+    if (root := slowest_root(exprs)) > SLOWEST_ROOT:
+        raise refusal(f"a power of x below 1/{SLOWEST_ROOT} spreads the density over too many scales")
+    return 64 + 4 * size(sp.Tuple(*exprs, sympify=False)) + 32 * root
 
 
 def cut(exprs: tuple[sp.Expr, ...], support: tuple[sp.Expr, sp.Expr], bits: int) -> list[Piece]:

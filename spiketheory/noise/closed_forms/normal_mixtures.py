@@ -5,7 +5,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from spiketheory.noise.closed_forms.gamma_beta_bessel import Law, normal_moment
+from spiketheory.noise.closed_forms.families import ClosedForm, normal_moment
 from spiketheory.noise.expressions.structure import Coefficients
 
 
@@ -22,34 +22,37 @@ class Bell:
 
     def integral(self, n: int) -> sp.Expr:
         """Against xⁿ."""
-        return sp.Add(*(c * self._means[n + k][0] for k, c in enumerate(self.polynomial) if c != 0))
+        return sp.Add(*(c * self._mean(n + k) for k, c in enumerate(self.polynomial) if c != 0))
 
     @cached_property
     def _means(self) -> list[tuple[sp.Expr, sp.Expr]]:
-        """E[xⁿ f] and E[xⁿ f′], for the function f of x. By parts, E[(x − mean) u] = variance · E[u′]."""
+        """E[xⁿ f] and E[xⁿ f′] for the function f of x, for the n that are known so far."""
+        a, v, angle = self.slope, self.variance, self.slope * self.mean + self.offset
+        if self.function in (sp.cos, sp.sin):
+            damping, turned = sp.exp(-a * a * v / 2), self.function(angle + sp.pi / 2)
+            return [(self.function(angle) * damping, a * turned * damping)]
+        width = 1 + 2 * a * a * v
+        height = 2 * a / sp.sqrt(sp.pi * width) * sp.exp(-(angle**2) / width)
+        return [(self.function(angle / sp.sqrt(width)), height if self.function is sp.erf else -height)]
+
+    def _mean(self, order: int) -> sp.Expr:
+        """E[xⁿ f]. By parts, E[(x − mean) u] = variance · E[u′]."""
         m, v, a = self.mean, self.variance, self.slope
         if a == 0:
-            return [(normal_moment(n, m, v), a) for n in range(len(self.polynomial) + 4)]
-        angle, is_wave = a * m + self.offset, self.function in (sp.cos, sp.sin)
-        if is_wave:
-            damping, turned = sp.exp(-a * a * v / 2), self.function(angle + sp.pi / 2)
-            known = [(self.function(angle) * damping, a * turned * damping)]
-        else:
-            width = 1 + 2 * a * a * v
-            height = 2 * a / sp.sqrt(sp.pi * width) * sp.exp(-(angle**2) / width)
-            known = [(self.function(angle / sp.sqrt(width)), height if self.function is sp.erf else -height)]
-        for n in range(len(self.polynomial) + 3):
+            return normal_moment(order, m, v)
+        known = self._means
+        for n in range(len(known) - 1, order):
             (value, slope), before = known[n], known[n - 1]
-            if is_wave:  # f″ = −a² f
+            if self.function in (sp.cos, sp.sin):  # f″ = −a² f
                 next_slope = m * slope + v * (n * before[1] - a * a * value)
             else:  # f″ = −2a (a x + offset) f′
-                next_slope = ((m - 2 * v * a * self.offset) * slope + v * n * before[1]) / width
+                next_slope = ((m - 2 * v * a * self.offset) * slope + v * n * before[1]) / (1 + 2 * a * a * v)
             known.append((m * value + v * (n * before[0] + slope), next_slope))
-        return known
+        return known[order][0]
 
 
 @dataclass
-class Bells(Law):
+class Bells(ClosedForm):
     """A sum of `Bell`s, such as a Gaussian mixture. They add up to `expr`/√(2π)."""
 
     expr: sp.Expr

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.simplify.fu import TR8
 
-from spiketheory.noise.closed_forms import gamma_beta_bessel
+from spiketheory.noise.closed_forms import families
 from spiketheory.noise.closed_forms.normal_mixtures import Bell, Bells
 from spiketheory.noise.expressions.structure import (
+    LINE,
     coefficients,
     exponential_parts,
     nodes,
@@ -16,7 +17,6 @@ from spiketheory.noise.expressions.structure import (
     varies,
     x,
 )
-from spiketheory.noise.specification import LINE
 
 LARGEST_PARAMETER = 200
 """Beyond this, a closed form holds numbers too long to be of use."""
@@ -31,7 +31,7 @@ Powers = list[tuple[sp.Expr, sp.Expr]]
 class Match(NamedTuple):
     """The noise is location + unit · y, where y has the law. The unit is negative for a mirror image."""
 
-    law: gamma_beta_bessel.Law
+    law: families.ClosedForm
     location: sp.Expr
     unit: sp.Expr
 
@@ -46,10 +46,12 @@ def match(expr: sp.Expr, support: Support) -> Match | None:
     if exponent != 0 and (found := _gamma(powers, exponent, support)):
         return found
     if support != LINE:
-        return _beta(powers, support) if exponent == 0 else None
+        return _beta(powers, support) if exponent == 0 else _lognormal(powers, exponent, support)
     if len(powers) == 1 and (found := _student(*powers[0], exponent) or _logistic(*powers[0], exponent)):
         return found
-    return (not powers and (_quartic(exponent) or _hyperbolic(exponent))) or _bells(expr)
+    if not powers and (found := _quartic(exponent) or _hyperbolic(exponent) or _log_gamma(exponent)):
+        return found
+    return _bells(expr)
 
 
 def _same(left: sp.Expr, right: sp.Expr) -> bool:
@@ -121,7 +123,7 @@ def _gamma(powers: Powers, exponent: sp.Expr, support: Support) -> Match | None:
     if not (beta.is_positive or beta.is_negative) or (beta.is_number and abs(beta) * LARGEST_PARAMETER < 1):
         return None
     side = -1 if support[0].is_infinite and ends else 1
-    return Match(gamma_beta_bessel.Gamma(k, beta, not ends), centre, side * rate ** (-1 / beta))
+    return Match(families.Gamma(k, beta, not ends), centre, side * rate ** (-1 / beta))
 
 
 def _beta(powers: Powers, support: Support) -> Match | None:
@@ -136,7 +138,7 @@ def _beta(powers: Powers, support: Support) -> Match | None:
         if at_low + at_high != len(coefficients(base) or ()) - 1:
             return None
         a, b = a + at_low * power, b + at_high * power
-    return Match(gamma_beta_bessel.Beta(a, b), low, high - low) if a.is_positive and b.is_positive else None
+    return Match(families.Beta(a, b), low, high - low) if a.is_positive and b.is_positive else None
 
 
 def _multiplicity(polynomial: sp.Expr, root: sp.Expr) -> int:
@@ -150,7 +152,7 @@ def _student(base: sp.Expr, power: sp.Expr, exponent: sp.Expr) -> Match | None:
         return None
     centre, (floor, _, curvature) = centred
     valid = floor.is_positive and curvature.is_positive and nu.is_positive
-    return Match(gamma_beta_bessel.Student(nu), centre, sp.sqrt(floor / curvature)) if valid else None
+    return Match(families.Student(nu), centre, sp.sqrt(floor / curvature)) if valid else None
 
 
 def _logistic(base: sp.Expr, power: sp.Expr, exponent: sp.Expr) -> Match | None:
@@ -166,10 +168,37 @@ def _logistic(base: sp.Expr, power: sp.Expr, exponent: sp.Expr) -> Match | None:
         return None
     unit = 1 / gap[1]
     return Match(
-        gamma_beta_bessel.Logistic(a, -power - a),
+        families.Logistic(a, -power - a),
         -(gap[0] + sp.log(d / c)) * unit,
         abs(unit) if 2 * a == -power else unit,
     )
+
+
+def _log_gamma(exponent: sp.Expr) -> Match | None:
+    """exp(linear − c exp(linear))."""
+    curved = sp.Add(*(term for term in sp.Add.make_args(exponent) if not coefficients(term)))
+    c, inner = exponential_parts(-curved)
+    tilt, gap = coefficients(exponent - curved) or (), coefficients(inner) or ()
+    if len(tilt) != 2 or len(gap) != 2 or varies(c) or not c.is_positive:
+        return None
+    if not ((2 * (a := tilt[1] / gap[1])).is_Integer and 0 < a < LARGEST_PARAMETER):
+        return None
+    return Match(families.LogGamma(a), -(gap[0] + sp.log(c)) / gap[1], 1 / gap[1])
+
+
+def _lognormal(powers: Powers, exponent: sp.Expr, support: Support) -> Match | None:
+    """yᵏ exp(quadratic in log y), where y = x − low."""
+    low, high = support
+    if low.is_infinite or not high.is_infinite or any(base != x - low for base, _ in powers):
+        return None
+    logarithm = sp.Dummy()
+    in_logarithm = exponent.xreplace({sp.log(x - low): logarithm})
+    terms = () if varies(in_logarithm) else coefficients(in_logarithm.xreplace({logarithm: x})) or ()
+    if len(terms) != 3 or not terms[2].is_negative:
+        return None
+    variance = -1 / (2 * terms[2])
+    centre = variance * (terms[1] + 1 + sum(power for _, power in powers))
+    return Match(families.LogNormal(variance), low, sp.exp(centre))
 
 
 def _quartic(exponent: sp.Expr) -> Match | None:
@@ -179,7 +208,7 @@ def _quartic(exponent: sp.Expr) -> Match | None:
     b = terms[2] / sp.sqrt(-terms[4])
     if not (b.is_positive or b.is_negative) or (b.is_number and abs(b) > LARGEST_PARAMETER):
         return None
-    return Match(gamma_beta_bessel.Quartic(b), centre, (-terms[4]) ** sp.Rational(-1, 4))
+    return Match(families.Quartic(b), centre, (-terms[4]) ** sp.Rational(-1, 4))
 
 
 def _hyperbolic(exponent: sp.Expr) -> Match | None:
@@ -188,7 +217,7 @@ def _hyperbolic(exponent: sp.Expr) -> Match | None:
     if not inner or not rate.is_positive:
         return None
     floor = root.base.xreplace({x: inner.location})
-    return inner._replace(law=gamma_beta_bessel.Hyperbolic(rate * sp.sqrt(floor)))
+    return inner._replace(law=families.Hyperbolic(rate * sp.sqrt(floor)))
 
 
 def _bells(expr: sp.Expr) -> Match | None:

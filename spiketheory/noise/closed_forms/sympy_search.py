@@ -13,7 +13,7 @@ from spiketheory.formulas.exact import simplest
 from spiketheory.formulas.formula import Formula
 from spiketheory.noise.certified.real_zeros import Point
 from spiketheory.noise.closed_forms.normal_mixtures import Bells
-from spiketheory.noise.constants import Quadrature, standardised
+from spiketheory.noise.constants import IntegralSymbol, standardised
 from spiketheory.noise.expressions.structure import x
 from spiketheory.noise.score import derivative
 from spiketheory.noise.typed_density import ExpressionDensity
@@ -23,17 +23,23 @@ SECONDS = 2.0
 
 CHECKED_BITS = 256
 
+_OF_SCORE = {"shift": False, "scale": False, "w4": False, "fisher": True, "g_h": True, "w4_tilde": True}
+"""The constants that are searched for, and whether each needs the score."""
+
 
 class Constant(Formula):
     """A constant of a noise. `exact` spends a few seconds on a closed form, if none is known."""
 
     def exact(self, *positional: object, **values: object) -> sp.Expr:
         value = super().exact(*positional, **values)
-        if not (isinstance(value, Quadrature) and isinstance(value.source, ExpressionDensity)) or value.args:
+        if (
+            not (isinstance(value, IntegralSymbol) and isinstance(value.source, ExpressionDensity))
+            or value.args
+        ):
             return value
-        found = _closed_forms(value.source, value.quantity in ("fisher", "g_h", "w4_tilde")).get(
-            value.quantity
-        )
+        if value.quantity not in _OF_SCORE:
+            return value
+        found = _closed_forms(value.source, _OF_SCORE[value.quantity]).get(str(value.quantity))
         return found if found is not None and _agree(found, value) else value
 
 

@@ -66,6 +66,9 @@ class Range:
     def __neg__(self) -> "Range":
         return Range(-self.high, -self.low, self.power)
 
+    def __sub__(self, other: Any) -> "Range":
+        return self.__add__(-other)
+
     def __rsub__(self, other: Any) -> "Range":
         return (-self).__add__(other)
 

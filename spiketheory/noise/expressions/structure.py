@@ -2,16 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial, reduce
 from itertools import zip_longest
 
 import sympy as sp
 
+from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.special_function import Special
 from spiketheory.noise.expressions.scaled_functions import kve
 
 x = sp.Symbol("x", real=True)
+
+LINE = (-sp.oo, sp.oo)
 
 LARGEST_DEGREE = 40
 """Polynomials are expanded up to this degree."""
@@ -166,6 +169,12 @@ def is_even(expr: sp.Expr) -> bool:
     return _signature(expr, 1) == _signature(expr, -1)
 
 
+def is_odd(expr: sp.Expr) -> bool:
+    """Whether a prepared expression is seen to change its sign at −x."""
+    (sign, key), mirrored = _signature(expr, 1), _signature(expr, -1)
+    return mirrored == (-sign, key)
+
+
 def _signature(expr: sp.Basic, side: int) -> tuple[int, object]:
     """A sign and a key for the expression at side · x. Equal keys mean equal functions, but for the sign."""
     if isinstance(expr, sp.Expr) and (terms := coefficients(expr)):
@@ -194,19 +203,40 @@ def _signature(expr: sp.Basic, side: int) -> tuple[int, object]:
 
 @lru_cache(maxsize=1024)
 def size(expr: sp.Basic) -> int:
-    """The length in bits of its largest constant, which limits how far off or narrow a feature can be."""
-    bits = 1.0
+    """The bits in its largest or smallest constant, which limit how far off or narrow a feature is."""
+    bits = 1
     for node in nodes(expr):
         if node.is_Rational:
             bits = max(bits, node.p.bit_length(), node.q.bit_length())
-        elif isinstance(node, sp.exp) and node.args[0].is_Rational:
-            bits = max(bits, 1.5 * min(abs(node.args[0]), 700))
-        elif node.is_Add and any(isinstance(term.as_coeff_Mul()[1], sp.log) for term in node.args):
-            bits = max(bits, 1.5 * min(abs(node.as_coeff_Add()[0]), 700))  # log x − 30 looks at x = exp(30)
-    return math.ceil(bits)
+        elif isinstance(node, sp.Expr) and node.args and not isinstance(node, Special) and node.is_number:
+            bits = max(bits, _binary_exponent(node))
+        elif node.is_Add and any(isinstance(t.as_independent(x)[1], sp.log) for t in node.args if varies(t)):
+            offset = node.as_independent(x)[0]  # log x − 30 looks at x = exp(30)
+            bits = max(bits, math.ceil(1.5 * min(_magnitude(offset), 700)) if offset.is_number else 1)
+    return bits
 
 
-def stretch(expr: sp.Basic) -> int:
-    """How many doublings of x its slowest root takes to double."""
-    powers = (node.exp for node in nodes(expr) if node.is_Pow and node.exp.is_number and varies(node))
-    return min(max((int(1 / abs(power)) for power in powers), default=1), 200) or 1
+def _magnitude(constant: sp.Expr) -> float:
+    with balls.precision(64):
+        return float(abs(balls.constant(constant)))
+
+
+def _binary_exponent(constant: sp.Expr) -> int:
+    """|log₂| of a constant's size, rounded up. One that cannot be told from zero counts as zero."""
+    for bits in (64, 2048):
+        with balls.precision(bits):
+            value = abs(balls.constant(constant))
+            if value > 0 and value.is_finite():
+                return math.ceil(min(float(abs(value.log_base(2))), 2.0**40))
+    return 1 if value.is_finite() else 2**40
+
+
+def slowest_root(exprs: Iterable[sp.Expr]) -> int:
+    """The n of their slowest root x**(1/n), or 1. Such a root spreads a feature over n times more octaves.
+
+    A power that only multiplies a whole expression moves no feature, and does not count.
+    """
+    factors = (factor for expr in exprs for factor in sp.Mul.make_args(expr))
+    inner = (node for factor in factors for part in factor.args for node in nodes(part))
+    powers = [node.exp for node in inner if node.is_Pow and node.exp.is_number and varies(node)]
+    return max([1, *(int(1 / max(_magnitude(power), 1e-300)) for power in powers)])

@@ -11,8 +11,16 @@ from flint import arb
 
 from spiketheory.errors import InputError
 from spiketheory.formulas.reading.parsing import number
-from spiketheory.noise.budget import refusal
-from spiketheory.noise.constants import SIGNED, Constants, standardised, unevaluated
+from spiketheory.noise.certified.budget import refusal
+from spiketheory.noise.constants import (
+    Constants,
+    Quantity,
+    Title,
+    central_moment,
+    may_vanish,
+    standardised,
+    unevaluated,
+)
 from spiketheory.noise.sampler import Floats
 from spiketheory.noise.scipy.panels import Stretch, fit, rough_spots
 
@@ -34,7 +42,7 @@ def is_distribution(spec: object) -> bool:
 class ScipyDensity(Constants):
     """A continuous distribution with numbers for its parameters."""
 
-    parameters, certified = (), False
+    parameters = ()
 
     def __init__(self, distribution: Any):
         self.spec = distribution
@@ -44,7 +52,8 @@ class ScipyDensity(Constants):
         text = (
             f"{family.name}({arguments})" if hasattr(family, "name") else " ".join(str(distribution).split())
         )
-        self.name = f"scipy.stats.{text}"
+        self.name, self.title = f"scipy.stats.{text}", Title(text.replace("%", "%%").replace("$", ""))
+        self._moments: dict[int, dict[Any, Any]] = {}
         try:
             low, high = map(float, distribution.support())
             quantile = getattr(distribution, "ppf", None) or distribution.icdf
@@ -136,16 +145,36 @@ class ScipyDensity(Constants):
     def _values(self) -> dict[str, Any]:
         return self.estimates(self._summary)
 
-    def value(self, quantity: str) -> Any:
+    def _values_with(self, quantity: Quantity) -> dict[Any, Any]:
+        """The estimates that hold this quantity."""
+        if quantity == "second_fisher":
+            raise InputError(f"floats cannot give ∫ g″²/g for {self.name}: give its density as an expression")
+        if not isinstance(order := quantity, int):
+            return self._values
+
+        def summary(mean: Mean) -> dict[Any, float]:
+            raw = [mean(lambda x, _, n=n: (x - self._middle) ** n) for n in range(order + 1)]  # type: ignore[misc]
+            variance, moment = (central_moment(k, lambda n: np.float64(raw[n] / raw[0])) for k in (2, order))
+            return {order: moment / variance ** (order / 2)}
+
+        if order not in self._moments:
+            self._moments[order] = self.estimates(summary)
+        return self._moments[order]
+
+    def value(self, quantity: Quantity) -> Any:
         """A quantity, with its estimated error as the radius."""
-        return trusted(self._values, quantity, self.name)
+        return trusted(self._values_with(quantity), quantity, self.name)
 
-    def is_finite(self, quantity: str) -> sp.Basic:
-        return sp.S(
-            not self._breaks(derivative=True) if quantity == "g_h" else self._values[quantity].is_finite()
-        )
+    def is_certified(self, quantity: Quantity) -> bool:
+        """Floats prove nothing."""
+        return False
 
-    def finite_value(self, quantity: str) -> sp.Expr:
+    def is_finite(self, quantity: Quantity) -> sp.Basic:
+        if quantity == "g_h":
+            return sp.S(not self._breaks(derivative=True))
+        return sp.S(self._values_with(quantity)[quantity].is_finite())
+
+    def finite_value(self, quantity: Quantity) -> sp.Expr:
         return unevaluated(self, quantity)
 
     @cached_property
@@ -195,6 +224,11 @@ class ScipyDensity(Constants):
         self.constant("scale")
         return float(self.value("shift")), float(self.value("scale"))
 
+    @property
+    def numerics(self) -> "ScipyDensity":
+        """It is its own set of float functions."""
+        return self
+
     def pdf(self, points: Any) -> Any:
         """The standardised density."""
         shift, scale = self.standardisation
@@ -236,9 +270,9 @@ def _mean(parts: list[Stretch], function: Callable[[Floats, Floats], Any]) -> fl
     return sum(part.integral(function(part.fit.nodes, part.fit.scores)) for part in parts)
 
 
-def trusted(values: dict[str, Any], quantity: str, name: str) -> Any:
+def trusted(values: dict[Any, Any], quantity: Quantity, name: str) -> Any:
     """One of some estimates, if its error is small."""
     value = values[quantity]
-    if quantity not in SIGNED and not value.rad() < WORST_ERROR * abs(value):
+    if not may_vanish(quantity) and not value.rad() < WORST_ERROR * abs(value):
         raise refusal(f"floats give only {value.str(3)} for the {quantity} of {name}")
     return value

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from spiketheory.noise.budget import refusal
+from spiketheory.noise.certified.budget import refusal
 from spiketheory.noise.sampler import Floats
 
 MOST_PANELS = 20_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from math import comb, factorial, prod
 
 import sympy as sp
@@ -12,7 +12,7 @@ from spiketheory.noise.expressions.structure import x
 HALF = sp.S.Half
 
 
-class Law:
+class ClosedForm:
     """A density proportional to `kernel`. Its score is h = −g′/g."""
 
     is_symmetric: bool = False
@@ -33,12 +33,20 @@ class Law:
         raise NotImplementedError
 
     def moment(self, n: int) -> sp.Expr:
-        """E[xⁿ], for n ≤ 4."""
+        """E[xⁿ]."""
         raise NotImplementedError
 
     def score_moment(self, n: int) -> sp.Expr | None:
         """E[hⁿ] for n = 2 or 4, if it has a closed form."""
         return None
+
+    def score_slope_square(self) -> sp.Expr | None:
+        """E[h′²], if it has a closed form."""
+        return None
+
+    def has_score_slope(self) -> sp.Basic | None:
+        """The condition for g′ to be continuous and for E[h⁴] and E[h′²] to be finite, if that is known."""
+        return self.has_score_moment(4)
 
     def has_moment(self, n: sp.Expr | int) -> sp.Basic:
         """The condition for E|x|ⁿ to be finite."""
@@ -84,7 +92,7 @@ def _binomial(n: int, p: sp.Expr, q: sp.Expr, mean: Callable[[int, int], sp.Expr
 
 
 @dataclass
-class Gamma(Law):
+class Gamma(ClosedForm):
     """|x|ᵏ exp(−|x|^β), on the line or for x > 0. In t = |x|^β every mean is a Gamma integral."""
 
     k: sp.Expr
@@ -103,13 +111,21 @@ class Gamma(Law):
 
     def _power(self, s: sp.Expr) -> sp.Expr:
         start, step = (self.k + 1) / self.beta, s / self.beta
-        return _rising(start, int(step)) if step.is_Integer else _gamma(start + step) / _gamma(start)
+        is_short = step.is_Integer and abs(step) < 1000
+        return _rising(start, int(step)) if is_short else _gamma(start + step) / _gamma(start)
 
     def moment(self, n: int) -> sp.Expr:
         return sp.S.Zero if n % 2 and self.is_symmetric else self._power(n)
 
     def score_moment(self, n: int) -> sp.Expr:  # |x| h = ±(β |x|^β − k)
         return _binomial(n, self.beta, -self.k, lambda i, _: self._power(i * self.beta - n))
+
+    def score_slope_square(self) -> sp.Expr:  # x² h′ = β (β − 1) |x|^β + k
+        return _binomial(2, self.beta * (self.beta - 1), self.k, lambda i, _: self._power(i * self.beta - 4))
+
+    def has_score_slope(self) -> sp.Basic:
+        has_cusp = self.k == 0 and self.is_symmetric and not self.beta.is_negative
+        return self.beta > sp.Rational(3, 2) if has_cusp else self.has_score_moment(4)
 
     def has_moment(self, n: sp.Expr | int) -> sp.Basic:
         return sp.true if self.beta.is_positive else self.k + 1 + n < 0
@@ -124,7 +140,7 @@ class Gamma(Law):
 
 
 @dataclass
-class Beta(Law):
+class Beta(ClosedForm):
     """x^(a − 1) (1 − x)^(b − 1) on [0, 1]."""
 
     a: sp.Expr
@@ -145,12 +161,15 @@ class Beta(Law):
     def score_moment(self, n: int) -> sp.Expr:  # h = (1 − a)/x + (b − 1)/(1 − x)
         return _binomial(n, 1 - self.a, self.b - 1, lambda i, j: _beta_mean(self.a, self.b, -i, -j))
 
+    def score_slope_square(self) -> sp.Expr:  # h′ = (a − 1)/x² + (b − 1)/(1 − x)²
+        return _binomial(2, self.a - 1, self.b - 1, lambda i, j: _beta_mean(self.a, self.b, -2 * i, -2 * j))
+
     def has_score_moment(self, n: int) -> sp.Basic:
         return sp.And(self.a > n, self.b > n)
 
 
 @dataclass
-class Student(Law):
+class Student(ClosedForm):
     """(1 + x²)^(−(ν + 1)/2). Then u = 1/(1 + x²) is Beta(ν/2, 1/2)."""
 
     nu: sp.Expr
@@ -168,12 +187,15 @@ class Student(Law):
     def score_moment(self, n: int) -> sp.Expr:  # h² = (ν + 1)² u (1 − u)
         return (self.nu + 1) ** n * _beta_mean(self.nu / 2, HALF, n // 2, n // 2)
 
+    def score_slope_square(self) -> sp.Expr:  # h′ = (ν + 1) u (u − (1 − u))
+        return _binomial(2, self.nu + 1, -self.nu - 1, lambda i, j: _beta_mean(self.nu / 2, HALF, 2 + i, j))
+
     def has_moment(self, n: sp.Expr | int) -> sp.Basic:
         return self.nu > n
 
 
 @dataclass
-class Logistic(Law):
+class Logistic(ClosedForm):
     """exp(a x)/(1 + exp(x))^(a + b), for a and b in ℕ/2. Then u = 1/(1 + exp(−x)) is Beta(a, b)."""
 
     a: sp.Expr
@@ -189,40 +211,94 @@ class Logistic(Law):
     def mass(self) -> sp.Expr:
         return _beta_function(self.a, self.b)
 
-    def moment(self, n: int) -> sp.Expr:  # E[exp(t x)] = B(a + t, b − t)/B(a, b)
-        terms = (
-            comb(n - 1, k) * self._cumulants[k] * self.moment(n - 1 - k)
-            for k in range(n)
-            if self._cumulants[k]
-        )
-        return sp.Add(*terms) if n else sp.S.One
-
-    @cached_property
-    def _cumulants(self) -> list[sp.Expr]:
-        pairs = ((k, (-1) ** (k + 1)) for k in range(4))
-        return [
-            sp.S.Zero
-            if sign < 0 and self.is_symmetric
-            else _polygamma(k, self.a) + sign * _polygamma(k, self.b)
-            for k, sign in pairs
-        ]
+    def moment(self, n: int) -> sp.Expr:
+        return _logit_moment(n, self.a, self.b)
 
     def score_moment(self, n: int) -> sp.Expr:  # h = b u − a (1 − u)
         return _binomial(n, self.b, -self.a, lambda i, j: _beta_mean(self.a, self.b, i, j))
 
+    def score_slope_square(self) -> sp.Expr:  # h′ = (a + b) u (1 − u)
+        return (self.a + self.b) ** 2 * _beta_mean(self.a, self.b, 2, 2)
 
-_ZETA = {k: sp.zeta(k) for k in (2, 3, 4)}
+
+@dataclass
+class LogGamma(ClosedForm):
+    """exp(a x − exp(x)), for a in ℕ/2. Then t = exp(x) is Gamma(a). Gumbel's law is the mirror of a = 1."""
+
+    a: sp.Expr
+
+    def kernel(self) -> sp.Expr:
+        return sp.exp(self.a * x - sp.exp(x))
+
+    def mass(self) -> sp.Expr:
+        return _gamma(self.a)
+
+    def moment(self, n: int) -> sp.Expr:
+        return _logit_moment(n, self.a, None)
+
+    def score_moment(self, n: int) -> sp.Expr:  # h = t − a
+        return _binomial(n, sp.S.One, -self.a, lambda i, _: _rising(self.a, i))
+
+    def score_slope_square(self) -> sp.Expr:  # h′ = t
+        return _rising(self.a, 2)
+
+    def has_score_moment(self, n: int) -> sp.Basic:
+        return sp.true
+
+
+@dataclass
+class LogNormal(ClosedForm):
+    """The law of exp(y), for a normal y with mean 0. With u = 1 + y/variance, the score is u/x."""
+
+    variance: sp.Expr
+
+    def kernel(self) -> sp.Expr:
+        return sp.exp(-(sp.log(x) ** 2) / (2 * self.variance)) / x
+
+    def mass(self) -> sp.Expr:
+        return sp.sqrt(2 * sp.pi * self.variance)
+
+    def moment(self, n: int) -> sp.Expr:
+        return sp.exp(n**2 * self.variance / 2)
+
+    def score_moment(self, n: int) -> sp.Expr:  # the weight x⁻ⁿ moves the mean of u from 1 to 1 − n
+        return self.moment(-n) * normal_moment(n, sp.Integer(1 - n), 1 / self.variance)
+
+    def score_slope_square(self) -> sp.Expr:  # x² h′ = 1/variance − u
+        return self.moment(-4) * normal_moment(2, 1 / self.variance + 3, 1 / self.variance)
+
+    def has_score_moment(self, n: int) -> sp.Basic:
+        return sp.true
+
+
+@lru_cache(maxsize=256)
+def _logit_moment(n: int, a: sp.Rational, b: sp.Rational | None) -> sp.Expr:
+    """E[(log s − log t)ⁿ] for independent Gamma variables of shapes a and b. With no b, t is 1."""
+
+    def cumulant(k: int) -> sp.Expr:
+        if a == b and k % 2:
+            return sp.S.Zero
+        return _polygamma(k - 1, a) + ((-1) ** k * _polygamma(k - 1, b) if b else 0)
+
+    terms = ((comb(n - 1, k) * cumulant(k + 1), n - 1 - k) for k in range(n))
+    return sp.Add(*(c * _logit_moment(rest, a, b) for c, rest in terms if c != 0)) if n else sp.S.One
+
+
+_zeta = cache(sp.zeta)
 
 
 def _polygamma(k: int, z: sp.Rational) -> sp.Expr:
-    """ψ⁽ᵏ⁾(z) for z in ℕ/2, by its recurrence from 1 or 1/2. For k = 0, without Euler's constant."""
+    """ψ⁽ᵏ⁾(z) for z in ℕ/2, by its recurrence from 1 or 1/2."""
     start, half, factor = sp.Rational(1, z.q), z.q == 2, (-1) ** (k + 1) * factorial(k)
-    head = factor * (2 ** (k + 1) - 1 if half else 1) * _ZETA[k + 1] if k else -2 * int(half) * sp.log(2)
+    if k:
+        head = factor * (2 ** (k + 1) - 1 if half else 1) * _zeta(k + 1)
+    else:
+        head = -sp.EulerGamma - 2 * int(half) * sp.log(2)
     return head - factor * sum((start + j) ** -(k + 1) for j in range(z - start))
 
 
 @dataclass
-class Quartic(Law):
+class Quartic(ClosedForm):
     """exp(−x⁴ + b x²). By parts, 4 E[xⁿ⁺³] = 2 b E[xⁿ⁺¹] + n E[xⁿ⁻¹], which leaves E[x²] = d log(mass)/db."""
 
     b: sp.Expr
@@ -243,21 +319,25 @@ class Quartic(Law):
 
     @cached_property
     def _even_moments(self) -> list[sp.Expr]:
+        """Those that are known so far."""
         ratio = (self._bessel(1) + sp.sign(self.b) * self._bessel(3)) / self._bessel(1)
-        known = [sp.S.One, self.b / 4 * ratio]
-        for n in range(1, 10, 2):
-            known.append(self.b / 2 * known[-1] + n * known[-2] / 4)
-        return known
+        return [sp.S.One, self.b / 4 * ratio]
 
     def moment(self, n: int) -> sp.Expr:
-        return sp.S.Zero if n % 2 else self._even_moments[n // 2]
+        known = self._even_moments
+        while len(known) <= n // 2:
+            known.append(self.b / 2 * known[-1] + (2 * len(known) - 3) * known[-2] / 4)
+        return sp.S.Zero if n % 2 else known[n // 2]
+
+    def score_slope_square(self) -> sp.Expr:  # h′ = 12x² − 2b
+        return _binomial(2, sp.Integer(12), -2 * self.b, lambda i, _: self.moment(2 * i))
 
     def score_moment(self, n: int) -> sp.Expr:  # h = 4x³ − 2bx
         return _binomial(n, sp.Integer(4), -2 * self.b, lambda i, j: self.moment(3 * i + j))
 
 
 @dataclass
-class Hyperbolic(Law):
+class Hyperbolic(ClosedForm):
     """exp(−α √(1 + x²)). In x = sinh t its moments are Bessel integrals."""
 
     alpha: sp.Expr

@@ -26,6 +26,7 @@ LAWS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:overflow")  # in SciPy's Gumbel density
 @pytest.mark.parametrize("spec", LAWS)
 def test_moments_agree_with_scipy(spec):
     law, noise = LAWS[spec], st.Noise(spec)
@@ -105,7 +106,7 @@ def test_the_second_fisher_information_is_its_integral(spec, ends):
 
 
 @pytest.mark.parametrize(
-    "spec", ["laplace", "exp(-abs(x)^1.5)", "exp(-x^2-abs(x)^1.4)", "gamma(5)", "rademacher"]
+    "spec", ["laplace", "exp(-abs(x)^1.5)", "exp(-x^2-abs(x)^1.4)", "gamma(4)", "rademacher"]
 )
 def test_a_rough_noise_has_no_finite_second_fisher_information(spec):
     assert st.Noise(spec).second_fisher.expr == sp.oo

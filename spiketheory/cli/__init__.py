@@ -1,15 +1,19 @@
 """The command line. Each module here is one command, which imports the mathematics only when it runs.
 
-Exit status: 0 success, 1 refuted, 2 bad input, 3 undecided. Results go to standard output, and everything
-else to standard error.
+Exit status: 0 success, 1 refuted, 2 bad input or output that fails, 3 undecided. Results go to standard
+output, and everything else to standard error.
 """
 
 import atexit
 import gc
+import io
+import os
 import pkgutil
+import signal
 import sys
+import traceback
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -49,17 +53,50 @@ def _options_of_all(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run one command, and exit with its status."""
-    if arguments is None:  # the process is ours, and would spend a quarter of a short command on collecting
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+    """Run one command, and exit with its status. Without `arguments`, it is the process's own command."""
+    if arguments is not None:
+        sys.exit(_status(arguments))
+    gc.set_threshold(50_000)  # a short command would spend a quarter of its time on collecting
+    atexit.register(gc.freeze)
+    signal.signal(signal.SIGTERM, _terminate)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack λ
+    status = _status(sys.argv[1:])
     try:
-        sys.exit(app(arguments, prog_name="spiketheory", standalone_mode=False))
+        sys.stdout.flush()
+    except OSError:  # Python would try again on its way out, and replace the status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def _status(arguments: list[str]) -> int:
+    """Runs a command. No failure may end in status 1, which means that a claim is refuted."""
+    try:
+        status: int = app(arguments, prog_name="spiketheory", standalone_mode=False) or 0
+        sys.stdout.flush()
+        return status
+    except _Terminated:
+        return 128 + signal.SIGTERM
+    except (BrokenPipeError, SystemExit):  # the reader has gone: Typer and Rich then exit with status 1
+        return BAD_INPUT
     except _UsageError as error:
         message = error.format_message()
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except MemoryError:
+        message = "the memory ran out"
     except SpikeTheoryError as error:
         message = str(error)
+    except Exception:
+        message = f"this is a fault of spiketheory itself\n{traceback.format_exc()}"
     print(message if message.startswith("Usage:") else f"error: {message}", file=sys.stderr)
-    sys.exit(BAD_INPUT)
+    return BAD_INPUT
+
+
+class _Terminated(BaseException):
+    """Unwinds the command as Ctrl-C does, so that its workers are ended and its drafts removed."""
+
+
+def _terminate(*_: object) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    raise _Terminated

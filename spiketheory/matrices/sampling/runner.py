@@ -4,20 +4,16 @@ Each batch has its own seed, and the batches depend on the sampler alone. So the
 wherever they are made.
 """
 
-import os
-import resource
-import signal
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from spiketheory.arithmetic.workers import in_parallel, memory_limit
 from spiketheory.errors import InputError
 
 Record = dict[str, Any]
@@ -85,14 +81,7 @@ def run(
 
 def fitting(memory: float) -> int:
     """How many times this many bytes fit in the memory that the process may use. It refuses if none do."""
-    limits = [
-        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
-        resource.getrlimit(resource.RLIMIT_AS)[0],
-    ]
-    for path in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    usable = 0.75 * min(limit for limit in limits if limit > 0)
+    usable = 0.75 * memory_limit()
     if memory > usable:
         raise InputError(
             f"this needs about {memory / 1e9:.3g} GB of memory, and {usable / 1e9:.3g} GB can be used: "
@@ -119,29 +108,8 @@ def _executed(tasks: Iterable[_Task], workers: int | None, seconds: float, room:
     if type(backend).__module__.startswith("joblib._parallel_backends"):  # the workers share this machine
         automatic = joblib.cpu_count() if seconds > _WORTH_WORKERS else 1
         workers = min(room, joblib.effective_n_jobs(workers or configured or automatic))
-    lazy = backend.supports_return_generator
-    parallel = joblib.Parallel(workers or -1, return_as="generator" if lazy else "list", batch_size=1)
-    with _threads().limit(limits=1), parallel:
-        with (
-            _shielded()
-            if isinstance(backend, joblib.parallel.LokyBackend) and workers != 1
-            else nullcontext()
-        ):
-            results = parallel(joblib.delayed(_task)(*task) for task in tasks)
-        yield from results
-
-
-@contextmanager
-def _shielded() -> Iterator[None]:
-    """Processes that start in here never see Ctrl-C. It reaches this one alone, which then ends them."""
-    from multiprocessing import resource_tracker
-
-    resource_tracker.ensure_running()  # starting it later would lift the mask
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    with _threads().limit(limits=1):
+        yield from in_parallel(_task, tasks, workers or -1)
 
 
 def _task(index: int, sampler: Sampler, seed: int, starts: range) -> _Result:

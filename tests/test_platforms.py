@@ -80,10 +80,11 @@ def test_a_closed_pipe_is_no_refutation(arguments):
     assert run.returncode == 2 and b"Traceback" not in run.stderr
 
 
-def test_an_encoding_without_greek_is_no_refutation():
+def test_an_encoding_without_greek_is_no_refutation(tmp_path):
+    (claims := tmp_path / "claims.py").write_text(CLAIMS.replace("mine", "λ"), "utf-8")
     env = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    run = subprocess.run([*COMMAND, "show", "jcl:4.11"], env=env, capture_output=True)
-    assert run.returncode == 0 and rb"\u" in run.stdout
+    run = subprocess.run([*COMMAND, "verify", claims], env=env, capture_output=True)
+    assert run.returncode == 0 and rb"\u03bb" in run.stdout
 
 
 def wait_for(condition):

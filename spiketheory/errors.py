@@ -16,6 +16,17 @@ class DomainError(InputError):
     """A value lies outside the domain of a formula."""
 
 
+class NoiseError(DomainError):
+    """A result does not exist for a noise. The `reason` is plain words that name neither of them."""
+
+    def __init__(self, subject: str, reason: str, whose: str = "noise"):
+        super().__init__(subject, reason, whose)
+        self.subject, self.reason, self.whose = subject, reason, whose
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.reason}"
+
+
 class ParseError(InputError):
     """Typed text is not a formula."""
 

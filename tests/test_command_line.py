@@ -30,8 +30,8 @@ def test_a_noises_own_keywords_are_not_settings(cli):
 
 
 def test_noises_between_commas(cli):
-    run = cli("table", THRESHOLD, "--noise", "gaussian,laplace", "--noise", "(1-x^2)^2 on -1,1", "--json")
-    assert [row[THRESHOLD] for row in json.loads(run.out)] == pytest.approx([1, 1 / 2, 7 / 10])
+    run = cli("table", THRESHOLD, "--noise", "gaussian,laplace", "--noise", "(1-x^2)^4 on -1,1", "--json")
+    assert [row[THRESHOLD] for row in json.loads(run.out)] == pytest.approx([1, 1 / 2, 11 / 12])
 
 
 def test_a_suffix_names_a_format(cli):

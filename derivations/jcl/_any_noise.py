@@ -63,8 +63,10 @@ def _constant(noise: st.Noise, name: str) -> list[Claim]:
 def _size(noise: st.Noise, model: str, least: int) -> int:
     """A size at which the model's limit has set in, if the noise meets its theorem."""
     transformed = "transformed" in model
-    if failed := [reason for reason in noise.failed_assumptions if transformed or "moments" in reason]:
-        raise st.DomainError(f"the noise fails JCL's Assumption 3.1: {', '.join(failed)}")
+    st.formula(f"{model}.outlier").bind(noise=noise)  # it raises if the noise fails the model's conditions
+    truths = noise.assumptions
+    if truths["finite_moments"] == "fails" or (transformed and truths["positive"] == "fails"):
+        raise st.DomainError("rare large entries make its limit set in slowly: use simulate")
     size = SIZE_PER_KURTOSIS * (noise.w4_tilde if transformed else noise.w4)()
     if size > LARGEST_SIZE * least / 400:
         raise st.DomainError(f"its limit needs matrices of size {size:.0f} or more: use simulate")
@@ -106,6 +108,7 @@ def _transition(noise: st.Noise, model: str) -> list[Claim]:
 
 
 def _test(noise: st.Noise, model: str) -> list[Claim]:
+    st.formula(f"{model}.test.error").bind(noise=noise)  # it raises if the noise fails the test's conditions
     size, (snr, shape) = _size(noise, model, 120), _snr(noise, model, 0.25 if "wigner" in model else 0.4)
     term = st.formula(f"{model}.test.function").expr - st.formula(f"{model}.test.centring").expr
     runs = [

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.special_function import Special
-from spiketheory.errors import DomainError
+from spiketheory.errors import NoiseError
 from spiketheory.formulas.exact import exact_value
 from spiketheory.formulas.notation import latex
 
@@ -33,12 +33,6 @@ _SIGNED = ("shift", "slope", "covariance", "mean")
 def symbol_name(quantity: Quantity) -> str:
     """What a quantity is called. The moments are w3, w4, w5, …, as in JCL."""
     return f"w{quantity}" if isinstance(quantity, int) else quantity
-
-
-class UndefinedConstantError(DomainError):
-    """A noise lacks a constant. The `reason` is plain words that do not name the noise."""
-
-    reason: str
 
 
 class Title(NamedTuple):
@@ -184,11 +178,7 @@ class Constants:
         for needed, reason in needs:
             conditions.append(self.is_finite(needed))
             if conditions[-1] == sp.false:
-                error = UndefinedConstantError(
-                    f"{symbol_name(quantity)} is undefined for the noise {self.name}: {reason}"
-                )
-                error.reason = reason
-                raise error
+                raise NoiseError(f"{symbol_name(quantity)} is undefined for the noise {self.name}", reason)
         if quantity in (0, 1, 2):
             return sp.Integer(quantity != 1), conditions
         if quantity not in ("shift", "scale", "mass"):

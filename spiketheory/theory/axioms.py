@@ -17,6 +17,7 @@ from spiketheory.theory.symbols import (
     q_x,
     q_y,
     ratio,
+    second_fisher,
     snr,
     u,
     w2,
@@ -190,3 +191,22 @@ def population_limit(slope: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """
     excess = (w4 - 3) * (1 - 1 / slope)
     return -(sp.log(slope) + excess) / 2, 2 * sp.log(slope) + excess
+
+
+# 7. The log likelihood ratio of one Rademacher spike (Chung, Lee and Lee, for a Wigner matrix).
+
+
+@dataclass(frozen=True)
+class CycleExpansion:
+    """Its variance, as a sum over the cycles of the graph whose edges are the entries.
+
+    The cycles of order ℓ add weight**ℓ/(2ℓ). The `short` ones, which are a loop or use an entry twice, add
+    their own amounts instead.
+    """
+
+    weight: sp.Expr
+    short: Mapping[int, sp.Expr]
+
+
+WIGNER_CYCLES = CycleExpansion(snr * fisher, {1: snr * fisher_diagonal / w2, 2: snr**2 * second_fisher / 8})
+MEAN_CYCLES = CycleExpansion((snr * fisher) ** 2 / ratio, {1: snr**2 * second_fisher / (4 * ratio)})

@@ -8,6 +8,7 @@ import sympy as sp
 
 from spiketheory.errors import UnknownNameError
 from spiketheory.formulas.formula import Formula
+from spiketheory.theory.caveats import Needs
 from spiketheory.theory.defaults import NoisyFormula, formula_class
 
 Member = TypeVar("Member")
@@ -24,6 +25,9 @@ class Family:
 
     sources: Mapping[str, str] = {}
     """The publication and equation of each formula. The key "" serves the others."""
+
+    needs: Mapping[str, Needs] = {}
+    """What each formula needs of the noise. The key "" serves the others."""
 
     heuristic: bool = False
     """Whether its formulas rest on an argument that is not a published theorem."""
@@ -67,7 +71,7 @@ class Family:
                 if c.free_symbols <= set(parameters)
             ]
             source = self.sources.get(name, self.sources.get("", ""))
-            return formula_class(parameters)(
+            built = formula_class(parameters)(
                 expr,
                 conditions,
                 parameters=parameters,
@@ -76,6 +80,8 @@ class Family:
                 source=source,
                 heuristic=self.heuristic,
             )
+            needs = self.needs.get(name, self.needs.get("", ()))
+            return built.needing(needs) if isinstance(built, NoisyFormula) else built
 
         if isinstance(expr, Alternatives):
             formula = build(expr.given, parameters)

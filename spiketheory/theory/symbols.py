@@ -17,6 +17,9 @@ NOISE_CONSTANTS = (w4, fisher, fisher_diagonal, g_h, w4_tilde)
 x_h3, x2_h2 = sp.symbols("x_h3 x2_h2", real=True)
 """E[x h³] and E[x²h²] for the score h. Only the transformed test for a spiked covariance needs them."""
 
+second_fisher = sp.Symbol("second_fisher", positive=True)
+"""G = ∫ g″²/g. Only the likelihood ratio needs it."""
+
 rank, k1, k2 = sp.symbols("rank k1 k2", integer=True, nonnegative=True)
 statistic = sp.Symbol("statistic", real=True)
 p_lowest, p_highest = sp.symbols("p_lowest p_highest", nonnegative=True)

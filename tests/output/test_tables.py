@@ -103,14 +103,9 @@ def test_a_cell_that_cannot_be_rounded_says_so(format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_only_what_rests_on_a_failed_assumption_is_marked(format):
-    def is_marked(name, noise):
-        return "fails" in st.table(f"spiked_wigner.{name}", snr="1/4", noise=noise).render(format)
-
-    assert is_marked("transformed.threshold", "laplace") and not is_marked("transformed.threshold", "sech")
-    assert not is_marked("threshold", "laplace") and not is_marked("test.error", "laplace")
-    assert is_marked("test.error", "student_t(nu=9)") and not is_marked("outlier", "student_t(nu=9)")
-    assert is_marked("outlier", "student_t(nu=3)")
+def test_a_cell_says_what_happens_where_the_theory_fails(format):
+    text = st.table("spiked_wigner.outlier", snr=4, noise="student_t(nu=3),sech", digits=4).render(format)
+    assert text.count("2.500") == 1 and text.count("diverges") == 1
 
 
 def test_an_undefined_constant_spoils_only_its_own_cells():

@@ -160,9 +160,9 @@ def test_a_bias_of_another_form_is_noticed():
     assert "does not fall" in result.notes[0]
 
 
-def test_a_noise_that_breaks_an_assumption_is_reported():
-    result = st.simulate("spiked_wigner.outlier", snr=2, noise="student_t(nu=3)", size=20, draws=2)
-    assert "moments" in result.notes[0]
+def test_no_prediction_is_made_for_a_noise_that_breaks_the_theory():
+    with pytest.raises(st.DomainError, match="diverges"):
+        st.simulate("spiked_wigner.outlier", snr=2, noise="student_t(nu=3)", size=20, draws=2)
 
 
 def test_a_chance_that_is_never_met_still_has_an_error():

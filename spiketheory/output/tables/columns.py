@@ -10,12 +10,13 @@ from flint import arb, fmpq
 
 from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.special_function import Special
-from spiketheory.errors import DomainError, PrecisionError
+from spiketheory.errors import DomainError, NoiseError, PrecisionError
 from spiketheory.formulas.evaluate import digits as precise
 from spiketheory.formulas.exact import exact_value, simplest
 from spiketheory.formulas.formula import Formula
 from spiketheory.output.tables.grids import Value
 from spiketheory.theory.caveats import caveats
+from spiketheory.theory.defaults import NoisyFormula
 
 UNDECIDED = "undecided: the rounding of these digits could not be settled"
 ESTIMATED = "estimated: no enclosure proves these digits"
@@ -45,8 +46,9 @@ class Column:
             self._positions = [k for k, name in enumerate(names) if name in formula.parameters]
             formula = formula._completed([names[k] for k in self._positions], {})
         except (DomainError, PrecisionError) as error:  # the noise lacks a constant that the formula needs
-            self._failure = Cell(None, (str(error),))
+            self._failure = Cell(None, (_reason(error),))
             return
+        self._by_noise = formula if isinstance(formula, NoisyFormula) and formula.varies_with_noise else None
         self._expr, self._domain, self._fixed = formula._expr, formula._domain, formula._fixed
         self._swept = [formula._symbol(names[k]) for k in self._positions]
         symbols = [*self._swept, *self._fixed]
@@ -61,7 +63,8 @@ class Column:
         if self._failure:
             return [self._failure] * len(rows)
         columns = [[row[k].exact for row in rows] for k in self._positions]
-        if self._exact or not all(map(_is_plain, self._swept, columns)):
+        by_point = self._by_noise and self._by_noise.is_checked_by_point
+        if self._exact or by_point or not all(map(_is_plain, self._swept, columns)):
             return [self._careful(row) for row in rows]
         with balls.precision(precise.bits_for(self._digits) + 48):
             try:
@@ -94,7 +97,7 @@ class Column:
         return _spread(self._run(*swept, *fixed), count), broken
 
     def _unusual(self, row: Sequence[Value], condition: int | None) -> Cell:
-        if condition is None:
+        if condition is None or self._by_noise:
             return self._careful(row)
         if condition not in self._outside:
             self._outside[condition] = self._careful(row)
@@ -103,6 +106,8 @@ class Column:
     def _careful(self, row: Sequence[Value]) -> Cell:
         point = self._fixed | {s: row[k].number for s, k in zip(self._swept, self._positions, strict=True)}
         try:
+            if self._by_noise:
+                self._by_noise.refuse_unmet(point)
             self._domain.check(point)
             if not self._exact:
                 return Cell(precise.decimal(self._expr, point, self._digits), self.notes)
@@ -111,12 +116,17 @@ class Column:
                 return Cell(precise.decimal(self._expr, point, self._digits), (*self.notes, NO_CLOSED_FORM))
             exact = simplest(exact)
             return Cell(str(exact), self.notes, exact)
-        except DomainError as error:  # the row already shows the values
-            return Cell(
-                None, (re.sub(r"^.* is (?=outside the domain)|(?<=undefined) at .*", "", str(error)),)
-            )
+        except DomainError as error:
+            return Cell(None, (_reason(error),))
         except PrecisionError:
             return Cell(None, (UNDECIDED,))
+
+
+def _reason(error: Exception) -> str:
+    """Why a cell has no value, without the names and values that its row already shows."""
+    if isinstance(error, NoiseError):
+        return f"no value for this {error.whose}: {error.reason}"
+    return re.sub(r"^.* is (?=outside the domain)|(?<=undefined) at .*", "", str(error))
 
 
 def _is_plain(symbol: sp.Symbol, column: list[Any]) -> bool:

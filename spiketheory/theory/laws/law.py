@@ -10,6 +10,7 @@ from spiketheory.formulas.exact import exact_value
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import number
 from spiketheory.theory import axioms, curve
+from spiketheory.theory.caveats import PLAIN
 from spiketheory.theory.defaults import NoisyFormula
 from spiketheory.theory.family import Family, part, quantity
 from spiketheory.theory.laws import definitions, free_convolution
@@ -348,9 +349,9 @@ class SampleCovariance(OwnLaw, GramLaw):
         limit = population.central_limit(self.curve, definitions.function("the function", f, x))
         source = "Bai and Silverstein, Ann. Probab. 32 (2004)"
         mean, variance = (
-            NoisyFormula(value, [w4 >= 1], parameters=[w4], name=f"law.lss.{name}", source=source).bind(
-                **noise
-            )
+            NoisyFormula(value, [w4 >= 1], parameters=[w4], name=f"law.lss.{name}", source=source)
+            .needing(PLAIN.statistic)
+            .bind(**noise)
             for name, value in zip(("mean", "variance"), limit, strict=True)
         )
         return LinearStatistic(mean, variance)

@@ -5,6 +5,7 @@ from functools import cached_property
 import sympy as sp
 
 from spiketheory.theory import axioms
+from spiketheory.theory.caveats import PLAIN
 from spiketheory.theory.family import Part, quantity
 from spiketheory.theory.spikes.models import SpikedCovariance, SpikedMean, SpikedWigner
 from spiketheory.theory.statistics.standardised import with_equal_norms
@@ -26,7 +27,7 @@ class Fluctuation(Part):
     (399/200, array([0. , 0. , 1.5]))
     """
 
-    extra = (size,)
+    extra, needs = (size,), {"": PLAIN.spike}
 
     def __init__(self, model: SpikedWigner | SpikedMean | SpikedCovariance, sides: int = 0):
         super().__init__(model, "fluctuation", "Derived from the spectral curve and the central limit")

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import sympy as sp
 
-from spiketheory.theory import axioms
+from spiketheory.theory import axioms, caveats
 from spiketheory.theory.curve import MARCHENKO_PASTUR, SEMICIRCLE, Curve
 from spiketheory.theory.family import Alternatives, Family, Part, part, quantity
 from spiketheory.theory.spikes import entrywise
@@ -13,6 +13,7 @@ from spiketheory.theory.spikes.planning import PlannedTest, RectangularTest, Sam
 from spiketheory.theory.spikes.rank_one import Kind, Transition, transition
 from spiketheory.theory.spikes.shrinkers import Shrinkage
 from spiketheory.theory.statistics.covariance_detection import MultiplicativeTest
+from spiketheory.theory.statistics.likelihood_ratio import LikelihoodRatio
 from spiketheory.theory.statistics.weak_detection import Test
 from spiketheory.theory.symbols import (
     NOISE_CONSTANTS,
@@ -38,6 +39,7 @@ class Model(SnrPlanning, Shrinkage):
     kind: ClassVar[tuple[Kind]]
     power: ClassVar[sp.Rational] = sp.S.One
     _effective: ClassVar[sp.Expr] = snr
+    hypotheses, needs = caveats.PLAIN, {"": caveats.PLAIN.spike}
 
     def _spike(self, effective: sp.Expr | None = None) -> Transition:
         effective = self._effective if effective is None else effective
@@ -91,6 +93,7 @@ class _ByScore(Part, Model):
     """An additive model after the score −g′/g is applied to each entry."""
 
     _effective = entrywise.ADDITIVE
+    hypotheses, needs = caveats.TRANSFORMED, {"": caveats.TRANSFORMED.spike, "effective_snr": caveats.SCORE}
 
     @quantity()
     def effective_snr(self) -> sp.Expr:
@@ -118,6 +121,9 @@ class TransformedMean(_ByScore, _Mean):
 
 class TransformedCovariance(Part, _Covariance):
     """A spiked covariance after the transform −g′/g + αx of JCL (3.3). By default α is α_g at the `snr`."""
+
+    hypotheses = caveats.with_linear_term(alpha)
+    needs = {"": hypotheses.spike, "effective_snr": caveats.SCORE, "optimal_alpha": caveats.SCORE}
 
     def __init__(self, model: Family):
         super().__init__(model, "transformed", "JCL Theorem 3.5, with its overlap corrected")
@@ -186,6 +192,12 @@ class SpikedWigner(_Wigner):
         """The model after the optimal entrywise transform."""
         return TransformedWigner(self, "transformed", "JCL Theorem 3.3")
 
+    @part
+    def likelihood_ratio(self) -> LikelihoodRatio:
+        """The best of all tests."""
+        proved = "a theorem at small SNR, which Chung, Lee and Lee extend to the threshold for regular noise"
+        return LikelihoodRatio(self, axioms.WIGNER_CYCLES, "Chung, Lee and Lee, arXiv:2203.00821", proved)
+
 
 class _Rectangular(Model):
     parameters = (snr, ratio, *_NOISE)
@@ -215,6 +227,12 @@ class SpikedMean(_Rectangular, _Mean):
     def transformed(self) -> TransformedMean:
         """The model after the optimal entrywise transform."""
         return TransformedMean(self, "transformed", "JCL Theorem 3.4")
+
+    @part
+    def likelihood_ratio(self) -> LikelihoodRatio:
+        """The best of all tests."""
+        proved = "a theorem for Gaussian noise at small SNR, and otherwise expected up to the threshold"
+        return LikelihoodRatio(self, axioms.MEAN_CYCLES, "JCL (1.8), and the ratio's second moment", proved)
 
 
 class SpikedCovariance(_Rectangular, _Covariance):

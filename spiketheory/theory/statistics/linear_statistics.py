@@ -11,6 +11,7 @@ from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import number
 from spiketheory.theory.axioms import CentralLimit
+from spiketheory.theory.caveats import PLAIN, VARIANCE, Needs
 from spiketheory.theory.defaults import NoisyFormula
 from spiketheory.theory.family import Family
 from spiketheory.theory.spikes import entrywise
@@ -99,18 +100,24 @@ def lss(model: str | Family, f: sp.Expr | str, /, **parameters: object) -> Linea
         known = dict.fromkeys(subcritical, sp.true) | {spike.decay**-2 < 1: sp.false for spike in each}
         return sp.Add(*(tidy(sp.S(part(limit, tau)).xreplace(known)) for limit in limits))
 
-    def formula(name: str, expr: sp.Expr) -> Formula:
+    def formula(name: str, expr: sp.Expr, needs: Needs) -> Formula:
         source = test.sources[""] if test.heuristic else "JCL Section 5"
         where = [*model.conditions, *subcritical, *tau.conditions]
         moment = _Moment(expr, where, parameters=symbols, name=f"{model.name}.lss.{name}", source=source)
-        moment.heuristic = test.heuristic
+        moment.heuristic, moment.needs = test.heuristic, needs
         if alpha in own and spikes == [snr]:
             best = entrywise.optimum()[0].xreplace({entrywise.gamma: entrywise.GAMMA})
             moment.at_best_alpha = moment.bind(alpha=best)
         return moment.bind(**noises).bind(**values)
 
-    mean = total(clt.null_mean, [limit]) + (rank if spikes == [snr] else 1) * total(clt.mean_shift, each)
-    return LinearStatistic(formula("mean", mean), formula("variance", total(clt.variance, [limit])))
+    mean, variance = total(clt.null_mean, [limit]), total(clt.variance, [limit])
+    is_trace = test.curve.aspect is None and not function.diff(x).has(x)  # a sum over the diagonal alone
+    needs = VARIANCE if is_trace and test.hypotheses is PLAIN else test.hypotheses.statistic
+    if "rank" in values and number(values["rank"]) == 0:
+        return LinearStatistic(formula("mean", mean, needs), formula("variance", variance, needs))
+    mean += (rank if spikes == [snr] else 1) * total(clt.mean_shift, each)
+    shifted = (*needs, *test.hypotheses.shift)
+    return LinearStatistic(formula("mean", mean, shifted), formula("variance", variance, needs))
 
 
 def _with_test(model: str | Family) -> tuple[Family, Test]:

@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
 from spiketheory.arithmetic.special_function import Special
 from spiketheory.formulas.exact import exact_value
 from spiketheory.theory.axioms import CentralLimit
+from spiketheory.theory.caveats import Hypotheses
 from spiketheory.theory.curve import Curve
 from spiketheory.theory.derivation_steps import by_powers, factor_roots
-from spiketheory.theory.family import Family, Part, quantity
+from spiketheory.theory.family import Part, quantity
 from spiketheory.theory.statistics import clt
 from spiketheory.theory.statistics.expansion import Expansion
 from spiketheory.theory.symbols import k1, k2, n, p_highest, p_lowest, rank, snr, statistic, u, x
+
+_UNMOVED = ("function", "pole", "centring", "null_mean", "variance")
+"""The quantities that do not depend on how a spike moves the statistic."""
 
 
 class Test(Part):
@@ -26,7 +31,7 @@ class Test(Part):
 
     def __init__(
         self,
-        model: Family,
+        model: Any,
         curve: Curve,
         limit: CentralLimit,
         source: str,
@@ -35,6 +40,9 @@ class Test(Part):
         """`shorthand` gives some symbols of `limit` another meaning, once the derivation is done."""
         super().__init__(model, "test", source)
         self.curve, self._limit, self._shorthand = curve, limit, shorthand or {}
+        self.hypotheses: Hypotheses = model.hypotheses
+        null = (*self.hypotheses.statistic, *self.hypotheses.test)
+        self.needs = {"": (*null, *self.hypotheses.shift)} | dict.fromkeys(_UNMOVED, null)
         tables = (
             {ell: self.spelled_out(c) for ell, c in table.items()}
             for table in (limit.mean, limit.variance, limit.shift)

@@ -8,14 +8,16 @@ import sympy as sp
 from flint import arb, ctx
 
 from spiketheory.arithmetic import balls
-from spiketheory.arithmetic.special_function import Special
 from spiketheory.formulas.exact import exact_value, is_zero
 from spiketheory.formulas.formula import Formula
+from spiketheory.numerics.object_functions import OwnFunction
 
 TABLE = 256
 
 
-def quantile_function(name: str, cdf: sp.Expr, pdf: sp.Expr, symbols: Sequence[sp.Symbol]) -> type[Special]:
+def quantile_function(
+    name: str, cdf: sp.Expr, pdf: sp.Expr, symbols: Sequence[sp.Symbol]
+) -> type[OwnFunction]:
     """The function (p, lower, upper, below, through, *parameters) ↦ the x at which `cdf` equals p.
 
     `symbols` are x and then the parameters. From `lower` to `upper` the distribution function must increase
@@ -23,7 +25,7 @@ def quantile_function(name: str, cdf: sp.Expr, pdf: sp.Expr, symbols: Sequence[s
     """
     float_cdf, float_pdf = (Formula(expr, parameters=symbols) for expr in (cdf, pdf))
 
-    class Quantile(Special):
+    class Quantile(OwnFunction):
         certified = balls.is_certified(cdf)
 
         @classmethod

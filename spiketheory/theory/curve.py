@@ -5,7 +5,8 @@ It has Im u < 0 where Im z > 0, and is the root of least modulus.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import sympy as sp
 
@@ -36,6 +37,9 @@ class Curve(axioms.Parametrisation, Spectrum):
     def equation(self) -> sp.Poly:
         """The monic polynomial in u that vanishes when z(u) = z."""
         return sp.Poly(sp.cancel(u * self.z) - u * z, u)
+
+    def __reduce__(self) -> Any:
+        return _curve, (self.functions,)
 
     # The support.
 
@@ -229,7 +233,12 @@ def _less(left: sp.Expr, right: sp.Expr) -> sp.Basic:
     return -negative < sp.Add(*terms) - negative
 
 
-SEMICIRCLE = Curve(**vars(axioms.SEMICIRCLE))
-MARCHENKO_PASTUR = Curve(**vars(axioms.MARCHENKO_PASTUR))
-CROSS_COVARIANCE = Curve(**vars(axioms.CROSS_COVARIANCE))
-WACHTER = Curve(**vars(axioms.WACHTER))
+@cache
+def _curve(functions: axioms.Parametrisation) -> Curve:
+    return Curve(functions.z, functions.t, functions.aspect)
+
+
+SEMICIRCLE = _curve(axioms.SEMICIRCLE)
+MARCHENKO_PASTUR = _curve(axioms.MARCHENKO_PASTUR)
+CROSS_COVARIANCE = _curve(axioms.CROSS_COVARIANCE)
+WACHTER = _curve(axioms.WACHTER)

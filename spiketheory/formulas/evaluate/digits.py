@@ -26,8 +26,8 @@ SPARE_BITS = 8192
 _HALF = arb(0.5)
 
 
-class Real(mpmath.mpf):
-    """An `mpf` that prints its correctly rounded digits, whatever mpmath's global precision is."""
+class _Printed:
+    """A number that prints its correctly rounded digits, whatever mpmath's global precision is."""
 
     text: str
 
@@ -36,12 +36,18 @@ class Real(mpmath.mpf):
 
     __repr__ = __str__
 
+    def __reduce__(self) -> Any:
+        """mpmath's own pickle would lose the text."""
+        raw = "_mpf_" if isinstance(self, Real) else "_mpc_"
+        return _printed, (type(self), raw, getattr(self, raw), self.text)
 
-class Complex(mpmath.mpc):
-    """An `mpc` that prints its correctly rounded parts."""
 
-    text: str
-    __str__ = __repr__ = Real.__str__
+class Real(_Printed, mpmath.mpf):
+    """An `mpf` from `evalf`."""
+
+
+class Complex(_Printed, mpmath.mpc):
+    """An `mpc` from `evalf`."""
 
 
 def ball(expr: sp.Expr, point: Point, digits: int) -> Ball:
@@ -87,11 +93,15 @@ def ball_text(value: Ball, digits: int, exact: sp.Expr | None = None) -> str | N
 
 
 def _number(text: str, value: Ball) -> Any:
-    number: Any = object.__new__(Real if isinstance(value, arb) else Complex)
     if isinstance(value, arb):
-        number._mpf_ = _raw(value)
-    else:
-        number._mpc_ = (_raw(value.real), _raw(value.imag))
+        return _printed(Real, "_mpf_", _raw(value), text)
+    return _printed(Complex, "_mpc_", (_raw(value.real), _raw(value.imag)), text)
+
+
+def _printed(kind: type, attribute: str, raw: Any, text: str) -> Any:
+    """mpmath's constructors would round to its global precision."""
+    number: Any = object.__new__(kind)
+    setattr(number, attribute, raw)
     number.text = text
     return number
 

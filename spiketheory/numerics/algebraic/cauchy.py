@@ -80,6 +80,18 @@ class Cauchy(Branch):
                 self._moments = [*self._moments, *(-step[k] for k in range(have - lag))]
         return self._moments[:count]
 
+    @cached_property
+    def defining_moments(self) -> list[Any]:
+        """So many of the first moments that Newton's method gives all the others."""
+        count = 8
+        while True:
+            known = self.moments(count)
+            with series_terms(count):
+                slope = horner(derivative(at_infinity(self.rows, known)), fmpq_series(known))
+            if slope.coeffs() and 2 * slope.valuation() < count:
+                return known
+            count *= 2
+
     # Continuation.
 
     @cached_property

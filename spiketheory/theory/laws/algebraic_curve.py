@@ -13,13 +13,12 @@ from flint import acb, arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.rationals import as_flint, from_flint
-from spiketheory.arithmetic.special_function import Special
 from spiketheory.errors import InputError
 from spiketheory.formulas.exact import is_zero, simplest
 from spiketheory.numerics.algebraic.branch import Disc
 from spiketheory.numerics.algebraic.cauchy import Cauchy, Function, Inverse, annihilates
 from spiketheory.numerics.algebraic.numbers import Algebraic, ascending, between, roots_of
-from spiketheory.numerics.object_functions import special
+from spiketheory.numerics.object_functions import OwnFunction, own_function, special
 from spiketheory.theory.derivation_steps import eliminate, flint_polynomial, solve_linear
 from spiketheory.theory.laws.base_spectrum import PlaneCurve, Step
 from spiketheory.theory.symbols import n, strength, u, x, z
@@ -51,6 +50,7 @@ class AlgebraicCurve(PlaneCurve):
             known = moments(count)
             left = {candidate: p for candidate, p in left.items() if annihilates(p, known)}
             if len(left) < 2:
+                self.moments_needed = count  # to single out the polynomial
                 break
         if len(left) != 1:
             raise InputError("the law's equation cannot be singled out: give numbers for its parameters")
@@ -60,6 +60,11 @@ class AlgebraicCurve(PlaneCurve):
         if max(abs(c.p).bit_length() for c in self._polynomial.coeffs()) > MOST_DIGITS / math.log10(2):
             raise InputError(f"the law's equation has numbers of more than {MOST_DIGITS} digits")
         self.parameters = sorted(self.equation.free_symbols - {z, u}, key=str)
+        self._limits: dict[tuple[sp.Expr, Algebraic], Algebraic | None] = {}
+
+    def arguments(self) -> tuple[Any, ...]:
+        moments = self.moments(max(len(self.specimen.branch.defining_moments), self.specimen.moments_needed))
+        return [self.equation], partial(_first, tuple(map(from_flint, moments))), self._grain
 
     @property
     def degrees(self) -> tuple[int, ...]:
@@ -106,10 +111,13 @@ class AlgebraicCurve(PlaneCurve):
 
     def limit(self, function: sp.Expr, point: Algebraic) -> Algebraic | None:
         """The limit of a function on the curve, from above, or None at a pole."""
+        if (function, point) in self._limits:
+            return self._limits[function, point]
         relation = flint_polynomial(self.relation(function), (z, strength))
         # At an edge it meets its own conjugate, provided that it determines g and so is not real with it.
         double = self._sides(point) == 1 and relation.degrees()[1] == self.degrees[1]
-        return self.branch.limit(point, relation, _balls(function), double=double)
+        limit = self.branch.limit(point, relation, _balls(function), double=double)
+        return self._limits.setdefault((function, point), limit)
 
     def _sides(self, point: Algebraic) -> int:
         """On how many sides of a point the density is positive."""
@@ -150,14 +158,8 @@ class AlgebraicCurve(PlaneCurve):
             else:
                 later = masses[index + 1 :]
                 through = self._mass_before(high) if None in later else 1 - sp.Add(*later)
-            steps.append(
-                Step(
-                    low.expr,
-                    high.expr,
-                    below,
-                    through if through.has(self._distribution) else simplest(through),
-                )
-            )
+            through = through if through.has(self._distribution()) else simplest(through)
+            steps.append(Step(low.expr, high.expr, below, through))
             below = steps[-1].through
         return steps
 
@@ -210,8 +212,8 @@ class AlgebraicCurve(PlaneCurve):
             roots = [r for r in (roots_of(values) if value.is_finite() else []) if r.ball().overlaps(value)]
         return roots[0].expr if len(roots) == 1 else None
 
-    @cached_property
-    def _cauchy(self) -> type[Special]:
+    @own_function
+    def _cauchy(self) -> type[OwnFunction]:
         def reflected(series: Any, enclose: Any) -> dict[str, Any]:
             def floats(point: Any) -> Any:
                 values = self.branch.floats(np.where(np.imag(point) < 0, np.conj(point), point), series)
@@ -235,21 +237,24 @@ class AlgebraicCurve(PlaneCurve):
     def cauchy(self, point: sp.Expr) -> sp.Expr:
         if self.degrees[1] == 1:
             return solve_linear(self.equation, u).xreplace({z: point})
-        return self._cauchy(point)
+        return self._cauchy()(point)
 
     @cached_property
     def pdf(self) -> sp.Expr:
+        intervals = [(x > step.lower) & (x < step.upper) for step in self.steps if not step.is_atom]
+        return sp.Piecewise(*((self._density()(x), inside) for inside in intervals), (0, True))
+
+    @own_function
+    def _density(self) -> type[OwnFunction]:
         def exactly(point: sp.Expr) -> sp.Expr | None:
             return None if (g := self._exactly(point)) is None else -sp.im(g) / sp.pi
 
-        density = special(
+        return special(
             "density",
             lambda point: -self.branch.value(acb(point)).imag / arb.pi(),
             lambda point: self.branch.floats(point, self.branch.density, self._inside(point)).real,
             exactly,
         )
-        intervals = [(x > step.lower) & (x < step.upper) for step in self.steps if not step.is_atom]
-        return sp.Piecewise(*((density(x), inside) for inside in intervals), (0, True))
 
     def _inside(self, points: Any) -> Any:
         """Which floats may be in an interval of the support."""
@@ -266,8 +271,8 @@ class AlgebraicCurve(PlaneCurve):
         )
         return mean if same else None
 
-    @cached_property
-    def _distribution(self) -> type[Special]:
+    @own_function
+    def _distribution(self) -> type[OwnFunction]:
         def exactly(point: sp.Expr, atom: sp.Expr) -> sp.Expr | None:
             return (1 - atom) / 2 if point.is_Rational and point == self._centre else None
 
@@ -286,10 +291,14 @@ class AlgebraicCurve(PlaneCurve):
 
     def mass_below(self, point: sp.Expr, atom: sp.Expr = sp.S.Zero) -> sp.Expr:
         """The mass below a point, without the `atom` there."""
-        return self._distribution(point, atom)
+        return self._distribution()(point, atom)
 
     @cached_property
     def moment(self) -> sp.Expr:
+        return self._moment()(n)
+
+    @own_function
+    def _moment(self) -> type[OwnFunction]:
         def enclose(order: Any) -> Any:
             whole = order.unique_fmpz()
             return arb.nan() if whole is None or whole < 0 else arb(branch.moments(int(whole) + 1)[-1])
@@ -299,7 +308,7 @@ class AlgebraicCurve(PlaneCurve):
             return None if value is None else from_flint(value)
 
         branch = self.branch
-        return special("moment", enclose, exactly=exactly)(n)
+        return special("moment", enclose, exactly=exactly)
 
     # Inverses.
 
@@ -308,11 +317,17 @@ class AlgebraicCurve(PlaneCurve):
         return solve_linear(relation, z) if sp.degree(relation, z) == 1 else None
 
     def inverse(self, function: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        relation, top = self.relation(function), self._parts[-1][1]
-        least = self.limit(function, top)
+        point = self.rational_inverse(function)
+        return self._least(function).expr, self._outlier(function)(strength) if point is None else point
+
+    def _least(self, function: sp.Expr) -> Algebraic:
+        least = self.limit(function, self._parts[-1][1])
         assert least is not None
-        if sp.degree(relation, z) == 1:
-            return least.expr, solve_linear(relation, z)
+        return least
+
+    @own_function
+    def _outlier(self, function: sp.Expr) -> type[OwnFunction]:
+        relation, top, least = self.relation(function), self._parts[-1][1], self._least(function)
         branch = Inverse(flint_polynomial(relation, (strength, z)), self.branch, _balls(function), top, least)
 
         def above(series: Any, enclose: Any) -> dict[str, Any]:
@@ -327,8 +342,11 @@ class AlgebraicCurve(PlaneCurve):
 
         exact_slope = partial(_exact_slope, relation, strength, z, exactly)
         slope = special("outlier_derivative", **above(Disc.differentiated, branch.slope), exactly=exact_slope)
-        outlier = special("outlier", **above(Disc.taylor, branch.value), exactly=exactly, slope=slope)
-        return least.expr, outlier(strength)
+        return special("outlier", **above(Disc.taylor, branch.value), exactly=exactly, slope=slope)
+
+
+def _first(moments: tuple[sp.Rational, ...], count: int) -> list[Any]:
+    return [as_flint(moment) for moment in moments[:count]]
 
 
 def _expr(limit: Algebraic | None) -> sp.Expr:

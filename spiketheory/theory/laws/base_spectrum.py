@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
+from uuid import UUID, uuid4
+from weakref import WeakValueDictionary
 
 import sympy as sp
 
 from spiketheory.errors import InputError
 from spiketheory.formulas.exact import exact_value, holds
+from spiketheory.numerics.object_functions import OwnFunction, own_function
 from spiketheory.numerics.quantile import quantile_function
 from spiketheory.theory.axioms import Parametrisation
 from spiketheory.theory.derivation_steps import off_the_poles
@@ -92,17 +95,19 @@ class Spectrum:
 
     def ppf(self, name: str, parameters: tuple[sp.Symbol, ...]) -> sp.Expr:
         """The least x at which `cdf` reaches p, and the least point of the support at p = 0."""
-        if name not in (known := vars(self).setdefault("_quantiles", {})):
-            known[name] = quantile_function(name, self.cdf, self.pdf, (x, *parameters))
         pieces = []
         for step in self.steps:
             if step.is_atom:
                 pieces.append((step.lower, (step.through > step.below) & (p <= step.through)))
             else:
-                inverse = known[name](p, *vars(step).values(), *parameters)
+                inverse = self._quantile(name, parameters)(p, *vars(step).values(), *parameters)
                 pieces += [(step.lower, p <= step.below), (inverse, p < step.through)]
                 pieces.append((step.upper, p <= step.through))
         return sp.Piecewise(*pieces[:-1], (pieces[-1][0], True))
+
+    @own_function
+    def _quantile(self, name: str, parameters: tuple[sp.Symbol, ...]) -> type[OwnFunction]:
+        return quantile_function(name, self.cdf, self.pdf, (x, *parameters))
 
 
 class PlaneCurve(Spectrum):
@@ -129,6 +134,16 @@ class PlaneCurve(Spectrum):
     def affine(self, scale: sp.Expr, shift: sp.Expr) -> Self:
         """The law of scale × A + shift."""
         raise NotImplementedError
+
+    def arguments(self) -> tuple[Any, ...]:
+        """Plain data from which its class makes it again."""
+        raise NotImplementedError
+
+    def __reduce__(self) -> Any:
+        """A process holds one copy of each curve, so that expressions in its functions stay equal."""
+        token = vars(self).setdefault("_token", uuid4())
+        _PICKLED[token] = self
+        return _unpickled, (token, type(self), self.arguments(), self.aspect)
 
     def at(self, function: sp.Expr, point: sp.Expr) -> sp.Expr:
         return function.xreplace({z: point, u: self.cauchy(point)})
@@ -180,3 +195,13 @@ class PlaneCurve(Spectrum):
             (exact_value(self.moment, {n: sp.S.One}) ** power, True),
         )
         return value, sp.Eq(sp.im(z), 0), above * w < 1, -below * w < 1
+
+
+_PICKLED: WeakValueDictionary[UUID, PlaneCurve] = WeakValueDictionary()
+
+
+def _unpickled(token: UUID, kind: Any, arguments: tuple[Any, ...], aspect: sp.Expr | None) -> PlaneCurve:
+    if (curve := _PICKLED.get(token)) is None:
+        curve = _PICKLED[token] = kind(*arguments)
+        vars(curve).update(_token=token, aspect=aspect)
+    return curve

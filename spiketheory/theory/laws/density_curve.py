@@ -12,7 +12,7 @@ from spiketheory.arithmetic.time_limit import within
 from spiketheory.errors import InputError
 from spiketheory.formulas.exact import is_zero
 from spiketheory.numerics.density_integrals import MOST_BITS, Density
-from spiketheory.numerics.object_functions import special
+from spiketheory.numerics.object_functions import OwnFunction, own_function, special
 from spiketheory.numerics.quantile import invert
 from spiketheory.theory.laws.base_spectrum import PlaneCurve, Step
 from spiketheory.theory.symbols import n, strength, u, x, z
@@ -45,6 +45,9 @@ class DensityCurve(PlaneCurve):
                     f"the density has a kink or too narrow a peak near {float(place):.4g}: "
                     "split the support there"
                 )
+
+    def arguments(self) -> tuple[Any, ...]:
+        return self.density, self.intervals
 
     def _check_sign(self, low: Any, high: Any, halvings: int) -> None:
         value = self._integrals.at(middle := ((low + high) / 2).mid())
@@ -93,20 +96,31 @@ class DensityCurve(PlaneCurve):
 
     @cached_property
     def pdf(self) -> sp.Expr:
-        density = self.density / _estimate("mass", self._mass)()
+        density = self.density / self._total()()
         return sp.Piecewise(*((density, (x > low) & (x < high)) for low, high in self.intervals), (0, True))
+
+    @own_function
+    def _total(self) -> type[OwnFunction]:
+        return _estimate("mass", self._mass)
 
     @property
     def has_density(self) -> list[sp.Basic]:
         """Not where two intervals meet."""
         return [sp.Ne(x, low) for low, _ in self.intervals if any(low == high for _, high in self.intervals)]
 
-    @cached_property
-    def mass_below(self) -> Any:
+    def mass_below(self, point: sp.Expr) -> sp.Expr:
+        return self._distribution()(point)
+
+    @own_function
+    def _distribution(self) -> type[OwnFunction]:
         return _estimate("mass_below", lambda point: self._integrals.below(point.real).real / self._mass())
 
     @cached_property
     def moment(self) -> sp.Expr:
+        return self._moment()(n)
+
+    @own_function
+    def _moment(self) -> type[OwnFunction]:
         def enclose(order: Any) -> Any:
             whole = order.unique_fmpz()
             return (
@@ -121,27 +135,35 @@ class DensityCurve(PlaneCurve):
             even = mirrored == list(self.intervals) and self.density.xreplace({x: -x}) == self.density
             return sp.S.One if order == 0 else sp.S.Zero if even and order.is_odd else None
 
-        return _estimate("moment", enclose, exactly=exactly)(n)
+        return _estimate("moment", enclose, exactly=exactly)
 
     def _g(self, point: Any) -> Any:
         return self._integrals.cauchy(point) / self._mass()
 
-    @cached_property
-    def cauchy(self) -> Any:
+    def cauchy(self, point: sp.Expr) -> sp.Expr:
+        return self._cauchy()(point)
+
+    @own_function
+    def _cauchy(self) -> type[OwnFunction]:
         def at_end(end: sp.Expr) -> sp.Expr | None:
-            if not self._vanishes_at.get(end):
-                return None
-            return _estimate(
-                "cauchy_at_edge", lambda: self._integrals.cauchy_at_end(end).real / self._mass()
-            )()
+            return self._cauchy_at_edge(end)() if self._vanishes_at.get(end) else None
 
         return _estimate("cauchy", self._g, exactly=at_end)
 
+    @own_function
+    def _cauchy_at_edge(self, end: sp.Expr) -> type[OwnFunction]:
+        return _estimate("cauchy_at_edge", lambda: self._integrals.cauchy_at_end(end).real / self._mass())
+
     def inverse(self, function: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        top, rate = self.intervals[-1][1], sp.Dummy()
+        top = self.intervals[-1][1]
         least = (
             self.at(function, top) if self._vanishes_at[top] else sp.limit(function.subs(z, top), u, sp.oo)
         )
+        return least, self._outlier(function, least)(strength)
+
+    @own_function
+    def _outlier(self, function: sp.Expr, least: sp.Expr) -> type[OwnFunction]:
+        top, rate = self.intervals[-1][1], sp.Dummy()
         function_at = balls.program(function, (z, u))
         slope_at = balls.program(function.diff(z) + function.diff(u) * rate, (z, u, rate))
 
@@ -168,7 +190,7 @@ class DensityCurve(PlaneCurve):
             return invert(excess, slope, edge.lower(), high) if excess(high) > 0 else arb.nan()
 
         derivative = _estimate("outlier_derivative", _limited(lambda theta: 1 / slope(outlier(theta))))
-        return least, _estimate("outlier", _limited(outlier), slope=derivative)(strength)
+        return _estimate("outlier", _limited(outlier), slope=derivative)
 
 
 def _limited(enclose: Callable[[Any], Any]) -> Callable[[Any], Any]:

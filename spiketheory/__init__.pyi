@@ -24,6 +24,7 @@ from .ledger.claim import EPSILON as EPSILON
 from .ledger.claim import Claim as Claim
 from .ledger.claim import Correction as Correction
 from .ledger.claim import Unchecked as Unchecked
+from .ledger.paper import Erratum as Erratum
 from .ledger.paper import Paper as Paper
 from .ledger.paper import Section as Section
 from .ledger.run import run_ledger as run_ledger

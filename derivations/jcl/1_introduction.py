@@ -5,7 +5,7 @@ from sympy import Gt, Identity, Integral, Lt, Symbol, erfc, exp, log, oo, pi, sq
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from . import _statistics
+from . import _errata, _statistics
 from ._notation import F, d, k1, k2, lam, quarter, theorem_5_2, theorem_5_5, w2, w4, x
 
 goe_error = Claim(
@@ -33,10 +33,7 @@ complementary_error_function = Claim(
     "The complementary error function",
     printed=Integral(exp(-(t**2)), (t, x, oo)),
     derived=erfc(x),
-    correction=Correction(
-        2 / sqrt(pi) * Integral(exp(-(t**2)), (t, x, oo)),
-        "Every test error needs the usual erfc, which is 1 at 0.",
-    ),
+    correction=Correction(2 / sqrt(pi) * Integral(exp(-(t**2)), (t, x, oo)), _errata.erfc_factor),
 )
 
 M, rank = symbols("M k", integer=True, positive=True)
@@ -67,8 +64,6 @@ error_and_gap = Claim(
     printed=Gt(slope, 0),
     let={slope: st.SpikedWigner().test.error.expr.diff(k2)},
     where=[lam > 0, lam < 1, w4 > 1, k1 < k2],
-    correction=Correction(
-        Lt(slope, 0), "The error decreases with the gap, as Theorem 4.2 has it.", slip=True
-    ),
+    correction=Correction(Lt(slope, 0), _errata.error_decreases),
     uses=["jcl:Thm4.2-error"],
 )

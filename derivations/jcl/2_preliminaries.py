@@ -17,7 +17,7 @@ from ._notation import (
     theorem_5_5,
     x,
 )
-from ._statistics import bulk_mean, gaussian_claims, semicircle_mean
+from ._statistics import bulk_mean, centring_claims, gaussian_claims, semicircle_mean
 
 semicircle_density = Piecewise((semicircle, (x > -2) & (x < 2)), (0, True))
 wishart_density = Piecewise((marchenko_pastur, (x > d_minus) & (x < d_plus)), (0, True))
@@ -118,6 +118,4 @@ f = x**3 + x**2
 wigner_clt = gaussian_claims(
     "jcl:2.6", wigner, f, theorem_5_2(f).mean(1), theorem_5_2(f).variance, semicircle_mean(f)
 )
-wishart_clt = gaussian_claims(
-    "jcl:2.8", wishart, f, theorem_5_5(f).mean(1), theorem_5_5(f).variance, bulk_mean(f)
-)
+wishart_clt = centring_claims("jcl:2.8", "spiked_mean", theorem_5_5)

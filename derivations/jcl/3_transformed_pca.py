@@ -7,6 +7,7 @@ from sympy import Eq, Expr, Ge, Gt, Identity, MatrixSymbol, S, Symbol, cosh, exp
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment
 
+from . import _errata
 from ._notation import F, alpha, d, expectation, fisher_information, gamma, lam, lambda_alpha, w2, x
 
 sech = 1 / (2 * cosh(pi * x / 2))
@@ -34,11 +35,7 @@ diagonal = Claim(
     printed=w2 * mean_square / F_d,
     let=diagonal_constants(w2),
     derived=w2,
-    correction=Correction(
-        note="g_d must be the density of √(N/w2) W_ii, and not of √N W_ii as in Assumption 3.1. "
-        "The two agree if w2 = 1.",
-        let=diagonal_constants(S.One),
-    ),
+    correction=Correction(note=_errata.diagonal_density, let=diagonal_constants(S.One)),
 )
 
 h_alpha = score + alpha * x
@@ -207,10 +204,7 @@ theorem_3_5 = [
         1 - (lam_g + d) / (lam_g * (lam_g + 1)),
         S.Zero,
         detected,
-        correction=Correction(
-            1 - d * (1 + lam_g) / (lam_g * (lam_g + d)),
-            "It has the form of Theorem 3.4. The printed one is that of a spiked mean's right vector.",
-        ),
+        correction=Correction(1 - d * (1 + lam_g) / (lam_g * (lam_g + d)), _errata.multiplicative_overlap),
         **effective,
     ),
 ]

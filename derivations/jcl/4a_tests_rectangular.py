@@ -5,11 +5,10 @@ from sympy import Expr, erfc, log, sqrt
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment
 
-from . import _statistics
+from . import _errata, _statistics
 from ._notation import F, G, d, gaussian_tail, k, omega, quarter, theorem_5_5, theorem_5_6, w4, w4t, x
 from ._statistics import (
     ATOM,
-    NEEDS_ATOM,
     OVER_BULK,
     bulk_shorthand,
     f,
@@ -39,7 +38,7 @@ statistic = [
         let=bulk_shorthand(phi),
         derived=_statistics.rectangular,
         where=[*subcritical, x <= (1 + sqrt(d)) ** 2],
-        correction=Correction(f - OVER_BULK - ATOM, f"{NEEDS_ATOM} The closed form has it."),
+        correction=Correction(f - OVER_BULK - ATOM, _errata.atom_at_zero),
         uses=["jcl:4.2"],
     ),
     statistic_claim("jcl:4.3", _statistics.rectangular, test.function, test.centring),

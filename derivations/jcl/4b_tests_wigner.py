@@ -3,9 +3,9 @@
 from sympy import erfc, log, sqrt
 
 import spiketheory as st
-from spiketheory import Claim, Experiment
+from spiketheory import Claim, Correction, Experiment
 
-from . import _statistics
+from . import _errata, _statistics
 from ._notation import (
     F,
     Fd,
@@ -19,9 +19,11 @@ from ._notation import (
     quarter,
     theorem_5_2,
     theorem_5_3,
+    true_snr,
     w2,
     w4,
     w4t,
+    x,
 )
 from ._statistics import gaussian_claims, statistic_claim
 
@@ -161,8 +163,16 @@ null, two = (
 )
 L_null, L_two = (run.statistic(_statistics.transformed_wigner) for run in (null, two))
 
+quadratic = (G / (w4t - 1) - F / 2) * (x**2 - 1)
+
 transformed = [
-    statistic_claim("jcl:4.21", _statistics.transformed_wigner, test.function, test.centring),
+    statistic_claim(
+        "jcl:4.21",
+        _statistics.transformed_wigner + true_snr * quadratic - omega * quadratic,
+        test.function,
+        test.centring,
+        correction=Correction(_statistics.transformed_wigner, _errata.snr_in_statistic),
+    ),
     *gaussian_claims("jcl:4.22", two, _statistics.transformed_wigner, mk, V0),
     Claim(
         "jcl:4.22",

@@ -12,6 +12,7 @@ from sympy import Abs, Expr, Le, log, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
+from . import _errata
 from ._notation import (
     F,
     Fd,
@@ -26,6 +27,7 @@ from ._notation import (
     theorem_5_3,
     theorem_5_5,
     theorem_5_6,
+    true_snr,
     w2,
     w4,
     w4t,
@@ -182,7 +184,7 @@ transformed_wigner = [
         model,
         theorem_5_3,
         subcritical,
-        Correction(phi, "The linear term lacks the factor √ω, which (4.21) has."),
+        Correction(phi, _errata.optimal_function),
     ),
     unequal_claim(
         "jcl:Rem5.4-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
@@ -221,8 +223,7 @@ rectangular = [
         subcritical,
         let=shorthand,
         correction=Correction(
-            (f_plus + f_minus) / 4 - tau_0 / 2 + (w4 - 3) * tau_2 + spikes,
-            "τ_0/2 is subtracted, as in Theorem 5.5 and in the next line of the remark.",
+            (f_plus + f_minus) / 4 - tau_0 / 2 + (w4 - 3) * tau_2 + spikes, _errata.sign_of_tau_0
         ),
     ),
 ]
@@ -230,12 +231,15 @@ rectangular = [
 model = "spiked_mean.transformed"
 equal, unequal = runs(model, "2/5", "1/10", "1/2")
 limit, subcritical = theorem_5_6(f_gram), [omega > 0, omega < sqrt(d) / F, F >= 1, w4t > 1]
-phi = 2 * omega / d * (G / (w4t - 1) - F / 2) * x - log((d / (omega * F) + 1) * (omega * F + 1) - x)
+printed = 2 * true_snr / d * (G / (w4t - 1) - F / 2) * x - log((d / (omega * F) + 1) * (omega * F + 1) - x)
+phi = printed.subs(true_snr, omega)
 
 transformed_rectangular = [
     *centring_claims("jcl:5.3", model, theorem_5_6),
     *moment_claims("jcl:5.4", "jcl:5.5", model, limit, equal, subcritical),
-    *optimum_claims("jcl:Thm5.6-phi", phi, model, theorem_5_6, subcritical),  # its one λ is ω
+    *optimum_claims(
+        "jcl:Thm5.6-phi", printed, model, theorem_5_6, subcritical, Correction(phi, _errata.snr_in_function)
+    ),
     unequal_claim(
         "jcl:Rem5.7-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
     ),

@@ -25,7 +25,8 @@ lambda_alpha = (  # the effective SNR of h_α, as Appendix B.5.2 prints it
     2 * gamma * (1 + alpha) * (F + alpha) + gamma**2 * (alpha + F) ** 2
 ) / (alpha**2 + 2 * alpha + F)
 
-TRANSCRIPTION = "This may be a fault of the transcription that was checked, and not of the paper."
+true_snr = Symbol("lambda", positive=True)
+"""λ, in a formula that has ω as well."""
 
 
 def expectation(f: Expr, density: Expr) -> Expr:

@@ -4,11 +4,13 @@ So log det(c I − A) is log(c − x), Tr A is x, and the dimension is 1.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 from sympy import Expr, Integral, Max, erfc, log, sqrt, symbols
 
 import spiketheory as st
 
+from . import _errata
 from ._notation import (
     F,
     Fd,
@@ -39,7 +41,7 @@ rectangular = (  # (4.3) and (4.16)
     + omega / d * (2 / (w4 - 1) - 1) * (x - 1)
     + (omega / d - log(omega / d) - (1 - d) / d * log(1 + omega))
 )
-transformed_wigner = (  # (4.21), whose one λ is the ω of Theorem 4.5
+transformed_wigner = (  # (4.21), as corrected
     -log((1 + omega * F) - sqrt(omega * F) * x)
     + omega * F / 2
     + sqrt(omega) * (2 * sqrt(Fd) / w2 - sqrt(F)) * x
@@ -75,10 +77,9 @@ def bulk_shorthand(function: Expr) -> dict[Expr, Expr]:
     return {f: function, f_0: function.subs(x, 0), rho: marchenko_pastur, lower: d_minus, upper: d_plus}
 
 
-NEEDS_ATOM = "It is right for d ≤ 1. JCL allow any d, and for d > 1 the centring needs the atom at zero."
-
-
-def statistic_claim(row: str, printed: Expr, function: st.Formula, centring: st.Formula) -> st.Claim:
+def statistic_claim(
+    row: str, printed: Expr, function: st.Formula, centring: st.Formula, **more: Any
+) -> st.Claim:
     """A printed statistic is the derived optimal function less its mean, which is also an integral."""
     mean = marchenko_pastur_mean if printed.has(d) else semicircle_mean
     return st.Claim(
@@ -88,6 +89,7 @@ def statistic_claim(row: str, printed: Expr, function: st.Formula, centring: st.
         derived=function.expr - centring.expr,
         quadrature=function.expr - mean(function.expr),
         where=[c for c in function.domain.conditions if c.free_symbols <= printed.free_symbols],
+        **more,
     )
 
 
@@ -120,7 +122,7 @@ def centring_claims(row: str, model: str, theorem: Callable[[Expr], Limit]) -> l
             derived=moments.exact(n=1, ratio=d) + 2 * moments.exact(n=0, ratio=d),
             axiom=True,
             simulation=run.mean(lambda kept: (kept["eigenvalues"] + 2).mean(axis=1)),
-            correction=st.Correction(OVER_BULK + ATOM, NEEDS_ATOM),
+            correction=st.Correction(OVER_BULK + ATOM, _errata.atom_at_zero),
         ),
         *gaussian_claims(row, run, x**2 + 1, limit.mean(k), limit.variance, marchenko_pastur_mean(x**2 + 1)),
     ]

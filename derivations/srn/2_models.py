@@ -5,6 +5,8 @@ from sympy import BlockMatrix, Determinant, Identity, MatrixSymbol, ZeroMatrix, 
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from . import _errata
+
 T, N_X, N_Y = symbols("T N_X N_Y", integer=True, positive=True)
 a, b, s = symbols("a b s", positive=True)
 N, c = N_X + N_Y, sqrt(a**2 + b**2)
@@ -47,9 +49,7 @@ expansion = Claim(
     let={R: R_Z, v: v_z, size: c},
     derived=Z.T * Z / T,
     correction=Correction(
-        noise_and_cross_terms + size**2 / T * v * (u.T * u) * v.T,
-        "The last term has c², as (7) assumes.",
-        slip=True,
+        noise_and_cross_terms + size**2 / T * v * (u.T * u) * v.T, _errata.squared_amplitude
     ),
 )
 

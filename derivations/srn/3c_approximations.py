@@ -3,7 +3,7 @@
 from sympy import Expr, Piecewise, Symbol, sqrt
 
 import spiketheory as st
-from spiketheory import EPSILON, Claim, Correction
+from spiketheory import EPSILON, Claim
 
 from ._notation import a, a_crit2, b, b_crit2, c_crit2, p_x, p_y, q_x, q_y
 
@@ -33,15 +33,11 @@ thresholds = [
 
 small_ratio = Claim(
     "srn:qY-over-qX-suffices",
-    "(49) holds whenever q_X/q_Y is small",
+    "(49) holds when q_Y ≫ q_X and q_Y ≫ 1, even for a small q_X",
     printed=theta,
     derived=critical,
-    approximation={q_x: q_x * EPSILON**2, q_y: q_y * EPSILON},
-    correction=Correction(
-        note="It holds as q_Y grows at a fixed q_X, which SRN may intend. But a small q_X/q_Y is not enough: "
-        "(49) fails when both ratios are small, and needs q_Y ≫ max(1, q_X).",
-        approximation={q_x: q_x * EPSILON, q_y: q_y / EPSILON},
-    ),
+    approximation={q_x: q_x * EPSILON, q_y: q_y / EPSILON},
+    reading="q_Y ≫ q_X comes with q_Y ≫ 1, as SRN state above (54). With both ratios small, (49) would fail.",
     uses=["srn:49"],
 )
 

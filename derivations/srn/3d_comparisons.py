@@ -5,6 +5,7 @@ from sympy import Basic, Eq, Ge, Gt, Le, Lt, Min, Rational, S, Symbol, sqrt
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment
 
+from . import _errata
 from ._notation import a, a_crit2, b, b_crit2, c2, c_crit2, q_x, q_y
 from ._overlaps import additive, at, cross_x, cross_y, joint_x, joint_y, self_x, self_y
 
@@ -217,10 +218,6 @@ nonzero_values = Claim(
     printed=g_nonzero,
     let={g_nonzero: (cauchy - atom / z) / (1 - atom)},
     derived=q_x * cauchy + (1 - q_x) / z,
-    correction=Correction(
-        rank * g_nonzero + (1 - rank) / z,
-        "That needs q_X, q_Y ≥ 1. Otherwise g0, of a T × T matrix, counts zeros too. (34) is not affected.",
-        slip=True,
-    ),
+    correction=Correction(rank * g_nonzero + (1 - rank) / z, _errata.zero_singular_values),
     uses=["srn:35"],
 )

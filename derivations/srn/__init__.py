@@ -8,6 +8,7 @@ paper = Paper(
     prefix="srn",
     note="A machine transcription of this version was checked, and nothing is claimed of any other.",
     order=2,
+    letters={"q_x": ["q_X"], "q_y": ["q_Y"], "snr": [r"\theta^2"]},
     figures=range(1, 8),
     sections=[
         Section("I, II Models", {"2_models": "3 5 6 8 9 11 12 13"}),

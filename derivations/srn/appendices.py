@@ -16,6 +16,7 @@ from sympy import (
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment
 
+from . import _errata
 from ._notation import a, b, c2, c_crit2, q, q_x, q_y
 
 
@@ -55,11 +56,7 @@ splitting = [
         printed=two_squares,
         let={w_v: along, e_v: dot(e, v), e_delta: dot(e, delta)},
         derived=dot(e, w) ** 2,
-        correction=Correction(
-            two_squares + 2 * w_v * sqrt(1 - w_v**2) * e_v * e_delta,
-            "The cross term is missing. Its mean is zero, so (A4) is not affected.",
-            slip=True,
-        ),
+        correction=Correction(two_squares + 2 * w_v * sqrt(1 - w_v**2) * e_v * e_delta, _errata.cross_term),
         uses=["srn:A2"],
     ),
 ]
@@ -78,11 +75,7 @@ symmetry = Claim(
     printed=w_v**2 * e_v**2 + (1 - w_v**2) / (N - 1),
     let={w_v: cosine, e_v: coordinates[0, 0]},
     derived=averaged,
-    correction=Correction(
-        w_v**2 * e_v**2 + (1 - w_v**2) * (1 - e_v**2) / (N - 1),
-        "The second term lacks the factor 1 − e_v², which (A6) has.",
-        slip=True,
-    ),
+    correction=Correction(w_v**2 * e_v**2 + (1 - w_v**2) * (1 - e_v**2) / (N - 1), _errata.missing_factor),
     uses=["srn:A3"],
 )
 
@@ -146,9 +139,7 @@ latent_model = [
         simulation=between.mean("overlap").through(
             lambda threshold: Piecewise((latent_cosine**2, c2 >= threshold), (0, True))
         ),
-        correction=Correction(
-            sqrt(q_x + q_y), "The spiked eigenvalue 1 + c² must exceed 1 + √q, so c² must exceed √q."
-        ),
+        correction=Correction(sqrt(q_x + q_y), _errata.latent_threshold),
     ),
     Claim(
         "srn:B2",
@@ -159,9 +150,7 @@ latent_model = [
         where=[c2 >= 1 + sqrt(q)],
         simulation=strong.mean("overlap").through(lambda printed: printed**2),
         correction=Correction(
-            sqrt((1 - q_z / c**4) / (1 + q_z / c**2)),
-            "c − 1 stands twice for c², as if c were the spiked eigenvalue 1 + c².",
-            where=[c2 >= sqrt(q)],
+            sqrt((1 - q_z / c**4) / (1 + q_z / c**2)), _errata.latent_overlap, where=[c2 >= sqrt(q)]
         ),
         uses=["srn:B1"],
     ),

@@ -1,5 +1,7 @@
 """How the package's symbols are typeset: with the papers' letters."""
 
+from collections.abc import Mapping
+
 import sympy as sp
 
 LETTERS = {
@@ -17,7 +19,8 @@ LETTERS = {
 }
 
 
-def latex(expr: sp.Basic) -> str:
-    """LaTeX for an expression or a condition."""
-    names = {symbol: LETTERS[symbol.name] for symbol in expr.atoms(sp.Symbol) if symbol.name in LETTERS}
+def latex(expr: sp.Basic, letters: Mapping[str, str] = {}) -> str:
+    """LaTeX for an expression or a condition. `letters` gives other ones for the symbols of some names."""
+    known = {**LETTERS, **letters}
+    names = {symbol: known[symbol.name] for symbol in expr.atoms(sp.Symbol) if symbol.name in known}
     return str(sp.latex(expr, symbol_names={symbol: f"{{{name}}}" for symbol, name in names.items()}))

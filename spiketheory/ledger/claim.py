@@ -15,6 +15,7 @@ from spiketheory.errors import InputError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import parse
+from spiketheory.ledger.paper import Erratum
 from spiketheory.ledger.typed import Steps, read_claim
 from spiketheory.simulation.experiment import Measurement
 
@@ -26,10 +27,11 @@ class Correction:
     """What is right, where a printed formula is wrong.
 
     `formula` takes the place of the printed one. Any other field of the claim can be replaced as well, such
-    as `where`. A `slip` of notation or transcription changes no result.
+    as `where`. `note` is a sentence, or the `Erratum` that describes the mistake for all the rows that it
+    touches. With a sentence, `slip` says that no result changes.
     """
 
-    def __init__(self, formula: Any = None, note: str = "", *, slip: bool = False, **changes: Any):
+    def __init__(self, formula: Any = None, note: str | Erratum = "", *, slip: bool = False, **changes: Any):
         self.note, self.slip = note, slip
         self.changes = changes if formula is None else {"printed": formula, **changes}
 
@@ -75,6 +77,8 @@ class Claim:
         The ids of the axioms from which the package derives what it is held against.
     special_case
         If less is checked than the page says, the case that is checked. The row's scope then says so.
+    reading
+        If the page had to be interpreted, or its domain narrowed, how.
     """
 
     id: str
@@ -92,6 +96,7 @@ class Claim:
     uses: Sequence[str] = ()
     axioms: Sequence[str] = ()
     special_case: str = ""
+    reading: str = ""
 
     def __post_init__(self) -> None:
         if isinstance(self.printed, bool) or self.printed is sp.true or self.printed is sp.false:
@@ -175,14 +180,22 @@ class Claim:
         )
 
     @cached_property
-    def erratum(self) -> Correction | None:
-        """The correction, if there is one."""
-        plain = self.correction is not None and not isinstance(self.correction, Correction)
-        return Correction(self.correction) if plain else self.correction
+    def _correction(self) -> Correction:
+        return self.correction if isinstance(self.correction, Correction) else Correction(self.correction)
+
+    @property
+    def erratum(self) -> Erratum | None:
+        """The mistake that its correction mends, if it has one."""
+        if self.correction is None:
+            return None
+        note, slip = self._correction.note, self._correction.slip
+        if isinstance(note, Erratum):
+            return note
+        return Erratum(self.title, self.id, note=note, kind="slip" if slip else "result")
 
     def corrected(self) -> "Claim":
         """The claim that is asserted to hold: this one, or its correction."""
-        return replace(self, correction=None, **self.erratum.changes) if self.erratum else self
+        return self if self.correction is None else replace(self, correction=None, **self._correction.changes)
 
 
 def _expression(value: Any) -> sp.Basic:

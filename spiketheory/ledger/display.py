@@ -1,6 +1,6 @@
 """Formulas as text and as LaTeX. To order a sum, SymPy would evaluate each constant integral in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import sympy as sp
 
@@ -13,9 +13,9 @@ def plain(value: object) -> str:
     return " ".join(str(_opaque(value, str) if isinstance(value, sp.Basic) else value).split())
 
 
-def typeset(expr: sp.Basic) -> str:
-    """With the papers' letters."""
-    return latex(_opaque(expr, lambda node: rf"{{\left({latex(node)}\right)}}"))
+def typeset(expr: sp.Basic, letters: Mapping[str, str] = {}) -> str:
+    """As LaTeX, with a paper's letters."""
+    return latex(_opaque(expr, lambda node: rf"{{\left({latex(node, letters)}\right)}}"), letters)
 
 
 def _opaque(expr: sp.Basic, name: Callable[[sp.Basic], str]) -> sp.Basic:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
-from spiketheory.decision.outcome import Mutants, Outcome, Settings, Verdict
-from spiketheory.ledger.paper import Paper
+from spiketheory.decision.outcome import Evidence, Mutants, Outcome, Settings, Verdict
+from spiketheory.ledger.paper import Erratum, ErratumKind, Paper
 from spiketheory.ledger.sources import sources_of
 
 
@@ -13,6 +14,7 @@ class Examined:
     """One formula of a claim, as text, with its outcome.
 
     `against` is what it is derived as, and `shorthand` the meaning of its letters, each as text and as LaTeX.
+    `conditions` are those of its domain, as LaTeX.
     """
 
     text: str
@@ -21,6 +23,7 @@ class Examined:
     outcome: Outcome
     against: tuple[tuple[str, str], ...] = ()
     shorthand: tuple[tuple[str, str], ...] = ()
+    conditions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,12 @@ class Statement:
     title: str
     printed: Examined
     correction: Examined | None = None
-    note: str = ""
-    slip: bool = False
+    erratum: Erratum | None = None
     mutants: Mutants | None = None
     uses: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
     special_case: str = ""
+    reading: str = ""
 
     @property
     def asserted(self) -> Examined:
@@ -68,15 +71,30 @@ class Entry:
         return tuple(dict.fromkeys(axiom for part in self.parts for axiom in part.axioms))
 
     @property
+    def special_cases(self) -> list[str]:
+        """The cases that were checked, where that is less than the page says."""
+        return list(dict.fromkeys(part.special_case for part in self.parts if part.special_case))
+
+    @property
+    def readings(self) -> list[str]:
+        """How the page was interpreted, where it had to be."""
+        return list(dict.fromkeys(part.reading for part in self.parts if part.reading))
+
+    @property
     def scope(self) -> str:
         """Whether all that the page says was checked."""
-        return "special case" if any(part.special_case for part in self.parts) else "full"
+        return "special case" if self.special_cases else "full"
+
+    @property
+    def simulations(self) -> list[Evidence]:
+        """What its simulations found."""
+        findings = (finding for part in self.parts for finding in part.asserted.outcome.findings)
+        return [finding for finding in findings if finding.kind == "simulation"]
 
     @property
     def resolution(self) -> float | None:
         """That of its sharpest simulation, relative to the prediction."""
-        findings = [finding for part in self.parts for finding in part.asserted.outcome.findings]
-        return min((f.resolution for f in findings if f.resolution is not None), default=None)
+        return min((f.resolution for f in self.simulations if f.resolution is not None), default=None)
 
     @property
     def title(self) -> str:
@@ -102,7 +120,7 @@ class Entry:
     @property
     def changes_a_result(self) -> bool:
         """Whether one of its errata is more than a slip."""
-        return any(not part.slip for part in self.errata)
+        return any(part.erratum and part.erratum.kind == "result" for part in self.parts)
 
     @property
     def mutants(self) -> Mutants | None:
@@ -120,13 +138,60 @@ class Entry:
                 raise AssertionError(f"{self.id}, {part.title}: {part.asserted.outcome}")
 
 
+@dataclass(frozen=True)
+class Mistake:
+    """An erratum as a run found it: the rows that it touches, and the first formula that shows it."""
+
+    erratum: Erratum
+    rows: tuple[Entry, ...]
+    statement: Statement
+    displays: Sequence[str]
+
+    @property
+    def quoted(self) -> list[tuple[str, str]]:
+        """The formulas of the page that hold the mistake, as printed and as corrected, in LaTeX."""
+        erratum, printed, corrected = self.erratum, self.statement.printed, self.statement.asserted
+        if erratum.wrong:
+            return [(shown, erratum.corrected(shown)) for shown in self.displays if erratum.wrong in shown]
+        if printed.latex != corrected.latex:
+            return [(printed.latex, corrected.latex)]
+        wrong, right = (
+            r",\quad ".join([form.latex, *(latex for _, latex in form.shorthand), *form.conditions])
+            for form in (printed, corrected)
+        )
+        return [(wrong, right)]
+
+    @property
+    def letters(self) -> dict[str, str]:
+        """How the page writes the symbols of its counterexample."""
+        return self.rows[0].paper.letters_in(self.displays)
+
+
 @dataclass
 class Ledger:
-    """The entries of one run, in the papers' order, and the reason for each row that is not checked."""
+    """The entries of one run, in the papers' order, and the reason for each row that is not checked.
+
+    `displays` has the formulas of some rows in the page's own LaTeX.
+    """
 
     entries: list[Entry] = field(default_factory=list)
     unchecked: dict[str, str] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
+    displays: dict[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """One for each erratum whose printed form was refuted. Those that change a result come first."""
+        touched: dict[Erratum, list[tuple[Entry, Statement]]] = {}
+        for entry in self.entries:
+            for part in entry.parts:
+                if part.erratum and not part.is_false_erratum:
+                    touched.setdefault(part.erratum, []).append((entry, part))
+        found = []
+        for erratum, places in touched.items():
+            rows, (first, statement) = tuple({e.id: e for e, _ in places}.values()), places[0]
+            found.append(Mistake(erratum, rows, statement, self.displays.get(first.id, ())))
+        return sorted(found, key=lambda mistake: get_args(ErratumKind).index(mistake.erratum.kind))
 
     @property
     def verdict(self) -> Verdict:
@@ -148,20 +213,20 @@ class Ledger:
             if row not in known:
                 claims = [c for source in sources_of(row) for c in source.contents().rows.get(row, ())]
                 uses = [used for claim in claims for used in claim.uses]
-                known[row] = uses, any(c.erratum and not c.erratum.slip for c in claims)
+                known[row] = uses, any(c.erratum and c.erratum.kind == "result" for c in claims)
             return known[row]
 
         return [used for used in _reachable(row, lambda row: outline(row)[0]) if outline(used)[1]]
 
-    def resting_on(self, row: str) -> list[str]:
-        """The rows of this run and of the row's own paper that rest on it, through `uses`."""
-        uses = [(entry.id, used) for entry in self.entries for used in entry.uses]
-        for folder in {source.folder for source in sources_of(row) if source.folder}:
-            claims = [
-                c for source in folder.sources() for own in source.contents().rows.values() for c in own
-            ]
-            uses += [(claim.id, used) for claim in claims for used in claim.uses]
-        return _reachable(row, lambda row: dict.fromkeys(user for user, used in uses if used == row))
+    def resting_on(self, rows: Sequence[Entry]) -> list[str]:
+        """The other rows that rest on these: those of this run through `uses`, and those that errata list."""
+
+        def users(row: str) -> list[str]:
+            return [entry.id for entry in self.entries if row in entry.uses]
+
+        listed = [row for e in rows for part in e.parts if part.erratum for row in part.erratum.affects]
+        found = [row for entry in rows for row in _reachable(entry.id, users)]
+        return [row for row in dict.fromkeys([*listed, *found]) if row not in (entry.id for entry in rows)]
 
 
 def _total(counts: Iterable[Mutants | None]) -> Mutants | None:

@@ -1,8 +1,67 @@
-"""The record of a paper: what it is called, where its rows are, and which figures it has."""
+"""The record of a paper: what it is called, where its rows are, and what is wrong in it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, get_args
+
+from spiketheory.errors import UnknownNameError
+
+ErratumKind = Literal["result", "slip", "transcription"]
+
+_STATEMENTS = {
+    "Thm": "Theorem",
+    "Lem": "Lemma",
+    "Prop": "Proposition",
+    "Cor": "Corollary",
+    "Rem": "Remark",
+    "Def": "Definition",
+    "Sec": "Section",
+    "fig": "Figure",
+}
+
+
+@dataclass(frozen=True)
+class Erratum:
+    r"""One mistake in a paper. Every row whose `Correction` names it is reported under this one entry.
+
+    Parameters
+    ----------
+    title, place
+        What is wrong, and where a reader finds it.
+    wrong, right
+        The smallest correction, in the paper's LaTeX: for `wrong`, read `right`. If the paper's folder has
+        the displays of a row that it touches, one of them must hold `wrong`.
+    note
+        Why, and what follows.
+    kind
+        ``"result"`` if a stated result changes, ``"slip"`` if none does, and ``"transcription"`` if the fault
+        is likely that of the copy that was checked.
+    affects
+        The ids of the paper's other rows that rest on it, for a run that does not examine them.
+
+    Examples
+    --------
+    >>> Erratum("A sign", "(3)", "a + b", "a - b", kind="slip").corrected("c = a + b")
+    'c = a - b'
+    """
+
+    title: str
+    place: str
+    wrong: str = ""
+    right: str = ""
+    note: str = ""
+    _: KW_ONLY
+    kind: ErratumKind = "result"
+    affects: Sequence[str] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(ErratumKind):
+            raise UnknownNameError.among("kind of erratum", self.kind, get_args(ErratumKind))
+
+    def corrected(self, display: str) -> str:
+        """A display, with the correction made."""
+        return display.replace(self.wrong, self.right)
 
 
 @dataclass(frozen=True)
@@ -34,7 +93,8 @@ class Paper:
 
     The claims are those of every file in the folder and its packages, in the order of the files' names. A
     file whose name starts with an underscore serves the others. The first line of a file's docstring is the
-    heading of its rows.
+    heading of its rows. A file ``displays.toml`` may map each row's label to a list of its formulas in the
+    paper's own LaTeX, which reports then show as printed.
 
     Parameters
     ----------
@@ -48,6 +108,11 @@ class Paper:
         What a reader of the report should know about the text that was checked.
     sections
         Its table of contents. A file that no section lists is a section of its own.
+    letters
+        For the name of a symbol, the paper's ways to write it in LaTeX. A row is shown with the first of
+        them that its displays use, or else the last.
+    statements
+        For a theorem whose formulas are numbered equations, the labels of their rows, separated by spaces.
     figures
         Their labels. The figure ``3`` is drawn by ``figure_3(sheet, full, seed)`` in ``_figures.py``.
     for_noise
@@ -67,6 +132,8 @@ class Paper:
     prefix: str = ""
     note: str = ""
     sections: Sequence[Section] = ()
+    letters: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    statements: Mapping[str, str] = field(default_factory=dict)
     figures: Sequence[int | str] = ()
     for_noise: Callable[[Any], Sequence[Any]] | None = None
     order: int = 10
@@ -74,6 +141,21 @@ class Paper:
     def id_of(self, label: int | str) -> str:
         """The id of a row or a figure."""
         return f"{self.prefix}:{label}" if self.prefix else str(label)
+
+    def place_of(self, row: str) -> str:
+        """How a reader would cite a row, such as "(4.11)" or "Theorem 3.5", as far as its label says."""
+        label = row.rpartition(":")[2]
+        places = [name for name, labels in self.statements.items() if label in labels.split()]
+        if named := re.match(rf"({'|'.join(_STATEMENTS)})((?:[A-Z]\.)?[\d.]*\d)", label):
+            places.append(f"{_STATEMENTS[named[1]]} {named[2]}")
+        elif re.fullmatch(r"(?:[A-Z]\.?)?[\d.]*\d", label):
+            places.append(f"({label})")
+        return ", ".join(places)
+
+    def letters_in(self, displays: Sequence[str]) -> dict[str, str]:
+        """The LaTeX of each symbol, in a row with these displays."""
+        text = " ".join(displays)
+        return {name: next((w for w in ways if w in text), ways[-1]) for name, ways in self.letters.items()}
 
     def section_of(self, file: str) -> Section | None:
         """The section that lists a file."""

@@ -1,7 +1,8 @@
 """Examines the claims of the derivations or of a user's file, row by row. No verdict is ever stored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from importlib import import_module
 from itertools import islice
 from typing import Any
@@ -70,7 +71,8 @@ def run_ledger(
 
     parts = [*(examined[source] for source in jobs), *for_noise]
     entries = _joined(entry for part in parts for entry in part.entries)
-    ledger = Ledger(entries, {row: why for part in parts for row, why in part.unchecked.items()}, settings)
+    unchecked = {row: why for part in parts for row, why in part.unchecked.items()}
+    ledger = Ledger(entries, unchecked, settings, {r: d for part in parts for r, d in part.displays.items()})
     _check_uses(
         ledger, [entry for source in jobs if jobs[source] is None for entry in examined[source].entries]
     )
@@ -113,6 +115,7 @@ def _examine_file(
         section.title if section else found.heading,
         {row: claims for row, claims in found.rows.items() if wanted is None or row in wanted},
         {row: reason for row, reason in found.unchecked.items() if wanted is None or row in wanted},
+        found.displays,
     )
     return source, _examine_rows(chosen, source.paper, settings, mutate)
 
@@ -134,15 +137,24 @@ def _examine_rows(contents: Contents, paper: Paper, settings: Settings, mutate: 
 
     if any(claim.measurements for claims in contents.rows.values() for claim in claims):
         import_module("scipy.linalg")  # the limit reaches only the libraries that are loaded
+    displays = {row: contents.displays[row] for row in contents.ids if row in contents.displays}
+    entries = []
     with threadpool_limits(1):  # the matrices are small, and the draws then depend on the seed alone
-        entries = [
-            Entry(row, paper, contents.heading, tuple(_part(claim, settings, mutate) for claim in claims))
-            for row, claims in contents.rows.items()
-        ]
-    return Ledger(entries, dict(contents.unchecked))
+        for row, claims in contents.rows.items():
+            _check_quotations(claims, displays.get(row, ()))
+            letters = paper.letters_in(displays.get(row, ()))
+            parts = tuple(_part(claim, letters, settings, mutate) for claim in claims)
+            entries.append(Entry(row, paper, contents.heading, parts))
+    return Ledger(entries, dict(contents.unchecked), displays=displays)
 
 
-def _part(claim: Claim, settings: Settings, mutate: bool) -> Statement:
+def _check_quotations(claims: Sequence[Claim], displays: Sequence[str]) -> None:
+    for claim in claims:
+        if displays and claim.erratum and not any(claim.erratum.wrong in display for display in displays):
+            raise InputError(f"{claim.id}: its erratum quotes {claim.erratum.wrong}, which its displays lack")
+
+
+def _part(claim: Claim, letters: Mapping[str, str], settings: Settings, mutate: bool) -> Statement:
     try:
         asserted, mutants = claim.corrected(), None
         outcome = examine(asserted, settings)
@@ -156,16 +168,17 @@ def _part(claim: Claim, settings: Settings, mutate: bool) -> Statement:
             )
         own = Statement(
             claim.title,
-            _examined(asserted, outcome),
+            _examined(asserted, outcome, letters),
             mutants=mutants,
             uses=tuple(claim.uses),
             axioms=tuple(claim.axioms),
             special_case=claim.special_case,
+            reading=claim.reading,
         )
         if (erratum := claim.erratum) is None:
             return own
-        printed = _examined(claim, examine(claim, settings))
-        return replace(own, printed=printed, correction=own.printed, note=erratum.note, slip=erratum.slip)
+        printed = _examined(claim, examine(claim, settings), letters)
+        return replace(own, printed=printed, correction=own.printed, erratum=erratum)
     except SpikeTheoryError as error:
         raise InputError(f"{claim.id}: {error}") from error
     except Exception as error:
@@ -174,10 +187,10 @@ def _part(claim: Claim, settings: Settings, mutate: bool) -> Statement:
         raise InputError(f"{claim.id} cannot be examined: {type(error).__name__}: {error}") from error
 
 
-def _examined(claim: Claim, outcome: Outcome) -> Examined:
+def _examined(claim: Claim, outcome: Outcome, letters: Mapping[str, str]) -> Examined:
     def written(*sides: Any) -> tuple[str, str]:
         exprs = [sp.sympify(side, strict=True) for side in sides]
-        return " = ".join(map(plain, exprs)), " = ".join(map(typeset, exprs))
+        return " = ".join(map(plain, exprs)), " = ".join(typeset(e, letters) for e in exprs)
 
     def is_legible(side: Any) -> bool:
         return (
@@ -190,4 +203,8 @@ def _examined(claim: Claim, outcome: Outcome) -> Examined:
         written(*pair) for pair in claim.let.items() if claim.shown.has(pair[0]) and is_legible(pair[1])
     )
     against = (written(claim.derived),) if compared else ()
-    return Examined(*written(claim.shown), str(claim.domain), outcome, against, shorthand)
+    text, latex = written(claim.shown)
+    if isinstance(claim.printed, Decimal):
+        text = latex = str(claim.printed)  # with its trailing zeros
+    conditions = tuple(typeset(condition, letters) for condition in claim.domain)
+    return Examined(text, latex, str(claim.domain), outcome, against, shorthand, conditions)

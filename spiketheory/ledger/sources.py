@@ -2,9 +2,10 @@
 
 import runpy
 import sys
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -23,11 +24,15 @@ _USERS_PACKAGE = "_spiketheory_paper"
 
 @dataclass(frozen=True)
 class Contents:
-    """What a file holds: a heading, the claims of each row, and the reason for each unchecked row."""
+    """What a file holds: a heading, the claims of each row, and the reason for each unchecked row.
+
+    `displays` has the formulas of some rows in the page's own LaTeX.
+    """
 
     heading: str
     rows: Mapping[str, Sequence[Claim]]
     unchecked: Mapping[str, str] = field(default_factory=dict)
+    displays: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def among(cls, heading: str, values: Sequence[Any]) -> "Contents":
@@ -66,6 +71,22 @@ class Folder:
         """Its record, or a plain one if it has none."""
         record = self.names().get("paper")
         return record if isinstance(record, Paper) else Paper(self.path.name)
+
+    @cached_property
+    def displays(self) -> dict[str, Sequence[str]]:
+        """The formulas of each row in the paper's own LaTeX, by id, if the folder has them."""
+        if not (file := self.path / "displays.toml").is_file():
+            return {}
+        try:
+            table = tomllib.loads(file.read_text("utf-8"))
+        except ValueError as error:
+            raise InputError(f"{file} cannot be read: {error}") from None
+        for label, formulas in table.items():
+            if not (isinstance(formulas, list) and all(isinstance(formula, str) for formula in formulas)):
+                raise InputError(
+                    f'{file}: {label} must be a quoted label with a list of formulas, "1.2" = [...]'
+                )
+        return {self.paper.id_of(label): formulas for label, formulas in table.items()}
 
     def sources(self) -> list["Source"]:
         """Its files of claims, in the order of their names."""
@@ -129,7 +150,7 @@ class Source:
         if (listed := self.paper.rows_of(self.name)) is not None and listed != found.ids:
             rows = ", ".join(sorted(listed ^ found.ids))
             raise InputError(f"{self.path} and the sections of {self.paper.name} disagree about {rows}")
-        return found
+        return replace(found, displays=self.folder.displays) if self.folder else found
 
     def holds(self, row: str) -> bool:
         """Whether it has this row. The file is run only if the paper's index does not list it."""

@@ -7,8 +7,8 @@ from sympy import Expr, Rational, S, Symbol, cosh, exp, pi, sqrt, tanh
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from .. import _errata
 from .._notation import (
-    TRANSCRIPTION,
     F,
     alpha,
     expectation,
@@ -46,9 +46,7 @@ bimodal_noise = [
             printed=2 * (sqrt(3) - exp(4 * sqrt(3) * x * (sqrt(3) - 2 * x)) + 2 * x) / (1 + growth),
             derived=-g.diff(x) / g,
             correction=Correction(
-                2 * (sqrt(3) - growth * (sqrt(3) - 2 * x) + 2 * x) / (1 + growth),
-                f"The factor √3 − 2x multiplies the exponential, and is not in its exponent. {TRANSCRIPTION}",
-                slip=True,
+                2 * (sqrt(3) - growth * (sqrt(3) - 2 * x) + 2 * x) / (1 + growth), _errata.exponent
             ),
             uses=["jcl:A.1"],
         )
@@ -61,9 +59,7 @@ bimodal_noise = [
             printed=Decimal("2.50810"),
             derived=bimodal.fisher,
             quadrature=fisher_information(g),
-            correction=Correction(
-                Decimal("2.50819"), "F_g = 2.508185…, so the last digit differs. The quoted thresholds stand."
-            ),
+            correction=Correction(Decimal("2.50819"), _errata.fisher_digit),
             uses=["jcl:A.1"],
         )
         for row in ("jcl:A.1.1-Fg", "jcl:A.2.1-Fg")
@@ -105,11 +101,7 @@ general_bimodal = [
         derived=sum(signs) / 2,
         quadrature=g_a / expectation(x**2, g_a),
         where=[a < 1],
-        correction=Correction(
-            both_peaks / (2 * sqrt(2 * (1 - a**2) * pi)),
-            f"π belongs under the square root. {TRANSCRIPTION}",
-            slip=True,
-        ),
+        correction=Correction(both_peaks / (2 * sqrt(2 * (1 - a**2) * pi)), _errata.pi_outside),
     ),
     Claim(
         "jcl:A.18",

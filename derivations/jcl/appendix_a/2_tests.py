@@ -5,9 +5,8 @@ from sympy import Rational, erfc, log, pi, sqrt
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from .. import _statistics
+from .. import _errata, _statistics
 from .._notation import (
-    TRANSCRIPTION,
     F,
     Fd,
     G,
@@ -84,9 +83,7 @@ bounded_rank = Claim(
     * gaussian_tail(sqrt(theorem_5_2(_statistics.wigner).variance) / 4),
     where=[*subcritical, w4 > 1, p0 + p4 <= 1],
     correction=Correction(
-        (1 - (p0 + p4) / 2) * erfc(quarter * sqrt(-log(1 - lam) + corrections)),
-        f"The square root covers all three terms. {TRANSCRIPTION}",
-        slip=True,
+        (1 - (p0 + p4) / 2) * erfc(quarter * sqrt(-log(1 - lam) + corrections)), _errata.short_root
     ),
     uses=["jcl:4.32"],
 )

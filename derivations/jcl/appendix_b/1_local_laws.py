@@ -6,7 +6,8 @@ from sympy import Le, Symbol, sqrt
 
 from spiketheory import Claim, Correction, Experiment
 
-from .._notation import TRANSCRIPTION, d, d_minus, d_plus, x
+from .. import _errata
+from .._notation import d, d_minus, d_plus, x
 from .._statistics import marchenko_pastur_mean, semicircle_mean
 from ._letters import (
     Record,
@@ -29,14 +30,7 @@ overwhelming_probability = Claim(
     printed=Le(chance, N**-2),
     let={chance: 1 - N**-3},
     where=[N >= 1],
-    correction=Correction(
-        Le(1 - chance, N**-2), f"The bound is on the complement of Ω. {TRANSCRIPTION}", slip=True
-    ),
-)
-
-one_root = (
-    "Read as the principal root, it is right above the bulk, where the outliers lie, but not below. "
-    "The root must change sign across the bulk, as JCL may tacitly intend."
+    correction=Correction(Le(1 - chance, N**-2), _errata.complement),
 )
 
 semicircle_transform = Claim(
@@ -46,7 +40,7 @@ semicircle_transform = Claim(
     derived=semicircle,
     quadrature=semicircle_mean(1 / (x - z)),
     where=[(z < -2) | (z > 2)],
-    correction=Correction((-z + sqrt(z - 2) * sqrt(z + 2)) / 2, one_root),
+    correction=Correction((-z + sqrt(z - 2) * sqrt(z + 2)) / 2, _errata.semicircle_branch),
     uses=["jcl:2.2"],
 )
 
@@ -76,7 +70,9 @@ marchenko_pastur_transform = Claim(
     derived=stieltjes,
     quadrature=marchenko_pastur_mean(1 / (x - z)),
     where=outside,
-    correction=Correction(((1 - d - z) + sqrt(z - d_minus) * sqrt(z - d_plus)) / (2 * d * z), one_root),
+    correction=Correction(
+        ((1 - d - z) + sqrt(z - d_minus) * sqrt(z - d_plus)) / (2 * d * z), _errata.marchenko_pastur_branch
+    ),
     uses=["jcl:2.4"],
 )
 

@@ -5,6 +5,7 @@ from sympy import Gt, Identity, Matrix, MatrixSymbol, Symbol, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from .. import _errata
 from .._notation import d, lam
 from ._letters import M, N, companion, outside, s, semicircle, stieltjes, transforms, z
 
@@ -45,9 +46,7 @@ gram_factorisation = Claim(
     printed=gram * T,
     let={T: gram.I * (X.T * U * root * V.T + V * root * U.T * X + V * root * U.T * U * root * V.T)},
     derived=Y.T * Y - z * Identity(N),
-    correction=Correction(
-        gram * (Identity(N) + T), "The factor is I + T(z), here and in det T(z) = 0 below.", slip=True
-    ),
+    correction=Correction(gram * (Identity(N) + T), _errata.missing_identity),
 )
 
 # T(z) acts on w = a e_u + b e_v, where e_u = (XᵀX − z)⁻¹Xᵀu and e_v = (XᵀX − z)⁻¹v.

@@ -8,7 +8,8 @@ from sympy import Expr, Identity, MatrixSymbol, S, sqrt
 
 from spiketheory import Claim, Correction, Experiment, Measurement
 
-from .._notation import TRANSCRIPTION, d
+from .. import _errata
+from .._notation import d
 from ._letters import (
     E_q,
     M,
@@ -103,9 +104,7 @@ entrywise = [
         (w_A * s_ + w_AB**2 * z * s_ * s_**2) * delta,
         entries("A𝒢Aᵀ"),
         "jcl:B.46",
-        correction=Correction(
-            quadratic * delta, f"One 𝔰(z) stands for s(z), as (B.46) shows. {TRANSCRIPTION}", slip=True
-        ),
+        correction=Correction(quadratic * delta, _errata.fraktur),
     ),
     law("jcl:B.29", "The entries of A𝒢Bᵀ", mixed * delta, entries("A𝒢Bᵀ"), "jcl:B.45", "jcl:B.47"),
     law("jcl:B.30", "The entries of B𝒢Aᵀ", mixed * delta, entries("B𝒢Aᵀ"), "jcl:B.45", "jcl:B.47"),
@@ -120,9 +119,7 @@ definition_of_K = Claim(
     "K is the mixed matrix of Lemma B.6",
     printed=Q * G * X.T,
     derived=G * Q * X.T,
-    correction=Correction(
-        Q * G_ * X.T, "Above Lemma B.8, K and 𝒦 have QQᵀ for QᵀQ. It fits only if M = N.", slip=True
-    ),
+    correction=Correction(Q * G_ * X.T, _errata.wrong_resolvent),
 )
 
 
@@ -156,9 +153,7 @@ diagonal = [
         "jcl:B.42",
         "jcl:B.43",
         "jcl:B.45-identity",
-        correction=Correction(
-            w_AB * sigma, "The limit is w_AB σ(z). The factor E_q/√V_q is w_AB over again.", slip=True
-        ),
+        correction=Correction(w_AB * sigma, _errata.correlation_twice),
     ),
     exact("jcl:B.45-identity", "The product z s(z) 𝔰(z)", -sigma, z * s * s_, "jcl:B.17"),
     law(

@@ -4,7 +4,7 @@ from sympy import BlockMatrix, Expr, Identity, KroneckerDelta, MatrixSymbol, Sum
 
 from spiketheory import Claim, Correction
 
-from .._notation import TRANSCRIPTION
+from .. import _errata
 from ._letters import M, N, entry, without, z
 
 A, B = MatrixSymbol("A", M, N), MatrixSymbol("B", M, N)
@@ -61,7 +61,7 @@ blocks = [
         printed=R[alpha, alpha],
         let=let,
         derived=R[a, alpha],
-        correction=Correction(R[alpha, a], f"R_αα stands for R_αa. {TRANSCRIPTION}", slip=True),
+        correction=Correction(R[alpha, a], _errata.greek_index_of_r),
     ),
 ]
 
@@ -100,7 +100,6 @@ def across(middle: Expr) -> Expr:
     return Sum(H[a, mu] * middle * A[b, nu - M], greek, greek_too) / z
 
 
-# The last term of (B.47) is right only to within its error, so the exact steps before it are entered.
 through_a = R[mu, a] * R[a, nu] / R[a, a]
 expansions = [
     Claim(
@@ -125,9 +124,8 @@ expansions = [
         printed=entry(A * G_ * B.T, a, b),
         let=let,
         derived=across(R[mu, nu]),
-        correction=Correction(
-            entry(B * G_ * A.T, a, b), "The sums expand (B𝒢Aᵀ)_ij, which is the entry ji of A𝒢Bᵀ.", slip=True
-        ),
+        correction=Correction(entry(B * G_ * A.T, a, b), _errata.swapped_matrices),
+        reading="(AGB) on the left is A𝒢Bᵀ, as in Lemma B.8.",
         uses=["jcl:B.35"],
     ),
     Claim(
@@ -144,5 +142,6 @@ expansions = [
         printed=across(R_ab[mu, nu]) + across(R_a[mu, b] * R_a[b, nu] / R_a[b, b]),
         let=let,
         derived=across(R_a[mu, nu]),
+        special_case="the exact expansions, and not the last sum, which holds only within its error",
     ),
 ]

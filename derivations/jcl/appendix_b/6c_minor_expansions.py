@@ -5,6 +5,7 @@ from sympy import Expr, Identity, KroneckerDelta, MatrixSymbol, Sum, Symbol, Tra
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from .. import _errata
 from ._letters import M, N, entry, outside, s, s_, transforms, w_AB, without, z
 
 A, B, x = MatrixSymbol("A", M, N), MatrixSymbol("B", M, N), st.Frame("x", M, 1)
@@ -97,7 +98,6 @@ BGA_ab, BGA_bb = entry(B * bare * A.T, a, b), entry(B * bare * A.T, b, b)
 G_aa, G_bb = G[a, a], G_b[b, b]
 
 bracket, right_bracket = BGA_ab + z * G_bb * BGB_ab, BGA_ab + z * G_bb * BGB_ab * BGA_bb
-missing = "The second term in the brackets lacks the factor (B𝒢^(𝕋)Aᵀ)_bb."
 leading = AGA_ab + z * G_bb * AGB_ab * BGA_bb
 
 
@@ -137,7 +137,7 @@ operation_b = [
         expanded(bracket),
         "jcl:B.6.3-op-b-AGB-aa",
         "jcl:B.6.3-op-b-BGA",
-        correction=Correction(expanded(right_bracket), missing, slip=True),
+        correction=Correction(expanded(right_bracket), _errata.missing_diagonal_entry),
     ),
     identity(
         "jcl:B.6.3-op-b-AGB-aa",
@@ -159,7 +159,7 @@ operation_b = [
         entry(B * G_ * A.T, a, b),
         -z * G_aa * bracket,
         "jcl:B.6.3-op-a",
-        correction=Correction(-z * G_aa * right_bracket, missing, slip=True),
+        correction=Correction(-z * G_aa * right_bracket, _errata.missing_diagonal_entry),
     ),
     identity(
         "jcl:B.6.3-op-b-AGB",

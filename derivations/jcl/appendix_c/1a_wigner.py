@@ -7,8 +7,9 @@ from numpy.random import Generator
 from sympy import Derivative, I, KroneckerDelta, Matrix, MatrixSymbol, Rational, Symbol, Trace, pi, sqrt
 
 import spiketheory as st
-from spiketheory import Claim, Experiment
+from spiketheory import Claim, Correction, Experiment
 
+from .. import _errata
 from .._notation import k, lam, power_series
 from .._statistics import semicircle_mean
 from ._interpolations import RANK, THETA, form, frame, inverse
@@ -30,6 +31,7 @@ from ._resolvents import (
     rank,
     resolvent,
     resolvent_function,
+    s,
     s_sc,
     spelled,
     statistic,
@@ -55,7 +57,9 @@ def record(rng: Generator) -> dict[str, Any]:
     }
 
 
-run = Experiment(f"M(θ), {SIZE} × {SIZE}", record, SIZE, 40, snr=SNR, rank=RANK, theta=THETA, z=Z)
+run = Experiment(
+    f"M(θ), {SIZE} × {SIZE}", record, SIZE, 40, snr=SNR, rank=RANK, theta=THETA, z=Z, ratio="1/4"
+)
 
 # Cauchy's formula, on one 3 × 3 matrix.
 
@@ -103,6 +107,7 @@ W, U, vectors, mu = (
     st.Frame("O", N, N),
     st.Diagonal("mu", N, N),
 )
+stray = st.Frame("x", N, rank)
 R, R0 = MatrixSymbol("R", N, N), MatrixSymbol("R_0", N, N)
 path = spelled({R: resolvent(theta * sqrt(lam) * U * U.T + W), R0: resolvent(W)})
 series = power_series(sqrt(lam), resolvent_function)
@@ -115,12 +120,15 @@ interpolation = [
         printed=total(1 / (mu[i, i] - z), (i, N)) / N,
         derived=Trace(resolvent(vectors * mu * vectors.T)) / N,
     ),
-    Claim(  # the x(m) of the paper is u(m)
+    Claim(
         "jcl:C.6",
         "The derivative of the trace in θ, as one in z",
-        printed=-total(sqrt(lam) * Derivative(entry(U.T * R * U, m, m), z), (m, rank)),
+        printed=-total(sqrt(lam) * Derivative(entry(stray.T * R * U, m, m), z), (m, rank)),
         let=path,
         derived=Derivative(Trace(R), theta),
+        correction=Correction(
+            -total(sqrt(lam) * Derivative(entry(U.T * R * U, m, m), z), (m, rank)), _errata.stray_vector
+        ),
     ),
     Claim(
         "jcl:C.6",
@@ -139,12 +147,13 @@ interpolation = [
         let=path,
         derived=R0 - R,
     ),
-    Claim(  # s is here the semicircle's transform
+    Claim(
         "jcl:C.9",
         "The isotropic law along the spikes",
-        printed=s_sc * KroneckerDelta(m, n),
+        printed=s * KroneckerDelta(m, n),
         let=transforms,
         simulation=[run.mean("⟨u, R(0) u⟩").at(m=1, n=1), run.mean("⟨u, R(0) u′⟩").at(m=1, n=2)],
+        correction=Correction(s_sc * KroneckerDelta(m, n), _errata.wrong_transform),
         uses=["jcl:B.1"],
     ),
     Claim(

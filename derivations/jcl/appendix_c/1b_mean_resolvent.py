@@ -5,6 +5,7 @@ from sympy import BlockMatrix, Derivative, I, Inverse, Matrix, MatrixSymbol, Sym
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from .. import _errata
 from .._notation import lam
 from ._resolvents import (
     G,
@@ -93,7 +94,14 @@ expansions = [
 ]
 
 expansion = [
-    *lines("jcl:C.17", "The resolvent expansion", expansions, let=one_spike, derived=G0 - G),
+    *lines(
+        "jcl:C.17",
+        "The resolvent expansion",
+        expansions,
+        let=one_spike,
+        derived=G0 - G,
+        reading="H(θ), which the page does not define here, is Y(θ)Y(θ)ᵀ.",
+    ),
     Claim(
         "jcl:C.18",
         "Between u and u",
@@ -109,9 +117,7 @@ expansion = [
         let=one_spike,
         derived=B,
         correction=Correction(
-            uGXv + theta**2 * lam * uGu * B + amplitude * uGXv * B + amplitude * C * uGu,
-            "The θ²λ term has ⟨u, G(θ) u⟩, not ⟨u, G(θ) X v⟩. Its other factor vanishes in the limit.",
-            slip=True,
+            uGXv + theta**2 * lam * uGu * B + amplitude * uGXv * B + amplitude * C * uGu, _errata.wrong_form
         ),
         uses=["jcl:C.17"],
     ),

@@ -9,6 +9,7 @@ from sympy import Derivative, Identity, Integral, Inverse, Rational, Symbol, Tra
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from .. import _errata
 from .._notation import d, gamma, k, lam, x
 from ._interpolations import COLUMNS, RANK, ROWS, THETA, experiment, form, frame, inverse
 from ._resolvents import (
@@ -67,7 +68,7 @@ identities = [
         printed=gamma * total(signal, (c, M)),
         let=path,
         derived=Derivative(Y[i, j], theta),
-        correction=Correction(gamma * total(signal, (b, M)), "The sum is over b, not c.", slip=True),
+        correction=Correction(gamma * total(signal, (b, M)), _errata.wrong_index),
     ),
     *lines(
         "jcl:C.36",
@@ -126,11 +127,7 @@ limits = [
         let=transforms,
         derived=uGu,
         where=[z < 0],
-        correction=Correction(
-            -1 / (z * (1 + stretch**2 * frak_s)),
-            "(1 + θγ)² multiplies 𝔰 alone, as it does in (C.41).",
-            slip=True,
-        ),
+        correction=Correction(-1 / (z * (1 + stretch**2 * frak_s)), _errata.misplaced_factor),
         uses=["jcl:C.39"],
     ),
     Claim(

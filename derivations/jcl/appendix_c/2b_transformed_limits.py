@@ -9,6 +9,7 @@ from sympy import I, Rational, Symbol, pi, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
+from .. import _errata
 from .._notation import F, Fd, G, d, k, lam, power_series, x
 from ._interpolations import COLUMNS, RANK, ROWS, change, experiment, f, frame, trace_change
 from ._resolvents import (
@@ -140,11 +141,7 @@ steps = [
             C_75: -spike_term.xreplace(on_gamma),
         },
         simulation=-1 * run.mean(change("Ỹ", "A(0)")),
-        correction=Correction(
-            C_72 + C_75,
-            "It omits the change (C.72) from A(0) to A(1), which (C.85) includes.",
-            slip=True,
-        ),
+        correction=Correction(C_72 + C_75, _errata.missing_profile_term),
         uses=["jcl:C.72", "jcl:C.75", "jcl:C.77"],
     ),
     Claim(

@@ -8,6 +8,7 @@ from sympy import Add, I, Matrix, Rational, pi, sqrt, symbols
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
+from .. import _errata
 from .._notation import F, G, d, ends, energy, k, lam, power_series, theorem_5_6, tilde, w4t
 from .._statistics import bulk_mean, centring_claims, marchenko_pastur_mean
 from ._interpolations import f
@@ -29,9 +30,7 @@ split = [
         let=explicit,
         derived=whole - M * centring,
         correction=Correction(
-            Add(null - M * centring, whole - null, evaluate=False),
-            "The middle line lacks the factor M before the integral.",
-            slip=True,
+            Add(null - M * centring, whole - null, evaluate=False), _errata.missing_dimension
         ),
     ),
     Claim(

@@ -20,7 +20,7 @@ from sympy import (
 import spiketheory as st
 from spiketheory import Claim, Correction
 
-from .._notation import TRANSCRIPTION
+from .. import _errata
 from ._resolvents import (
     G,
     M,
@@ -55,7 +55,6 @@ path = spelled(
 )
 
 # (C.64), with 𝔹 = {b} and b the first index. X holds the other rows, and (C.59) defines s_b.
-# Its left side is read with the minor 𝔹∖{b}, since the minor 𝔹 has no entry bb.
 
 row, profile, own = MatrixSymbol("H_b", 1, N), MatrixSymbol("S_b", 1, N), MatrixSymbol("𝔰", N, 1)
 s_b, minor = Symbol("s_b"), MatrixSymbol("R_minor", M + N, M + N)
@@ -76,6 +75,7 @@ schur = lines(
     ],
     let={minor: Inverse(linearisation(X)), s_b: -1 / (z + dyson)},
     derived=1 / entry(resolvent(stacked * stacked.T)),
+    reading="The left side has the minor 𝔹∖{b}, since the minor 𝔹 has no entry bb.",
     uses=["jcl:C.59"],
 )
 
@@ -103,11 +103,7 @@ interpolation = [
         printed=-2 * total(rate * entry(R * R, a, Alpha), *both),
         let=path,
         derived=slope,
-        correction=Correction(
-            -2 * total(rate * latin, *both),
-            "(R²)_aα also sums over the Greek indices. Only the sum over b is meant, and is ∂R_aα/∂z.",
-            slip=True,
-        ),
+        correction=Correction(-2 * total(rate * latin, *both), _errata.square_of_resolvent),
     ),
     Claim(
         "jcl:C.89",
@@ -248,9 +244,7 @@ stein = [
         let=scaled,
         derived=difference,
         where=inside,
-        correction=Correction(
-            expanded(H[Alpha, a]), f"H_αα stands for H_αa, as in (C.127). {TRANSCRIPTION}", slip=True
-        ),
+        correction=Correction(expanded(H[Alpha, a]), _errata.greek_index_of_h),
         uses=["jcl:C.127"],
     ),
 ]

@@ -1,28 +1,24 @@
 """The ledger as one self-contained page for a referee, or its errata as Markdown."""
 
-import html
 import os
 import platform
-from collections import Counter
+import re
+from collections.abc import Mapping
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
-from xml.etree import ElementTree
 
+import sympy as sp
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
-from latex2mathml.converter import convert_to_element
-from markupsafe import Markup
 
 from spiketheory.decision.outcome import Verdict
+from spiketheory.ledger.display import typeset
 from spiketheory.ledger.entries import Ledger
 from spiketheory.output.files import replacing
+from spiketheory.output.reports import totals
+from spiketheory.output.reports.mathml import mathml
 
 PACKAGES = ("spiketheory", "sympy", "mpmath", "python-flint", "numpy", "scipy")
-
-LONGEST_FORMULA = 2500
-"""LaTeX beyond this many characters is not typeset, since nobody could read it."""
-
-_MATHML_ATTRIBUTES = {"display", "mathvariant", "stretchy", "fence", "form", "accent", "width", "columnalign"}
 
 
 def write_report(ledger: Ledger, path: str | os.PathLike[str]) -> None:
@@ -35,38 +31,41 @@ def write_report(ledger: Ledger, path: str | os.PathLike[str]) -> None:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["mathml"] = _mathml
-    errata = [(entry, part) for entry in ledger.entries for part in entry.errata]
+    templates.filters |= {
+        "mathml": mathml,
+        "letter": _letter,
+        "words": _markdown_words,
+        "tex": _markdown_math,
+    }
+    sections = groupby(ledger.entries, lambda entry: (entry.paper.name, entry.section))
+    papers = {entry.paper.name: entry.paper for entry in ledger.entries}
     page = templates.get_template("errata.md" if Path(path).suffix == ".md" else "report.html").render(
         ledger=ledger,
-        papers={entry.paper.name: entry.paper for entry in ledger.entries}.values(),
-        sections=[
-            (section, list(entries))
-            for section, entries in groupby(ledger.entries, lambda e: f"{e.paper.name}: {e.section}")
-        ],
-        errata={
-            slip: [(entry, part) for entry, part in errata if part.slip == slip] for slip in (False, True)
-        },
-        counts=Counter(entry.standing for entry in ledger.entries),
+        totals=totals,
+        papers=list(papers.values()),
+        sections=[(*heading, list(entries)) for heading, entries in sections],
+        mistakes=ledger.mistakes,
+        failures=[entry for entry in ledger.entries if not entry.standing.holds],
         verdicts=list(Verdict),
-        known={entry.id for entry in ledger.entries},
-        rests_on={entry.id: ledger.errata_behind(entry.id) for entry in ledger.entries},
+        kinds_of_evidence=sorted({kind for entry in ledger.entries for kind in entry.evidence}),
+        known={*(entry.id for entry in ledger.entries), *ledger.unchecked},
         versions={"Python": platform.python_version()} | {name: version(name) for name in PACKAGES},
     )
     with replacing(path) as draft:
         draft.write_text(page, "utf-8")
 
 
-def _mathml(latex: str) -> Markup:
-    """MathML in which all text is escaped, and no attribute can carry a link or a style."""
-    if len(latex) > LONGEST_FORMULA:
-        return Markup("<i>too long to typeset</i>")
-    try:
-        root = convert_to_element(latex)
-    except Exception:  # a user's symbol may have any name, and the converter's errors share no base class
-        return Markup("<code>{}</code>").format(latex)
-    for element in root.iter():
-        element.text = element.text and html.unescape(element.text)
-        element.attrib = {name: value for name, value in element.attrib.items() if name in _MATHML_ATTRIBUTES}
-    root.set("displaystyle", "true")
-    return Markup(ElementTree.tostring(root, encoding="unicode"))
+def _letter(name: str, letters: Mapping[str, str]) -> str:
+    """The LaTeX for one name of a counterexample. One that is no symbol's, such as "seed", is a word."""
+    latex = typeset(sp.Symbol(name), letters)
+    return rf"\text{{{name}}}" if latex == name and len(name) > 1 and name.isalpha() else latex
+
+
+def _markdown_words(text: object) -> str:
+    """Text on one line that Markdown shows as it is."""
+    return re.sub(r"([\\`*_\[\]<>&$|~#])", r"\\\1", " ".join(str(text).split()))
+
+
+def _markdown_math(latex: str) -> str:
+    """An inline formula that cannot end early."""
+    return "$`" + " ".join(latex.replace("`", "'").split()) + "`$"

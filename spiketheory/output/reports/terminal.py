@@ -1,6 +1,5 @@
 """The ledger and single formulas, as terminal text and as JSON."""
 
-from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
@@ -8,11 +7,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from spiketheory.decision.outcome import Verdict
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.notation import latex
-from spiketheory.ledger.entries import Entry, Examined, Ledger, Statement
+from spiketheory.ledger.entries import Entry, Examined, Ledger, Mistake, Statement
+from spiketheory.output.reports.totals import HEADINGS, SPECIAL, errata_count, resolutions, tally
 
 _COLOURS = {"proved": "green", "supported": "cyan", "undecided": "yellow", "refuted": "red"}
 FEW = 12
@@ -29,6 +28,8 @@ def as_json(ledger: Ledger) -> dict[str, Any]:
             "erratum": bool(entry.errata),
             "title": entry.title,
             "scope": entry.scope,
+            "special_cases": entry.special_cases,
+            "readings": entry.readings,
             "axioms": entry.axioms,
             "resolution": entry.resolution,
             "uses": entry.uses,
@@ -38,6 +39,11 @@ def as_json(ledger: Ledger) -> dict[str, Any]:
     ]
     return {
         "claims": claims,
+        "errata": [
+            asdict(mistake.erratum)
+            | {"rows": [entry.id for entry in mistake.rows], "affects": ledger.resting_on(mistake.rows)}
+            for mistake in ledger.mistakes
+        ],
         "unchecked": [{"id": row, "reason": why} for row, why in ledger.unchecked.items()],
     }
 
@@ -54,57 +60,59 @@ def _part_json(part: Statement) -> dict[str, Any]:
         }
 
     result: dict[str, Any] = {"printed": examined(part.printed)}
-    if part.correction:
+    if part.correction and part.erratum:
         result |= {
             "correction": examined(part.correction),
-            "note": part.note,
-            "changes_a_result": not part.slip,
+            "note": part.erratum.note,
+            "changes_a_result": part.erratum.kind == "result",
         }
     return result
 
 
 def print_summary(ledger: Ledger) -> None:
-    """The counts by paper and section, then each erratum, then anything that failed."""
-    console = _console()
-    if len(ledger.entries) > FEW:
-        console.print(_counts(ledger))
-    else:
-        for entry in ledger.entries:
-            console.print(_heading(entry))
-        for row, reason in ledger.unchecked.items():
-            console.print(f"{row}  unchecked: {reason}")
-    for slip, heading in (
-        (False, "Errata that change a result"),
-        (True, "Slips of notation or transcription"),
-    ):
-        errata = [(entry, part) for entry in ledger.entries for part in entry.errata if part.slip == slip]
-        if errata:
-            console.print(f"\n{heading}", style="bold underline")
-        for entry, part in errata:
-            console.print(f"\n{entry.id}  {part.title}", style="bold")
-            _print_fields(console, _erratum_fields(part))
+    """Whatever failed, in full, and then the totals and the errata. Those of many rows fit on one screen."""
+    console, few = _console(), len(ledger.entries) <= FEW
     for entry in ledger.entries:
         if not entry.standing.holds:
-            console.print()
             print_entry(entry, ledger)
-    counts = Counter(entry.standing for entry in ledger.entries)
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict)
-    corrected = sum(bool(entry.errata) for entry in ledger.entries)
-    console.print(
-        f"\n{tally}. Of these, {corrected} are corrected errata. {len(ledger.unchecked)} rows are unchecked."
-    )
+            console.print()
+        elif few:
+            console.print(_heading(entry))
+            simulations = [("simulation", finding.detail) for finding in entry.simulations]
+            _print_fields(console, [*_scope_fields(entry), *simulations])
+    if few:
+        for row, reason in ledger.unchecked.items():
+            console.print(f"{row}  unchecked: {reason}")
+        for mistake in ledger.mistakes:
+            console.print(f"\n{HEADINGS[mistake.erratum.kind]}: {mistake.erratum.place}", style="bold")
+            _print_fields(console, _erratum_fields(mistake))
+    else:
+        console.print(_counts(ledger))
+        serious = [mistake for mistake in ledger.mistakes if mistake.erratum.kind == "result"]
+        if serious:
+            console.print(f"\n{HEADINGS['result']} (`spiketheory show ID` has the detail)", style="bold")
+        for mistake in serious:
+            console.print(f"  {mistake.rows[0].id:<20} {mistake.erratum.title}")
+    console.print()
+    counts = ", ".join(f"{count} {name}" for name, count in tally(ledger.entries).items())
+    lines = [errata_count(ledger), f"Rows{', as corrected' if ledger.mistakes else ''}: {counts}."]
+    lines += [f"Unchecked rows: {len(ledger.unchecked)}." if ledger.unchecked else ""]
+    console.print("\n".join(filter(None, [*lines, "" if few else resolutions(ledger)])))
 
 
 def print_entry(entry: Entry, ledger: Ledger) -> None:
-    """One claim in full: its statement, domain, evidence and LaTeX, and how it bears on errata."""
+    """One row in full: the page, each statement with its domain and evidence, and how it bears on errata."""
     console = _console()
     console.print(_heading(entry))
+    displays = ledger.displays.get(entry.id, ())
+    _print_fields(console, [*(("printed", display) for display in displays), *_scope_fields(entry)])
     for part in entry.parts:
         if len(entry.parts) > 1:
             console.print(f"\n{part.title}")
-        fields = [*_fields("printed", part.printed), ("special case", part.special_case)]
-        if part.correction:
-            fields += [("why", part.note), *_fields("correction", part.correction)]
+        fields = _fields("entered" if displays else "printed", part.printed)
+        if part.correction and part.erratum:
+            fields += [("erratum", _change(part)), ("why", part.erratum.note)]
+            fields += _fields("correction", part.correction)
         if part.is_false_erratum:
             fields.append(("problem", "it is declared an erratum, but its printed form was not refuted"))
         _print_fields(console, fields)
@@ -112,7 +120,7 @@ def print_entry(entry: Entry, ledger: Ledger) -> None:
         "uses": entry.uses,
         "axioms": entry.axioms,
         "rests on errata": ledger.errata_behind(entry.id),
-        "affects": ledger.resting_on(entry.id) if entry.changes_a_result else (),
+        "affects": ledger.resting_on([entry]) if entry.changes_a_result else (),
     }
     _print_fields(console, [(label, ", ".join(rows)) for label, rows in links.items()])
 
@@ -134,6 +142,7 @@ def _console() -> Console:
 
 def _heading(entry: Entry) -> Text:
     verdict = f"{entry.standing}{' as corrected' if entry.errata and entry.standing.holds else ''}"
+    verdict += f" {SPECIAL}" if entry.special_cases and entry.standing.holds else ""
     evidence = f" ({', '.join(entry.evidence)})" if entry.evidence else ""
     return Text.assemble(
         (entry.id, "bold"), "  ", (verdict, _COLOURS[entry.standing]), f"{evidence}  {entry.title}"
@@ -141,20 +150,26 @@ def _heading(entry: Entry) -> Text:
 
 
 def _counts(ledger: Ledger) -> Table:
-    table = Table("section", box=None, pad_edge=False)
-    for column in (*Verdict, "errata"):
+    """By paper, or by section if there is one paper."""
+    papers = {entry.paper.name for entry in ledger.entries}
+    groups: dict[str, list[Entry]] = {}
+    for entry in ledger.entries:
+        groups.setdefault(entry.paper.name if len(papers) > 1 else entry.section, []).append(entry)
+    columns = [name for name, count in tally(ledger.entries).items() if count]
+    table = Table("paper" if len(papers) > 1 else "section", box=None, pad_edge=False)
+    for column in (*columns, "corrected"):
         table.add_column(column, justify="right", style=_COLOURS.get(column))
-    for section in dict.fromkeys(map(_chapter, ledger.entries)):
-        entries = [entry for entry in ledger.entries if _chapter(entry) == section]
-        counts = [sum(entry.standing is verdict for entry in entries) for verdict in Verdict]
-        counts.append(sum(bool(entry.errata) for entry in entries))
-        table.add_row(Text(section), *(str(count or "") for count in counts))
+    for name, entries in groups.items():
+        counts = [*map(tally(entries).get, columns), sum(bool(entry.errata) for entry in entries)]
+        table.add_row(Text(name), *(str(count or "") for count in counts))
     return table
 
 
-def _chapter(entry: Entry) -> str:
-    """The paper and its top-level section, such as "JCL A Examples"."""
-    return f"{entry.paper.name} {entry.section}"
+def _scope_fields(entry: Entry) -> list[tuple[str, str]]:
+    return [
+        *(("checked for", case) for case in entry.special_cases),
+        *(("reading", r) for r in entry.readings),
+    ]
 
 
 def _fields(label: str, formula: Examined) -> list[tuple[str, str]]:
@@ -167,17 +182,21 @@ def _fields(label: str, formula: Examined) -> list[tuple[str, str]]:
     return [*fields, ("hint", formula.outcome.suggestion or "")]
 
 
-def _erratum_fields(part: Statement) -> list[tuple[str, str]]:
+def _change(part: Statement) -> str:
+    erratum = part.erratum
+    return f"for  {erratum.wrong}  read  {erratum.right}" if erratum and erratum.wrong else ""
+
+
+def _erratum_fields(mistake: Mistake) -> list[tuple[str, str]]:
+    part = mistake.statement
     printed, corrected = part.printed, part.asserted
-    where = f", where {corrected.domain}" if corrected.domain != printed.domain else ""
-    right = (corrected.text if corrected.text != printed.text else "the same") + where
-    counterexample = str(printed.outcome.witness or "none found")
-    return [
-        ("printed", printed.text),
-        ("correction", right),
-        ("why", part.note),
-        ("counterexample", counterexample),
-    ]
+    if mistake.erratum.wrong:
+        fields = [*(("printed", display) for display, _ in mistake.quoted), ("correction", _change(part))]
+    else:
+        where = f", where {corrected.domain}" if corrected.domain != printed.domain else ""
+        shorthand = "".join(f", with {t}" for t, _ in corrected.shorthand if t not in dict(printed.shorthand))
+        fields = [("printed", printed.text), ("correction", corrected.text + shorthand + where)]
+    return [*fields, ("why", mistake.erratum.note), ("counterexample", str(printed.outcome.witness or ""))]
 
 
 def _print_fields(console: Console, fields: list[tuple[str, str]]) -> None:

@@ -151,15 +151,15 @@ def _by_simulation(formula: sp.Expr, measurement: Measurement, settings: Setting
     estimate = measurement.estimate(settings)
     if not math.isfinite(estimate.mean + estimate.stderr):
         return Evidence("simulation", Verdict.UNDECIDED, f"{measurement.label}: some draws are not finite")
-    shown = f"{predicted.real if abs(predicted.imag) <= 1e-15 * abs(predicted) else predicted:.4g}"
-    measured = f"{estimate.mean:.4g} ± {estimate.stderr:.2g}"
+    kind, is_drawn = measurement.kind, measurement.kind == "simulation"
+    digits = 4 if is_drawn else 8
+    shown = f"{predicted.real if abs(predicted.imag) <= 1e-15 * abs(predicted) else predicted:.{digits}g}"
+    measured = f"{estimate.mean:.{digits}g}" + f" ± {estimate.stderr:.2g}" * is_drawn
     distance = abs(predicted - estimate.mean)
-    detail = f"{measurement.label}: {measured} in {estimate.draws} draws, predicted {shown}"
+    detail = f"{measurement.label}: {measured}{f' in {estimate.draws} draws' * is_drawn}, predicted {shown}"
     if distance <= estimate.tolerance:  # any prediction that is further than their sum from this one fails
         least = estimate.tolerance + distance
-        relative = least / abs(predicted) if predicted else None
-        return Evidence(
-            "simulation", Verdict.SUPPORTED, f"{detail}, resolution {least:.2g}", resolution=relative
-        )
-    witness = Witness.at(point, shown, f"simulated {measured}")
-    return Evidence("simulation", Verdict.REFUTED, f"{detail}, margin {estimate.tolerance:.2g}", witness)
+        relative = least / abs(predicted) if predicted and is_drawn else None
+        return Evidence(kind, Verdict.SUPPORTED, f"{detail}, resolution {least:.2g}", resolution=relative)
+    witness = Witness.at(point, shown, f"{'simulated' if is_drawn else 'computed'} {measured}")
+    return Evidence(kind, Verdict.REFUTED, f"{detail}, margin {estimate.tolerance:.2g}", witness)

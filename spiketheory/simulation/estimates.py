@@ -1,5 +1,6 @@
 """Means with their standard errors, and their limits in the size."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,6 +35,11 @@ class Estimate:
         if kept.dtype == bool:
             stderr = np.maximum(stderr, 1 / count)
         return cls(kept.mean(axis=0) if count else unknown, stderr, count, len(values) - count)
+
+    @classmethod
+    def exact(cls, value: float, bias: float) -> "Estimate":
+        """A value that nothing was drawn for, and that is within `bias` of its limit."""
+        return cls(value, 0.0, sys.maxsize, bias=bias)
 
     @classmethod
     def of_variance(cls, values: Any) -> "Estimate":

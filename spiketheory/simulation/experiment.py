@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import sympy as sp
@@ -37,6 +37,8 @@ class Measurement:
     values: Mapping[str, object]
     estimate: Callable[[Settings], Estimate]
     prediction: Callable[[sp.Expr], sp.Expr] = field(default=lambda printed: printed)
+    kind: Literal["simulation", "moments"] = "simulation"
+    """The kind of evidence. An exact moment at a finite size has no draws."""
 
     def at(self, **values: object) -> "Measurement":
         """With values for more of the claim's symbols, by name."""

@@ -99,7 +99,9 @@ def test_a_large_array_is_as_accurate(name):
     if not formula.expr.free_symbols:
         pytest.skip("a constant")
     count = 1 if name.endswith("cross.samples_needed") else 3  # further out it takes milliseconds a point
-    for centre in list(points(formula, name))[::2][:count]:
+    for attempt, centre in enumerate(list(points(formula, name))[::2]):
+        if tried and attempt >= count:
+            break
         moved = next(key for key in formula.parameters if key in centre and key not in INTEGERS)
         line = centre[moved] * np.linspace(0.8, 1.2, 100_001)
         try:

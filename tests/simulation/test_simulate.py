@@ -29,7 +29,7 @@ def agrees(result, expected, bias=0.0):
 @pytest.mark.parametrize("name", st.names())
 def test_every_quantity_is_measured_or_refused(name):
     attribute, is_test = name.rpartition(".")[2], ".test." in name
-    if attribute not in SHOWN:
+    if attribute not in SHOWN or ".likelihood_ratio." in name:
         with pytest.raises(st.InputError, match=f"no matrix shows {name}"):
             st.simulate(name, size=100)
         return

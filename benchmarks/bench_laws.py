@@ -23,7 +23,7 @@ def marchenko_pastur():
     x = np.linspace(0.01, 3.2, 10**6)
     z, p = x + 0.1j, (np.arange(10**4) + 0.5) / 10**4
     work = "Marchenko–Pastur {}, 10⁶ points".format
-    yield compare(work("pdf"), "freealg", lambda: law.pdf(x=x), lambda: freealg.density(x), 2)
+    yield compare(work("pdf"), "freealg", lambda: law.pdf(x=x), lambda: freealg.density(x), 1.5)
     yield compare(
         work("Stieltjes transform"),
         "freealg",

@@ -1,6 +1,6 @@
 """The float evaluator on formulas that nobody tuned, against mpmath at 200 digits."""
 
-from unittest.mock import patch
+from fractions import Fraction
 
 import mpmath
 import numpy as np
@@ -8,6 +8,7 @@ import pytest
 import sympy as sp
 from hypothesis import assume, given, settings
 from hypothesis import strategies as some
+from sympy.codegen.cfunctions import log1p
 
 import spiketheory as st
 
@@ -38,13 +39,12 @@ def reference(expr, symbols, *columns):
 
 
 @settings(max_examples=150)
-@given(expressions, some.sampled_from([1e-14, 1e-7, 1e-2, 1, 20]), some.integers(0, 100), some.booleans())
-def test_any_formula_is_accurate_near_its_cancellations(expr, spread, seed, for_its_ranges):
+@given(expressions, some.sampled_from([1e-14, 1e-7, 1e-2, 1, 20]), some.integers(0, 100))
+def test_any_formula_is_accurate_near_its_cancellations(expr, spread, seed):
     assume(expr.free_symbols)
     xs, ys = np.exp(spread * np.random.default_rng(seed).uniform(-1, 1, (2, 8)))
     formula, expected = st.Formula(expr, parameters=[x, y]), reference(expr, [x, y], xs, ys)
-    with patch("spiketheory.formulas.evaluate.floats.evaluator.MANY_POINTS", 1 if for_its_ranges else 100):
-        np.testing.assert_allclose(formula(xs, ys), expected, rtol=1e-13, atol=1e-180)
+    np.testing.assert_allclose(formula(xs, ys), expected, rtol=1e-13, atol=1e-180)
     np.testing.assert_allclose(formula(xs[0], ys[0]), expected[0], rtol=1e-13, atol=1e-180)
 
 
@@ -113,3 +113,36 @@ def test_the_imaginary_part_of_a_root_that_turns_complex():
     assert (values == 1).all()
     mixed = st.Formula(sp.im(sp.atanh(x + y ** sp.Rational(1, 4))))(x=[0.25, 2], y=1 / 16)
     assert mixed.tolist() == pytest.approx([0, -np.pi / 2], rel=1e-13, abs=0)
+
+
+def test_text_fractions_and_long_integers_are_exact_in_an_array():
+    overlap, near = st.formula("spiked_wigner.overlap"), "1.0000000001"
+    assert overlap(snr=[near, Fraction(near), 0.5]).tolist() == [9.999999999e-11, 9.999999999e-11, 0]
+    assert st.Formula(y - sp.Rational(1, 10))([0.1, "0.1"]).tolist() == [5.551115123125783e-18, 0]
+    assert st.Formula(y - 2**53)(2**53 + 1) == st.Formula(y - 2**53)([2**53 + 1])[0] == 1
+    wide = st.Formula(x * (y - 1))(x=np.arange(1.0, 301), y=[[near], ["3"]])
+    np.testing.assert_allclose(wide, np.outer([1e-10, 2], np.arange(1, 301)), rtol=1e-13)
+    with pytest.raises(st.DomainError, match="x > 0"):
+        st.Formula(x)(["1", "-1e-400"])
+
+
+@pytest.mark.parametrize(
+    ("expr", "points"),
+    [
+        (sp.besselk(sp.Rational(1, 4), x) ** 4, np.linspace(1.8, 2.1, 60)),
+        (sp.besseli(-sp.Rational(1, 4), x) ** 4, np.linspace(1, 25, 60)),
+        (sp.erfc(x) ** 3 * sp.Integer(10) ** 200, np.linspace(12, 15, 60)),
+        (sp.gamma(y) ** 8, np.linspace(-27.9, -27.1, 60)),
+        ((2 * z + 1) ** (sp.S(11) / 4) - 6 * z ** (sp.S(11) / 4), np.geomspace(1e40, 1e90, 60) * (1 + 1j)),
+        (log1p(z), np.geomspace(1e-9, 1e-3, 60) * (2 - 1j)),
+    ],
+)
+def test_the_errors_of_the_libraries_own_functions_are_allowed_for(expr, points):
+    expected = reference(expr, list(expr.free_symbols), points)
+    np.testing.assert_allclose(st.Formula(expr)(points), expected, rtol=1e-13)
+
+
+def test_constants_have_every_bit_of_extended_precision():
+    """Where `longdouble` has 113 bits, the first point is trusted in it. Where it has 64, the second."""
+    points, expr = np.array([1.33e-20, 1e-4]), sp.sqrt(2 + x) - sp.sqrt(2)
+    np.testing.assert_allclose(st.Formula(expr)(points), reference(expr, [x], points), rtol=1e-13)

@@ -13,7 +13,7 @@ import numpy as np
 import sympy as sp
 
 from spiketheory.formulas.evaluate.digits import nearest_float
-from spiketheory.formulas.evaluate.floats.blocks import in_blocks
+from spiketheory.formulas.evaluate.floats.evaluator import BLOCK
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import number
 from spiketheory.theory.curve import CROSS_COVARIANCE, MARCHENKO_PASTUR, Curve
@@ -133,7 +133,7 @@ class _WithFloatForm(Formula):
                     places = np.flatnonzero(np.isnan(out))
             return part.start + places
 
-        if (index := np.concatenate(in_blocks(left_open, x.size, shared=True))).size:
+        if (index := np.concatenate([left_open(slice(k, k + BLOCK)) for k in range(0, x.size, BLOCK)])).size:
             result[index] = super().__call__(**{**values, "x": x[index]})
         return result
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from spiketheory.errors import InputError
 from spiketheory.formulas.domain import Domain
-from spiketheory.formulas.evaluate.digits import nearest_float
 from spiketheory.formulas.evaluate.floats.intervals import Interval
 from spiketheory.formulas.reading.parsing import named_number, number
 
-_PART = 65536
+_LARGEST_WHOLE = 2**53
+"""Float64 holds every whole number up to this one."""
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Parameter:
             return False
         is_upper = condition.lts == self.symbol
         end = condition.gts if is_upper else condition.lts
-        if not (end.is_Integer and abs(end) < 2**53):
+        if not (end.is_Integer and abs(end) < _LARGEST_WHOLE):
             return False
         inward = -math.inf if is_upper else math.inf
         bound = math.nextafter(float(end), inward) if condition.rel_op in "<>" else float(end)
@@ -46,44 +46,36 @@ class Parameter:
         )
         return True
 
-    def array(self, value: Any, domain: Domain) -> tuple[NDArray[Any], Interval | None]:
-        """The value in float64 and an interval around it, or in complex128 and None."""
-        array = self._numeric(value)
-        if array.dtype == complex:
-            with np.errstate(all="ignore"):
-                if not np.isfinite(array.sum()):
-                    self._refuse(array[~np.isfinite(array)], domain)
-            if not self.symbol.is_real:
-                return array, None
-            self._refuse(array[array.imag != 0], domain)
-            array = array.real
-        least, most = _extremes(array) if array.size else (self.low, self.high)
-        if not self.low <= least <= most <= self.high:
-            self._refuse(array[~((self.low <= array) & (array <= self.high))], domain)
-        if self.symbol.is_integer:
-            self._refuse(array[array != np.round(array)], domain)
-        around = Interval(least, most).coarse()
-        return array, Interval(max(around.low, self.low), min(around.high, self.high))
-
-    def _numeric(self, value: Any) -> NDArray[Any]:
+    def array(self, value: Any, domain: Domain) -> NDArray[Any]:
+        """The value in float64 or complex128. If that would round it, it is an array of SymPy's numbers."""
         try:
             array = np.asarray(value)
         except ValueError:
             raise InputError(f"{self.symbol}: the rows of the array differ in length") from None
-        if array.dtype.kind not in "iufc":
-            numbers = [named_number(self.symbol.name, item) for item in array.ravel().tolist()]
-            array = np.reshape([nearest_float(item, {}) for item in numbers], array.shape)
-        return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
+        if not _fits_floats(array):
+            items = np.asarray(value, object).ravel()  # beside text, NumPy has turned floats into text
+            return np.array([named_number(self.symbol.name, item) for item in items], object).reshape(
+                array.shape
+            )
+        array = array.astype(complex if array.dtype.kind == "c" else float, copy=False)
+        if array.dtype == complex:
+            self._refuse(array[~np.isfinite(array)], domain)
+            if not self.symbol.is_real:
+                return array
+            self._refuse(array[array.imag != 0], domain)
+            array = array.real
+        if array.size and not self.low <= array.min() <= array.max() <= self.high:
+            self._refuse(array[~((self.low <= array) & (array <= self.high))], domain)
+        if self.symbol.is_integer:
+            self._refuse(array[array != np.round(array)], domain)
+        return array
 
     def _refuse(self, suspects: NDArray[Any], domain: Domain) -> None:
         if suspects.size:
             domain.check({self.symbol: number(suspects[0].item())})
 
 
-def _extremes(array: NDArray[Any]) -> tuple[float, float]:
-    """The least and the greatest, or NaNs. A long array goes in parts, so that it is fetched only once."""
-    if array.size <= _PART or not array.flags.c_contiguous:
-        return float(array.min()), float(array.max())
-    flat = array.reshape(-1)
-    parts = (flat[start : start + _PART] for start in range(0, flat.size, _PART))
-    return _extremes(np.array([(np.minimum.reduce(part), np.maximum.reduce(part)) for part in parts]))
+def _fits_floats(array: NDArray[Any]) -> bool:
+    if array.dtype.kind in "iu":
+        return bool(((array >= -_LARGEST_WHOLE) & (array <= _LARGEST_WHOLE)).all())
+    return array.dtype.kind in "fc" or not array.size

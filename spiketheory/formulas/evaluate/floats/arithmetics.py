@@ -13,9 +13,11 @@ import sympy as sp
 from sympy.codegen.cfunctions import expm1, log1p
 
 from spiketheory.arithmetic import balls
-from spiketheory.formulas.evaluate.digits import nearest_float
+from spiketheory.formulas.evaluate.digits import ball, nearest_float
 
-FLOAT64_ONLY = (sp.erf, sp.erfc, sp.erfcinv, sp.gamma, sp.besseli, sp.besselk)
+FLOAT64_ONLY = (sp.erf, sp.erfc, sp.erfcinv, sp.gamma)
+"""Those of SciPy that are accurate enough. Its Bessel functions err by over 1e-13, and are left to balls."""
+
 ELEMENTARY = (
     *(sp.exp, expm1, sp.log, log1p, sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.atan2),
     *(sp.sinh, sp.cosh, sp.tanh, sp.asinh, sp.atanh),
@@ -25,7 +27,6 @@ _STEEP = (sp.exp, expm1, sp.sinh, sp.cosh, sp.erfc, sp.gamma)
 _STEEP_DECADES = 40
 
 _NAMES = [function.__name__ for function in ELEMENTARY + FLOAT64_ONLY]
-_SCIPY_NAMES = {"besseli": "iv", "besselk": "kv"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +51,13 @@ class Arithmetic:
 
 
 def _complex_versions(library: Any) -> dict[str, Any]:
-    """On their principal branches. Adding 0j turns an imaginary part of −0 into +0."""
+    """On their principal branches. Adding 0j turns an imaginary part of −0 into +0.
+
+    One that is missing gives NaN. So does log1p, which NumPy computes as log(1 + z).
+    """
 
     def version(name: str) -> Callable[..., Any]:
-        function = None if name == "atan2" else getattr(library, name, None)
+        function = None if name in ("atan2", "log1p") else getattr(library, name, None)
         return lambda z, *rest: function(z + 0j, *rest) if function else z * math.nan
 
     return {f"complex_{name}": version(name) for name in ("sqrt", "power", *_NAMES)}
@@ -72,14 +76,17 @@ def _moderate(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def safe_size(expr: sp.Basic) -> float:
-    """Python's floats overflow and underflow silently, but not for arguments within this factor of 1."""
+    """A size S such that nothing overflows or underflows while every argument is between 1/S and S.
+
+    Python's floats do both silently, so a single point outside that range is evaluated by NumPy.
+    """
     degree, decades = _reach(expr)
     return float(10 ** (max(200 - decades, 0) / max(degree, 1))) if degree < math.inf else 1.0
 
 
 @lru_cache(maxsize=4096)
 def _reach(expr: sp.Basic) -> tuple[float, float]:
-    """Bounds on the power of the arguments, and on the decades besides, that an intermediate value has."""
+    """A degree d and a number k such that no intermediate value exceeds 10^k times the arguments' size^d."""
     if expr.is_number:
         size = abs(nearest_constant(expr))
         return 0.0, abs(math.log10(size)) if 0 < size < math.inf else 0.0
@@ -96,15 +103,6 @@ def _choose(condition: bool, yes: Any, no: Any) -> Any:
     return yes if condition else no
 
 
-def _where(condition: Any, yes: Any, no: Any) -> Any:
-    """`numpy.where`, on the floats' bits where it can: a mask with no pattern defeats branch prediction."""
-    yes, no = np.asarray(yes), np.asarray(no)
-    if np.size(condition) < 1024 or not yes.dtype == no.dtype == np.float64:
-        return np.where(condition, yes, no)[()]
-    bits = no.view(np.int64)
-    return ((yes.view(np.int64) ^ bits) * condition ^ bits).view(np.float64)
-
-
 def _complex_sqrt(z: Any) -> Any:
     """The principal root in real arithmetic, which NumPy vectorises and its own complex root does not."""
     x, y = np.real(z), np.imag(z)
@@ -114,10 +112,8 @@ def _complex_sqrt(z: Any) -> Any:
     if np.iscomplexobj(z):
         larger = np.sqrt((abs(z) + abs(x)) * 0.5)
         smaller, right = abs(y) / (larger + larger), x > 0
-        root.real, root.imag = (
-            _where(right, larger, smaller),
-            np.copysign(_where(right, smaller, larger), y + 0),
-        )
+        root.real = np.where(right, larger, smaller)
+        root.imag = np.copysign(np.where(right, smaller, larger), y + 0)
     else:
         larger = np.sqrt(abs(x))
         root.real, root.imag = larger * (x > 0), larger * (x < 0)
@@ -143,18 +139,17 @@ def nearest_constant(value: sp.Expr) -> float | complex:
 
 @lru_cache(maxsize=4096)
 def _extended_constant(value: sp.Expr) -> Any:
-    """The constant as a float64 plus its remainder, added in extended precision."""
-    head = nearest_constant(value)
-    if not cmath.isfinite(head):
-        return np.longdouble(head.real)
-    rest = value - sp.Rational(head.real) - sp.I * sp.Rational(head.imag)
-    if balls.is_certified(value):
-        tail = nearest_float(rest, {})
-    else:  # an estimate cannot show that its remainder is zero
-        with balls.precision(128):
-            tail = complex(balls.constant(rest).mid())
-        tail = tail if tail.imag else tail.real
-    return np.asarray(head, np.promote_types(type(head), np.longdouble))[()] + tail
+    """The constant in `numpy.longdouble`, which has 53, 64 or 113 bits by the processor."""
+    rough = nearest_constant(value)
+    if not (rough and cmath.isfinite(rough)):
+        return np.longdouble(rough.real)
+    digits = np.finfo(np.longdouble).precision + 5
+    with balls.precision(4 * digits + 32):
+        close = ball(value, {}, digits) if balls.is_certified(value) else balls.constant(value)
+        real, imag = (
+            np.longdouble(part.mid().str(digits, radius=False)) for part in (close.real, close.imag)
+        )
+    return real + 1j * imag if rough.imag else real
 
 
 _ON_SCALARS = {
@@ -171,9 +166,9 @@ _ON_SCALARS |= {
     name: _moderate(_ON_SCALARS[name]) for f in _STEEP for name in (f.__name__, f"complex_{f.__name__}")
 }
 _ON_ARRAYS = {
-    **{name: getattr(np, name, None) or _scipy_function(_SCIPY_NAMES.get(name, name)) for name in _NAMES},
+    **{name: getattr(np, name, None) or _scipy_function(name) for name in _NAMES},
     **_complex_versions(np),
-    "where": _where,
+    "where": lambda condition, yes, no: np.where(condition, yes, no)[()],
     "logical_not": np.logical_not,
     "Max": np.maximum,
     "Min": np.minimum,

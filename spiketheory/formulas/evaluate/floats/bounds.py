@@ -3,15 +3,15 @@
 import math
 from dataclasses import dataclass
 
-from spiketheory.formulas.evaluate.floats.listing import Value
+from spiketheory.formulas.evaluate.floats.listing import Variable
 
 
 @dataclass(frozen=True, slots=True)
-class Bound:
+class ErrorBound:
     """``scale * size``, or `scale` alone. Factors known in advance join `scale`, and cost no run time."""
 
     scale: float = 0.0
-    size: Value | None = None
+    size: Variable | None = None
 
     def __bool__(self) -> bool:
         return self.scale != 0
@@ -21,46 +21,46 @@ class Bound:
         """The largest value that it can have."""
         return self.scale * (1.0 if self.size is None else extremes(self.size)[1])
 
-    def scaled(self, factor: float) -> "Bound":
-        return Bound(self.scale * factor, self.size) if self and factor else Bound()
+    def scaled(self, factor: float) -> "ErrorBound":
+        return ErrorBound(self.scale * factor, self.size) if self and factor else ErrorBound()
 
-    def __mul__(self, factor: Value) -> "Bound":
+    def __mul__(self, factor: Variable) -> "ErrorBound":
         """Times the absolute value of `factor`."""
         least, most = extremes(factor)
         if not self or is_narrow(least, most, self.scale):
             return self.scaled(most)
-        return Bound(self.scale, abs(factor) if self.size is None else self.size * abs(factor))
+        return ErrorBound(self.scale, abs(factor) if self.size is None else self.size * abs(factor))
 
-    def __truediv__(self, divisor: Value) -> "Bound":
+    def __truediv__(self, divisor: Variable) -> "ErrorBound":
         least, most = extremes(divisor)
         if not self or is_narrow(least, most, self.scale):
             return self and self.scaled(1 / least)
-        return Bound(self.scale, (self.size or divisor.listing.number(1.0)) / abs(divisor))
+        return ErrorBound(self.scale, (self.size or divisor.listing.number(1.0)) / abs(divisor))
 
-    def __add__(self, other: "Bound") -> "Bound":
+    def __add__(self, other: "ErrorBound") -> "ErrorBound":
         if not (self and other):
             return self or other
         if self.size is other.size:
-            return Bound(self.scale + other.scale, self.size)
+            return ErrorBound(self.scale + other.scale, self.size)
         if self.size is None:
             return other + self
         ratio = other.scale / self.scale
         if other.size is None:
-            return Bound(self.scale, self.size + ratio)
+            return ErrorBound(self.scale, self.size + ratio)
         if 2 / 3 < ratio < 3 / 2:
-            return Bound(max(self.scale, other.scale), self.size + other.size)
-        return Bound(self.scale, self.size + other.size * ratio)
+            return ErrorBound(max(self.scale, other.scale), self.size + other.size)
+        return ErrorBound(self.scale, self.size + other.size * ratio)
 
-    def value(self, beside: Value) -> Value:
+    def value(self, beside: Variable) -> Variable:
         """As a variable of the same listing as `beside`."""
         return beside.listing.number(self.scale) if self.size is None else self.size * self.scale
 
-    def within(self, share: float, of: Value) -> Value:
+    def within(self, share: float, of: Variable) -> Variable:
         """Whether it is at most that share of the absolute value of `of`."""
         return self.scaled(1 / share).value(of).compare("<=", abs(of))
 
 
-def extremes(value: Value) -> tuple[float, float]:
+def extremes(value: Variable) -> tuple[float, float]:
     """The least and the greatest absolute value."""
     return (value.interval.least, value.interval.most) if value.interval else (0.0, math.inf)
 

@@ -1,7 +1,6 @@
 """Runs a kernel on numbers or arrays, and does the points that it doubts again in higher precision."""
 
 import math
-import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,19 +11,17 @@ from flint import acb, arb
 from numpy.typing import NDArray
 
 from spiketheory.arithmetic import balls
-from spiketheory.arithmetic.special_function import Special
 from spiketheory.errors import InputError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.evaluate.digits import nearest_float
 from spiketheory.formulas.evaluate.floats.arguments import Parameter
 from spiketheory.formulas.evaluate.floats.arithmetics import DOUBLE, EXTENDED, SCALAR, safe_size
-from spiketheory.formulas.evaluate.floats.blocks import in_blocks
-from spiketheory.formulas.evaluate.floats.kernel import Box, Kernel
+from spiketheory.formulas.evaluate.floats.kernel import Kernel
 from spiketheory.formulas.exact import exact_value
 from spiketheory.formulas.reading.parsing import named_number, number
 
-MANY_POINTS = 100_000
-"""From this many points on, it pays to generate the kernel for the ranges that the arguments really have."""
+BLOCK = 32768
+"""Points evaluated at a time, so that the intermediate arrays stay in cache."""
 
 MANY_DOUBTS = 200
 """With more points than this left for ball arithmetic, it pays to compile the scalar arguments in."""
@@ -44,7 +41,6 @@ class FloatEvaluator:
         ]
         self._bound_expr = exact_value(expr, fixed)
         self._kernel = Kernel(self._bound_expr, self._conditions, symbols)
-        self._is_closed_form = not self._bound_expr.has(Special)  # special functions fill caches as they go
         self._at = lru_cache(maxsize=16)(self._fixing)
         self._largest = safe_size(sp.Tuple(self._bound_expr, *self._conditions))
         self._checks = [
@@ -65,12 +61,19 @@ class FloatEvaluator:
             return value
         if typed := [place for place, value in enumerate(arguments) if not _is_numeric(value)]:
             return self._with_constants(typed, arguments)  # so that no rounding moves them across a threshold
-        checked = [p.array(value, self._domain) for p, value in zip(self._parameters, arguments, strict=True)]
-        arrays, box = [array for array, _ in checked], tuple(interval for _, interval in checked)
-        if any(array.ndim for array in arrays):
-            return self._on_arrays(arrays, box)
-        value = self._at_one_point([array.item() for array in arrays])
-        return self._on_arrays(arrays, box).item() if value is None else value
+        arrays = [p.array(value, self._domain) for p, value in zip(self._parameters, arguments, strict=True)]
+        try:
+            shape = np.broadcast_shapes(*(array.shape for array in arrays))
+        except ValueError:
+            shapes = ", ".join(f"{s} {a.shape}" for s, a in zip(self._symbols, arrays, strict=True))
+            raise InputError(f"the shapes do not broadcast: {shapes}") from None
+        if any(array.dtype == object for array in arrays):
+            values = self._on_exact_arrays(arrays, shape)
+        elif not shape and (value := self._at_one_point([array.item() for array in arrays])) is not None:
+            return value
+        else:
+            values = self._on_arrays(arrays, shape)
+        return values if shape else values.item()
 
     def _with_constants(self, places: Sequence[int], arguments: Sequence[Any]) -> Any:
         """The values, with the arguments in these places compiled in."""
@@ -80,17 +83,20 @@ class FloatEvaluator:
 
     def _fixing(self, *constants: tuple[sp.Symbol, object]) -> "FloatEvaluator":
         point = {**self._fixed, **{s: named_number(s.name, value) for s, value in constants}}
+        self._check(point)
+        rest = tuple(symbol for symbol in self._symbols if symbol not in point)
+        return self.of(self._expr, self._domain, rest, frozenset(point.items()))
+
+    def _check(self, point: balls.Point) -> None:
         if any(value.free_symbols for value in point.values()):
             raise InputError("a float evaluation needs numbers: use exact() for symbols")
         self._domain.check(point)
-        rest = tuple(symbol for symbol in self._symbols if symbol not in point)
-        return self.of(self._expr, self._domain, rest, frozenset(point.items()))
 
     def _at_one_point(self, arguments: Sequence[Any]) -> float | complex | None:
         """The value at one point of Python's own numbers, or None if arrays have to take over."""
         is_complex, largest, point = False, self._largest, []
         for argument, (low, high, is_real, is_integer) in zip(arguments, self._checks, strict=False):
-            if isinstance(argument, float) or type(argument) is int:
+            if isinstance(argument, float) or (type(argument) is int and abs(argument) <= 2**53):
                 if not low <= argument <= high or (is_integer and argument % 1):
                     return None
                 argument = float(argument)
@@ -109,18 +115,30 @@ class FloatEvaluator:
             value = self._exactly(point)
         return complex(value) if is_complex or value.imag else value.real
 
-    def _on_arrays(self, arguments: Sequence[NDArray[Any]], box: Box) -> NDArray[Any]:
-        try:
-            shape = np.broadcast_shapes(*(argument.shape for argument in arguments))
-        except ValueError:
-            shapes = ", ".join(f"{s} {a.shape}" for s, a in zip(self._symbols, arguments, strict=True))
-            raise InputError(f"the shapes do not broadcast: {shapes}") from None
+    def _on_exact_arrays(self, arguments: Sequence[NDArray[Any]], shape: tuple[int, ...]) -> NDArray[Any]:
+        """Point by point, or with each exact entry compiled in if it meets many floats."""
+        full, values = np.broadcast_arrays(*arguments), np.empty(shape, complex)
+        exact = np.broadcast_shapes((1,) * len(shape), *(a.shape for a in arguments if a.dtype == object))
+        if values.size > MANY_DOUBTS * math.prod(exact):
+            for entry in np.ndindex(exact):
+                part = tuple(
+                    index if size > 1 else slice(None) for index, size in zip(entry, exact, strict=True)
+                )
+                values[part] = self([a[part].flat[0] if a.dtype == object else a[part] for a in full])
+        else:
+            for entry in np.ndindex(shape):
+                values[entry] = self._by_exact_algebra([array.item(entry) for array in full])
+        is_complex = values.imag.any() or any(array.dtype == complex for array in arguments)
+        return values if is_complex else values.real.copy()
+
+    def _on_arrays(self, arguments: Sequence[NDArray[Any]], shape: tuple[int, ...]) -> NDArray[Any]:
         flat = [a.flat[0] if a.size == 1 else np.broadcast_to(a, shape).reshape(-1) for a in arguments]
         kind = np.result_type(float, *arguments)
         result = _Result(math.prod(shape), kind)
-        if result.size < MANY_POINTS:
-            box = tuple(interval and p.interval for p, interval in zip(self._parameters, box, strict=True))
-        rest = result.fill(self._kernel.function(DOUBLE, box), flat, shared=self._is_closed_form)
+        box = tuple(
+            None if a.dtype == complex else p.interval for p, a in zip(self._parameters, flat, strict=True)
+        )
+        rest = result.fill(self._kernel.function(DOUBLE, box), flat)
         if rest.size:
             wide = [a.astype(np.promote_types(a.dtype, np.longdouble)) for a in _take(flat, rest)]
             rest = result.fill(self._kernel.function(EXTENDED, box), wide, rest)
@@ -139,8 +157,11 @@ class FloatEvaluator:
             value = self._in_balls(*[acb(a) if isinstance(a, complex) else arb(a) for a in arguments])
             if value.is_finite() and value.rel_accuracy_bits() >= 56:
                 return float(value.real) if value.imag.is_zero() else complex(value)
+        return self._by_exact_algebra(arguments)
+
+    def _by_exact_algebra(self, arguments: Sequence[Any]) -> float | complex:
         point = {**self._fixed, **dict(zip(self._symbols, map(number, arguments), strict=True))}
-        self._domain.check(point)
+        self._check(point)
         return nearest_float(self._expr, point)
 
     @cached_property
@@ -163,49 +184,33 @@ class _Result:
     """A flat array that is filled in several passes, and turns complex if it has to."""
 
     def __init__(self, size: int, kind: np.dtype[Any]):
-        self.size, self.values, self._lock = size, np.empty(size, kind), threading.Lock()
+        self.size, self.values = size, np.empty(size, kind)
 
     def store(self, index: Any, values: Any) -> None:
-        with self._lock, np.errstate(all="ignore"):  # extended precision has the wider range
+        with np.errstate(all="ignore"):  # extended precision has the wider range
             if self.values.dtype != complex and np.iscomplexobj(values):
                 self.values = self.values.astype(complex)
-            if np.shape(values) == (self.size,) and _is_fresh(values) and values.dtype == self.values.dtype:
-                self.values = values
-            else:
-                self.values[index] = values
+            self.values[index] = values
 
-    def fill(
-        self, kernel: Callable[..., Any], flat: Sequence[Any], places: Any = None, *, shared: bool = False
-    ) -> NDArray[np.intp]:
+    def fill(self, kernel: Callable[..., Any], flat: Sequence[Any], places: Any = None) -> NDArray[np.intp]:
         """Evaluates at all places or at some, and returns those that are not trusted."""
-
-        def doubts_in(block: slice) -> NDArray[np.intp]:
+        size, doubts = self.size if places is None else places.size, [np.arange(0)]
+        for start in range(0, size, BLOCK):
+            block = slice(start, min(start + BLOCK, size))
             try:
                 with np.errstate(all="ignore", over="raise", under="raise"):
                     values, trusted = kernel(*_take(flat, block))
             except FloatingPointError:
                 values, trusted = math.nan, False
             self.store(block if places is None else places[block], values)
-            if np.ndim(trusted):
-                return np.asarray(block.start + (~trusted).nonzero()[0])
-            return np.arange(block.start, block.start if trusted else block.stop)
-
-        size = self.size if places is None else places.size
-        if kernel.__code__.co_nlocals <= len(flat) + 1:  # one variable leaves nothing to keep in cache
-            doubts = doubts_in(slice(0, size))
-        else:
-            doubts = np.concatenate([np.arange(0), *in_blocks(doubts_in, size, shared=shared)])
-        return doubts if places is None else np.asarray(places[doubts])
+            if not np.all(trusted):
+                doubts.append(start + np.flatnonzero(~np.broadcast_to(trusted, block.stop - start)))
+        return np.concatenate(doubts) if places is None else np.asarray(places[np.concatenate(doubts)])
 
 
 def _is_numeric(value: object) -> bool:
     """Whether it is for NumPy to convert. Text, fractions and SymPy's numbers are exact."""
     return isinstance(value, int | float | complex | list | tuple | range) or hasattr(value, "__array__")
-
-
-def _is_fresh(values: Any) -> bool:
-    """Whether it is an array that the kernel made, and no view of an argument."""
-    return values.base is None and bool(values.flags.writeable)
 
 
 def _take(flat: Sequence[Any], index: Any) -> list[Any]:

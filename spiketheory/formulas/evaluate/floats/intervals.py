@@ -50,10 +50,6 @@ class Interval:
         """1 if no value is negative, −1 if none is positive, and otherwise 0."""
         return 1 if self.low >= 0 else -1 if self.high <= 0 else 0
 
-    def coarse(self) -> "Interval":
-        """With the ends rounded outward to five bits, so that similar data give the same interval."""
-        return Interval(_coarse(self.low), -_coarse(-self.high), self.defined)
-
     def __or__(self, other: "Interval") -> "Interval":
         return Interval(min(self.low, other.low), max(self.high, other.high), self.defined and other.defined)
 
@@ -110,10 +106,3 @@ def _down(end: float) -> float:
     if abs(end) < TINY:
         return 0.0 if end >= 0 else -TINY
     return HUGE if end > HUGE else end - abs(end) * _SLACK
-
-
-def _coarse(end: float) -> float:
-    if not TINY < abs(end) < HUGE:
-        return _down(end)
-    fraction, exponent = math.frexp(end)
-    return math.ldexp(math.floor(fraction * 32), exponent - 5)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial, reduce
+from functools import cache, lru_cache, partial, reduce
 from operator import and_, methodcaller, mul, neg, or_
 from typing import Any
 
@@ -19,16 +19,19 @@ from spiketheory.formulas.evaluate.floats.arithmetics import (
     Arithmetic,
     nearest_constant,
 )
-from spiketheory.formulas.evaluate.floats.bounds import Bound
+from spiketheory.formulas.evaluate.floats.bounds import ErrorBound
 from spiketheory.formulas.evaluate.floats.intervals import HUGE, TINY, Interval
-from spiketheory.formulas.evaluate.floats.listing import Listing, Value
+from spiketheory.formulas.evaluate.floats.listing import Listing, Variable
 from spiketheory.formulas.evaluate.floats.rounded import LINEAR, TOLERANCE, Rounded, all_of, through
 
 Box = tuple[Interval | None, ...]
 """An interval for each argument, or None for one that is complex."""
 
 FUNCTION_ROUNDINGS = 4
+"""The error allowed for an elementary function, in roundings. A complex one has twice as many."""
+
 SCIPY_ROUNDINGS = 20
+"""The same for one of SciPy's, besides the effect of one rounding of its argument, which erfc needs."""
 
 _UNIT = sp.Dummy("unit")
 """Stands for the number 1 of the listing being written, through which constants find that listing."""
@@ -43,7 +46,7 @@ class Kernel:
     def __init__(self, expr: sp.Expr, conditions: Sequence[sp.Basic], symbols: Sequence[sp.Symbol]):
         self._named: dict[Any, str] = {}
         self._program = self._lower(sp.Tuple(_with_log1p(expr), *conditions), symbols)
-        self.function = lru_cache(maxsize=32)(self._function)
+        self.function = cache(self._function)
 
     def _function(self, arithmetic: Arithmetic, box: Box) -> Callable[..., Any]:
         """The kernel, for arguments that lie in the box."""
@@ -108,7 +111,7 @@ class Kernel:
 
         return constant
 
-    def _slopes(self, node: sp.Expr) -> Callable[[int, Sequence[Rounded]], Value]:
+    def _slopes(self, node: sp.Expr) -> Callable[[int, Sequence[Rounded]], Variable]:
         """A function's derivative in one argument, as a variable of the code."""
         dummies = [sp.Dummy(complex=True) if _is_complex(a) else sp.Dummy(real=True) for a in node.args]
 
@@ -117,7 +120,7 @@ class Kernel:
             call = node.func(*dummies, evaluate=False)
             return self._lower(call.diff(dummies[index]), dummies)
 
-        def slope(index: int, arguments: Sequence[Rounded]) -> Value:
+        def slope(index: int, arguments: Sequence[Rounded]) -> Variable:
             values = [argument.value for argument in arguments]  # taken as exact, which ends the recursion
             listing = values[0].listing
             with listing.exactly():
@@ -126,7 +129,7 @@ class Kernel:
 
         return slope
 
-    def _elementary(self, node: sp.Expr, slope: Callable[..., Value], *arguments: Rounded) -> Rounded:
+    def _elementary(self, node: sp.Expr, slope: Callable[..., Variable], *arguments: Rounded) -> Rounded:
         """Each argument's error passes through the derivative in it."""
         name, (first, *others) = "power" if node.is_Pow else node.func.__name__, arguments
         value, sound = first.call(name, *(other.value for other in others), principal=_is_complex(node))
@@ -134,12 +137,13 @@ class Kernel:
         own, cast = FUNCTION_ROUNDINGS * eps * (1 if value.interval else 2), 0.0
         if eps and isinstance(node, FLOAT64_ONLY):
             own, cast = SCIPY_ROUNDINGS * DOUBLE.eps, DOUBLE.eps
-        if node.is_Pow and _is_binary(node.exp):
+        if node.is_Pow and not value.interval:
+            cast = 3 * eps  # a complex power is exp(y log z), whose error grows with y log z
+        elif node.is_Pow and _is_binary(node.exp):
             return first.raised(value, sound, float(node.exp), own)
         errors = []
         for index, argument in enumerate(arguments):
-            if not _is_binary(node.args[index]):
-                argument = replace(argument, relative=argument.relative + cast)
+            argument = replace(argument, relative=argument.relative + cast)
             if name in ("log", "atan2") or (name == "power" and index == 0):
                 sound &= argument.within(LINEAR)
             else:
@@ -147,12 +151,12 @@ class Kernel:
             if (gain := _gain(node, argument.value)) < 2:
                 own, argument = own + gain * argument.relative, replace(argument, relative=0.0)
             if name == "log" and argument.relative:
-                errors.append(Bound(argument.relative) + argument.absolute / argument.value)
+                errors.append(ErrorBound(argument.relative) + argument.absolute / argument.value)
             elif error := argument.error:
                 errors.append(error * slope(index, arguments))
         return through(value, sound, own, errors)
 
-    def _special(self, node: Special, slope: Callable[..., Value], *arguments: Rounded) -> Rounded:
+    def _special(self, node: Special, slope: Callable[..., Variable], *arguments: Rounded) -> Rounded:
         """One with a derivative is backward stable. One without answers for its own accuracy."""
         listing = arguments[0].value.listing
         value = listing.call(self._name(type(node)), *(argument.value for argument in arguments), real=False)
@@ -161,7 +165,9 @@ class Kernel:
             sound = all_of([argument.within(TOLERANCE) for argument in arguments])
         else:
             own, sound = FUNCTION_ROUNDINGS * listing.eps, all_of([argument.sound for argument in arguments])
-            errors = [(a.error + Bound(own) * a.value) * slope(i, arguments) for i, a in enumerate(arguments)]
+            errors = [
+                (a.error + ErrorBound(own) * a.value) * slope(i, arguments) for i, a in enumerate(arguments)
+            ]
         return replace(through(value, sound, own, errors), side=sound)
 
 
@@ -222,7 +228,7 @@ def _piecewise(condition: Rounded, piece: Rounded, *rest: Rounded) -> Rounded:
     return condition.choose(piece, _piecewise(*rest) if len(rest) > 1 else rest[0])
 
 
-def _gain(node: sp.Expr, argument: Value) -> float:
+def _gain(node: sp.Expr, argument: Variable) -> float:
     """A bound on the factor by which a function magnifies its argument's relative error."""
     if isinstance(node, log1p) and argument.interval and argument.interval.low > -1:
         return 1 / (1 + min(argument.interval.low, 0.0))

@@ -15,14 +15,22 @@ _BITS = Interval(0.0, 1.0)
 
 
 @dataclass(eq=False, slots=True)
-class Value:
+class Variable:
     """A variable of the code. It has no `interval` unless it is known to be real."""
 
     listing: "Listing"
     code: str
     """A name or a literal, or a template that the operands' names fill."""
     interval: Interval | None
-    operands: tuple["Value", ...] = ()
+    operands: tuple["Variable", ...] = ()
+    operator: str | None = None
+    """For arithmetic on two operands, its symbol."""
+    negated: "Variable | None" = None
+    """The variable whose negative it is."""
+    is_view: bool = False
+    """Whether it shares its operand's memory, as the real part of an array does."""
+    literal: bool | None = None
+    """For the literals True and False, their value."""
 
     @property
     def sign(self) -> int:
@@ -35,48 +43,54 @@ class Value:
         return self.interval is not None and self.interval.defined
 
     @property
-    def real(self) -> "Value":
-        return self if self.interval else self.listing.let("{}.real", Interval(defined=False), self)
+    def real(self) -> "Variable":
+        return (
+            self
+            if self.interval
+            else self.listing.let("{}.real", Interval(defined=False), self, is_view=True)
+        )
 
     @property
-    def imag(self) -> "Value":
+    def imag(self) -> "Variable":
         if self.defined:
             return self.listing.number(0.0)
-        return self.listing.let("{}.imag", Interval(defined=False), self)
+        return self.listing.let("{}.imag", Interval(defined=False), self, is_view=True)
 
-    def __neg__(self) -> "Value":
-        return self.listing.let("-{}", self.interval and -self.interval, self)
+    def __neg__(self) -> "Variable":
+        return self.listing.let("-{}", self.interval and -self.interval, self, negated=self)
 
-    def __abs__(self) -> "Value":
+    def __abs__(self) -> "Variable":
         if self.sign > 0:
             return self
-        if self.code == "-{}":
-            return abs(self.operands[0])
+        if self.negated:
+            return abs(self.negated)
         interval = abs(self.interval or Interval(defined=False))
         return self.listing.let("abs({})", interval, self)
 
-    def __add__(self, other: "Value | float") -> "Value":
+    def __add__(self, other: "Variable | float") -> "Variable":
         return self._binary("+", add, other)
 
-    def __sub__(self, other: "Value | float") -> "Value":
+    def __sub__(self, other: "Variable | float") -> "Variable":
         return self._binary("-", sub, other)
 
-    def __mul__(self, other: "Value | float") -> "Value":
+    def __mul__(self, other: "Variable | float") -> "Variable":
         if other is self and self.interval:
-            return self.listing.let("{} * {}", abs(self.interval) * abs(self.interval), self, self)
+            return self.listing.let(
+                "{} * {}", abs(self.interval) * abs(self.interval), self, self, operator="*"
+            )
         return self if other == 1 else self._binary("*", mul, other)
 
-    def __truediv__(self, other: "Value | float") -> "Value":
+    def __truediv__(self, other: "Variable | float") -> "Variable":
         return self._binary("/", truediv, other)
 
     def _binary(
-        self, symbol: str, operation: Callable[[Any, Any], Interval], other: "Value | float"
-    ) -> "Value":
+        self, symbol: str, operation: Callable[[Any, Any], Interval], other: "Variable | float"
+    ) -> "Variable":
         other = self.listing.value(other)
         interval = self.interval and other.interval and operation(self.interval, other.interval)
-        return self.listing.let(f"{{}} {symbol} {{}}", interval, self, other)
+        return self.listing.let(f"{{}} {symbol} {{}}", interval, self, other, operator=symbol)
 
-    def compare(self, relation: str, other: "Value | float") -> "Value":
+    def compare(self, relation: str, other: "Variable | float") -> "Variable":
         """The truth of ``self < other`` and the like. It is a constant if the intervals settle it."""
         other = self.listing.value(other)
         left, right = self.interval, other.interval
@@ -88,25 +102,25 @@ class Value:
                 return self.listing.truth(below)
         return self.listing.let(f"{{}} {relation} {{}}", _BITS, self, other)
 
-    def __and__(self, other: "Value") -> "Value":
-        return self._join("&", other, neutral="True", absorbing="False")
+    def __and__(self, other: "Variable") -> "Variable":
+        return self._join("&", other, neutral=True)
 
-    def __or__(self, other: "Value") -> "Value":
-        return self._join("|", other, neutral="False", absorbing="True")
+    def __or__(self, other: "Variable") -> "Variable":
+        return self._join("|", other, neutral=False)
 
-    def _join(self, symbol: str, other: "Value", neutral: str, absorbing: str) -> "Value":
-        if self is other or self.code == absorbing or other.code == neutral:
+    def _join(self, symbol: str, other: "Variable", neutral: bool) -> "Variable":
+        if self is other or self.literal is (not neutral) or other.literal is neutral:
             return self
-        if self.code == neutral or other.code == absorbing:
+        if self.literal is neutral or other.literal is (not neutral):
             return other
         return self.listing.let(f"{{}} {symbol} {{}}", _BITS, self, other)
 
-    def choose(self, yes: "Value", no: "Value") -> "Value":
+    def choose(self, yes: "Variable", no: "Variable") -> "Variable":
         """`yes` where this truth value holds, and `no` elsewhere."""
-        if yes is no or self.code in ("True", "False"):
-            return no if self.code == "False" else yes
+        if yes is no or self.literal is not None:
+            return no if self.literal is False else yes
         if yes.interval is no.interval is _BITS:
-            return (yes if no.code == "True" else self & yes) | (self.listing.call("logical_not", self) & no)
+            return (yes if no.literal else self & yes) | (self.listing.call("logical_not", self) & no)
         interval = yes.interval and no.interval and yes.interval | no.interval
         return self.listing.let("where({}, {}, {})", interval, self, yes, no)
 
@@ -119,7 +133,7 @@ class Listing:
 
     def __init__(self, eps: float):
         self.eps = eps
-        self._values: dict[tuple[object, ...], Value] = {}
+        self._values: dict[tuple[object, ...], Variable] = {}
 
     @contextmanager
     def exactly(self) -> Iterator[None]:
@@ -128,39 +142,39 @@ class Listing:
         yield
         self.eps = eps
 
-    def let(self, code: str, interval: Interval | None, *operands: Value) -> Value:
+    def let(self, code: str, interval: Interval | None, *operands: Variable, **facts: Any) -> Variable:
         """The variable that holds this code's value."""
         key = (code, *operands)
         if key not in self._values:
-            self._values[key] = Value(self, code, interval, operands)
+            self._values[key] = Variable(self, code, interval, operands, **facts)
         return self._values[key]
 
-    def number(self, value: float) -> Value:
+    def number(self, value: float) -> Variable:
         """A literal."""
         interval = Interval(value, value) if value - value == 0 else Interval(defined=False)
         return self.let(f"({float(value)!r})", interval)
 
-    def value(self, operand: Value | float) -> Value:
+    def value(self, operand: Variable | float) -> Variable:
         """A variable as it is, or a number as a literal."""
-        return operand if isinstance(operand, Value) else self.number(operand)
+        return operand if isinstance(operand, Variable) else self.number(operand)
 
-    def truth(self, holds: bool) -> Value:
+    def truth(self, holds: bool) -> Variable:
         """The literal True or False."""
-        return self.let(str(holds), _BITS)
+        return self.let(str(holds), _BITS, literal=holds)
 
-    def call(self, function: str, *arguments: Value, real: bool = True) -> Value:
+    def call(self, function: str, *arguments: Variable, real: bool = True) -> Variable:
         """A call of a function in the namespace, which is `real` if it gives real numbers for real ones."""
         intervals = [argument.interval for argument in arguments if argument.interval]
         known = real and len(intervals) == len(arguments)
         interval = _BITS if function == "logical_not" else image(function, *intervals) if known else None
         return self.let(f"{function}({', '.join(['{}'] * len(arguments))})", interval, *arguments)
 
-    def source(self, parameters: Sequence[Value], results: Sequence[Value]) -> str:
+    def source(self, parameters: Sequence[Variable], results: Sequence[Variable]) -> str:
         """The function's text, with only the lines that the results need.
 
         A name is used again as soon as its value is dead, so that the live arrays fit in cache.
         """
-        last_use: dict[Value, Value | None] = dict.fromkeys(results)
+        last_use: dict[Variable, Variable | None] = dict.fromkeys(results)
         for value in reversed(self._values.values()):
             if value in last_use:
                 for operand in value.operands:
@@ -174,17 +188,16 @@ class Listing:
                 free += [names[v] for v in dying if v is not target]
                 if target:
                     names[value], other = names[target], value.operands[target is value.operands[0]]
-                    lines.append(f"{names[value]} {value.code[3]}= {names[other]}")
+                    lines.append(f"{names[value]} {value.operator}= {names[other]}")
                 else:
                     names[value] = free.pop() if free else f"v{len(lines)}"
                     lines.append(f"{names[value]} = {value.code.format(*map(names.get, value.operands))}")
         return "\n    ".join([*lines, f"return {', '.join(names[result] for result in results)}"])
 
 
-def _overwritten(value: Value, dying: Sequence[Value]) -> Value | None:
+def _overwritten(value: Variable, dying: Sequence[Variable]) -> Variable | None:
     """The operand of real arithmetic whose array can take the result: one that is no view, and no mask."""
-    places = (
-        {"{} + {}": 2, "{} * {}": 2, "{} - {}": 1, "{} / {}": 1}.get(value.code, 0) if value.interval else 0
-    )
-    own = (v for v in dying if v.interval is not _BITS and not v.code.startswith("{}."))
-    return next((v for v in own if v in value.operands[:places]), None)
+    if not (value.operator and value.interval):
+        return None
+    places = value.operands if value.operator in "+*" else value.operands[:1]
+    return next((v for v in dying if v in places and v.interval is not _BITS and not v.is_view), None)

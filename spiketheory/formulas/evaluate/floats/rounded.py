@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 
-from spiketheory.formulas.evaluate.floats.bounds import Bound, extremes, is_narrow
+from spiketheory.formulas.evaluate.floats.bounds import ErrorBound, extremes, is_narrow
 from spiketheory.formulas.evaluate.floats.intervals import image
-from spiketheory.formulas.evaluate.floats.listing import Value
+from spiketheory.formulas.evaluate.floats.listing import Variable
 
 TOLERANCE = 9.8e-14
 """The largest relative error that the generated code accepts."""
@@ -29,19 +29,19 @@ MILD = 6
 class Rounded:
     """A computed value and its error, which holds where `sound` does."""
 
-    value: Value
-    sound: Value
-    side: Value
+    value: Variable
+    sound: Variable
+    side: Variable
     """Where the imaginary part surely has its true sign, or is truly zero. Branch cuts need that."""
     relative: float = 0.0
-    absolute: Bound = Bound()
-    origin: tuple[Bound, Value] | None = None
+    absolute: ErrorBound = ErrorBound()
+    origin: tuple[ErrorBound, Variable] | None = None
     """An earlier bound and value in the same ratio as `absolute` and `value`, and cheaper to compare."""
-    verdict: Value | None = None
+    verdict: Variable | None = None
     """`accurate`, where the pieces of a choice have already decided it."""
 
     @staticmethod
-    def given(value: Value, relative: float = 0.0) -> "Rounded":
+    def given(value: Variable, relative: float = 0.0) -> "Rounded":
         """An argument or a constant."""
         true = value.listing.truth(True)
         return Rounded(value, true, true, relative)
@@ -51,27 +51,27 @@ class Rounded:
         return self.value.listing.eps
 
     @property
-    def error(self) -> Bound:
+    def error(self) -> ErrorBound:
         """The whole error."""
-        return Bound(self.relative) * self.value + self.absolute
+        return ErrorBound(self.relative) * self.value + self.absolute
 
     @property
-    def _ratio(self) -> tuple[Bound, Value]:
+    def _ratio(self) -> tuple[ErrorBound, Variable]:
         """The absolute error over the value, as the pair that is cheapest to compare."""
         return self.origin or (self.absolute, self.value)
 
-    def within(self, share: float) -> Value:
+    def within(self, share: float) -> Variable:
         """Where the relative error is surely at most `share`."""
         if not self.relative < share:
             return self.value.listing.truth(False)
         bound, of = self._ratio
         return self.sound & bound.within(share - self.relative, of) if bound else self.sound
 
-    def accurate(self) -> Value:
+    def accurate(self) -> Variable:
         """Where the value is finite and within the tolerance."""
         return self.verdict or self.within(TOLERANCE) & self._finite()
 
-    def _finite(self) -> Value:
+    def _finite(self) -> Variable:
         return (
             self.value.listing.truth(True) if self.value.defined else abs(self.value).compare("<", math.inf)
         )
@@ -85,12 +85,12 @@ class Rounded:
     def __sub__(self, other: "Rounded") -> "Rounded":
         return self._sum(other, self.value - other.value, self.value.sign * other.value.sign < 0)
 
-    def _sum(self, other: "Rounded", value: Value, same_sign: bool) -> "Rounded":
+    def _sum(self, other: "Rounded", value: Variable, same_sign: bool) -> "Rounded":
         relative, absolute = max(self.relative, other.relative), self.absolute + other.absolute
         if not same_sign:  # one term is at most the sum and the other term together, so one size is enough
             kept, dropped = sorted((self, other), key=Rounded._cost_of_size)
             relative = dropped.relative
-            absolute += Bound(kept.relative + dropped.relative) * kept.value
+            absolute += ErrorBound(kept.relative + dropped.relative) * kept.value
         side = self._side_with(other)
         return _result(value, self.sound & other.sound, side, relative + self.eps, absolute)
 
@@ -113,7 +113,7 @@ class Rounded:
         return self._product(other, value, other.within(LINEAR), roundings, absolute)
 
     def _product(
-        self, other: "Rounded", value: Value, sound: Value, roundings: int, absolute: Bound
+        self, other: "Rounded", value: Variable, sound: Variable, roundings: int, absolute: ErrorBound
     ) -> "Rounded":
         origins = [x._ratio for x in (self, other) if x.absolute]
         origin = origins[0] if len(origins) == 1 else None
@@ -128,7 +128,7 @@ class Rounded:
         relative = self.relative + other.relative + roundings * self.eps
         return _result(value, self.sound & sound, side, relative, absolute, origin)
 
-    def _side_with(self, other: "Rounded") -> Value:
+    def _side_with(self, other: "Rounded") -> Variable:
         """Two imaginary parts can cancel, unless both are zero."""
         side = self.side & other.side
         if self.value.interval or other.value.interval:
@@ -167,17 +167,17 @@ class Rounded:
     def __or__(self, other: "Rounded") -> "Rounded":
         return self._logical(other, self.value | other.value)
 
-    def _logical(self, other: "Rounded", truth: Value) -> "Rounded":
+    def _logical(self, other: "Rounded", truth: Variable) -> "Rounded":
         return Rounded(truth, self.sound & other.sound, self.side) if truth.operands else Rounded.given(truth)
 
     def choose(self, yes: "Rounded", no: "Rounded") -> "Rounded":
         """`yes` where this truth value holds, and `no` elsewhere."""
         truth = self.value
         if not truth.operands:
-            return yes if truth.code == "True" else no
-        absolute = Bound()
+            return yes if truth.literal else no
+        absolute = ErrorBound()
         if yes.absolute or no.absolute:
-            absolute = Bound(1.0, truth.choose(yes.absolute.value(truth), no.absolute.value(truth)))
+            absolute = ErrorBound(1.0, truth.choose(yes.absolute.value(truth), no.absolute.value(truth)))
         return Rounded(
             truth.choose(yes.value, no.value),
             self.sound & truth.choose(yes.sound, no.sound),
@@ -194,12 +194,12 @@ class Rounded:
         if self.absolute and not other.value.operands:
             behind = value - self.value if name == "Max" else self.value - value
             near = behind.compare("<=", (self.error + other.error).scaled(2).value(value))
-            absolute = Bound(absolute.scale, (absolute.size or value.listing.number(1.0)) * near)
+            absolute = ErrorBound(absolute.scale, (absolute.size or value.listing.number(1.0)) * near)
             origin = None if extremes(other.value)[1] else self._ratio
         sound = self.sound & other.sound
         return _result(value, sound, sound, max(self.relative, other.relative), absolute, origin)
 
-    def call(self, name: str, *others: Value, principal: bool) -> tuple[Value, Value]:
+    def call(self, name: str, *others: Variable, principal: bool) -> tuple[Variable, Variable]:
         """A function's value, and where its branch is surely right. It may be complex if `principal`."""
         listing, (x, *rest) = self.value.listing, (v.interval for v in (self.value, *others))
         if not principal or (x and all(rest) and image(name, x, *filter(None, rest)).defined):
@@ -224,7 +224,7 @@ class Rounded:
         return self.raised(value, sound, 0.5, (1 if value.interval else 4) * self.eps, absolute)
 
     def raised(
-        self, value: Value, sound: Value, power: float, own: float, absolute: Bound | None = None
+        self, value: Variable, sound: Variable, power: float, own: float, absolute: ErrorBound | None = None
     ) -> "Rounded":
         """A `value` that is this one to a fixed power, with a rounding error of its `own`."""
         if absolute is None:
@@ -236,29 +236,29 @@ class Rounded:
         return _result(value, sound, side, relative, absolute, (bound.scaled(abs(power)), of))
 
 
-def _nonzero(divisor: Value) -> Value:
+def _nonzero(divisor: Variable) -> Variable:
     """To divide an error by. A zero passes the guards only if it is exact, and then its error stays zero."""
     return divisor if extremes(divisor)[0] else abs(divisor) + 1e-300
 
 
-def through(value: Value, sound: Value, relative: float, errors: Iterable[Bound]) -> Rounded:
+def through(value: Variable, sound: Variable, relative: float, errors: Iterable[ErrorBound]) -> Rounded:
     """A function's value, with its own rounding and the errors that its arguments pass on."""
     side = value.listing.truth(value.interval is not None)
-    return _result(value, sound, side, relative, sum(errors, Bound()))
+    return _result(value, sound, side, relative, sum(errors, ErrorBound()))
 
 
-def all_of(truths: Sequence[Value]) -> Value:
+def all_of(truths: Sequence[Variable]) -> Variable:
     """Where all of them hold."""
     return reduce(and_, truths)
 
 
 def _result(
-    value: Value,
-    sound: Value,
-    side: Value,
+    value: Variable,
+    sound: Variable,
+    side: Variable,
     relative: float,
-    absolute: Bound,
-    origin: tuple[Bound, Value] | None = None,
+    absolute: ErrorBound,
+    origin: tuple[ErrorBound, Variable] | None = None,
 ) -> Rounded:
     if value.interval:
         side = value.listing.truth(True)

@@ -91,11 +91,11 @@ def _joined(entries: Iterable[Entry]) -> list[Entry]:
 def _in_parallel(tasks: list[tuple[Any, ...]]) -> Iterable[tuple[Source, Ledger]]:
     if len(tasks) < 4:  # a worker takes longer to start than a few claims to check
         return (_examine_file(*task) for task in tasks)
-    from joblib import Parallel, cpu_count, delayed
+    from joblib import cpu_count
 
-    run = Parallel(min(cpu_count(), MOST_WORKERS), return_as="generator_unordered", batch_size=1)
-    results: Iterable[tuple[Source, Ledger]] = run(delayed(_examine_file)(*task) for task in tasks)
-    return results
+    from spiketheory.arithmetic.workers import in_parallel
+
+    return in_parallel(_examine_file, tasks, min(cpu_count(), MOST_WORKERS), ordered=False)
 
 
 def _check_uses(ledger: Ledger, entries: Iterable[Entry]) -> None:

@@ -1,5 +1,6 @@
 """Where claims come from: the folders of the derivations, and a user's own folder or file."""
 
+import pkgutil
 import runpy
 import sys
 import tomllib
@@ -162,6 +163,7 @@ class Source:
 def _running(path: Path, folder: Path) -> Iterator[None]:
     """While a user's file runs, it can import those beside it. Whatever it raises is bad input."""
     sys.path.insert(0, str(folder))
+    imported = set(sys.modules)
     caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         yield
@@ -172,7 +174,9 @@ def _running(path: Path, folder: Path) -> Iterator[None]:
     finally:
         sys.path.remove(str(folder))
         sys.dont_write_bytecode = caching
-        for name in [name for name in sys.modules if name.partition(".")[0] == _USERS_PACKAGE]:
+        # Forgotten, its modules are run afresh next time, and travel to a worker by value.
+        beside = {_USERS_PACKAGE, *(module.name for module in pkgutil.iter_modules([str(folder)]))} - imported
+        for name in [name for name in sys.modules if name.partition(".")[0] in beside]:
             del sys.modules[name]
 
 

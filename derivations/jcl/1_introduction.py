@@ -5,8 +5,9 @@ from sympy import Gt, Identity, Integral, Lt, Symbol, erfc, exp, log, oo, pi, sq
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from ..likelihood import _finite_size as ratios
 from . import _errata, _statistics
-from ._notation import F, d, k1, k2, lam, quarter, theorem_5_2, theorem_5_5, w2, w4, x
+from ._notation import F, d, half, k1, k2, lam, quarter, theorem_5_2, theorem_5_5, w2, w4, x
 
 goe_error = Claim(
     "jcl:1.7",
@@ -26,6 +27,22 @@ wishart_error = Claim(
     where=[lam > 0, lam < sqrt(d)],
     uses=["jcl:4.8"],
 )
+
+likelihood_ratio = [
+    Claim(
+        spectral.id,
+        "It is the error of the likelihood ratio test",
+        printed=spectral.printed,
+        derived=model.likelihood_ratio.error,
+        where=spectral.where,
+        simulation=measured,
+        special_case="a Rademacher spike",
+    )
+    for spectral, model, measured in (
+        (goe_error, st.SpikedWigner(w2=2, noise="gaussian"), ratios.wigner_error("gaussian", half, 2)),
+        (wishart_error, st.SpikedMean(noise="gaussian"), ratios.wishart_error(quarter, quarter)),
+    )
+]
 
 t = Symbol("t", real=True)
 complementary_error_function = Claim(

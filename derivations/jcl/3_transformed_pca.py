@@ -8,7 +8,21 @@ import spiketheory as st
 from spiketheory import Claim, Correction, Experiment
 
 from . import _errata
-from ._notation import F, alpha, d, expectation, fisher_information, gamma, lam, lambda_alpha, w2, x
+from ._notation import (
+    F,
+    alpha,
+    d,
+    dg,
+    expectation,
+    fisher_bound,
+    fisher_information,
+    g,
+    gamma,
+    lam,
+    lambda_alpha,
+    w2,
+    x,
+)
 
 sech = 1 / (2 * cosh(pi * x / 2))
 score = -sech.diff(x) / sech
@@ -35,11 +49,13 @@ diagonal = Claim(
     printed=w2 * mean_square / F_d,
     let=diagonal_constants(w2),
     derived=w2,
+    special_case="the variance of the diagonal, for Gaussian noise",
     correction=Correction(note=_errata.diagonal_density, let=diagonal_constants(S.One)),
 )
 
 h_alpha = score + alpha * x
-fisher_bound = [
+fisher_information_bound = [
+    Claim("jcl:Sec3.1-Fisher-bound", "F_g ≥ 1 for any density, by integrating this", printed=fisher_bound),
     Claim(
         "jcl:Sec3.1-Fisher-bound",
         "F_g is 1 for Gaussian noise",
@@ -57,7 +73,6 @@ fisher_bound = [
         quadrature=expectation((score - x) ** 2, sech),
     ),
 ]
-g, dg = Symbol("g", positive=True), Symbol("g'", real=True)
 normalisation = [
     Claim(
         "jcl:3.3",

@@ -7,7 +7,7 @@ The package takes their means and variances as axioms. So each is held against s
 from collections.abc import Callable
 from typing import Any
 
-from sympy import Abs, Expr, Le, log, sqrt, symbols
+from sympy import Expr, log, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
@@ -123,15 +123,14 @@ def optimum_claims(
 
 
 def bound_claims(row: str, phi: Expr, model: str, theorem: Theorem, where: list[Expr]) -> list[Claim]:
-    """No cubic change to φ separates two ranks better, and φ attains the bound."""
+    """No function separates two ranks better than the test's, and φ attains that bound."""
     shift, variance = (st.formula(f"{model}.test.{name}").expr for name in ("mean_shift", "variance"))
-    c1, c2, c3 = symbols("c1:4", real=True)
-    other = theorem(phi + (c1 * x + c2 * x**2 + c3 * x**3) / 50)
     return [
         Claim(
             row,
-            "The bound on the separation, for φ plus a cubic",
-            printed=Le(Abs(other.shift / sqrt(other.variance)), Abs(shift / sqrt(variance))),
+            "The test's squared separation is Cauchy and Schwarz's bound over all f",
+            printed=shift**2 / variance,
+            derived=theorem(x).largest_separation(),
             where=where,
         ),
         Claim(

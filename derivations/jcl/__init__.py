@@ -97,7 +97,7 @@ paper = Paper(
             {
                 "appendix_b/1_local_laws": "DefB.1 B.1 LemB.3 B.2 LemB.4",
                 "appendix_b/2_additive_outliers": "B.8 B.2-secular B.9 B.10 B.3-secular",
-                "appendix_b/4_multiplicative_outliers": "B.13 B.14 B.15 B.16 LemB.6 B.17 B.18 B.19 B.20 "
+                "appendix_b/4_multiplicative_outliers": "B.11 B.13 B.14 B.15 B.16 LemB.6 B.17 B.18 B.19 B.20 "
                 "B.4-ab-relations B.21 B.22",
                 "appendix_b/5_optimal_transforms": "B.23 B.25 B.24 B.26 B.5.2-collected-1 B.5.2-collected-2 "
                 "B.5.2-alpha B.5.2-lambda-g B.5.2-lambda-alpha B.5.2-lambda-sqrtF",
@@ -120,7 +120,8 @@ paper = Paper(
                 "C.72-tau1 C.86",
                 "appendix_c/2c_conclusion": "C.80 C.81 C.82 C.88 C.84 C.87",
                 "appendix_c/3a_variance_profile": "C.68 C.69 C.93 C.94 C.95 C.108 C.109 C.59 C.60",
-                "appendix_c/3b_linearisation": "C.64 C.89 C.90 C.91 C.93 C.94 C.95 C.116 C.121 C.127 C.128",
+                "appendix_c/3b_linearisation": "C.64 C.89 C.90 C.91 C.93 C.94 C.95 C.100 C.103 "
+                "C.115 C.116 C.117 C.121 C.127 C.128",
                 "appendix_c/4a_optimal_function": "C.132 C.133 C.134 C.135 C.136 C.139 C.141 C.142 C.144 "
                 "C.4-c0 C.145 C.146 C.147 C.148",
                 "appendix_c/4b_chebyshev": "C.137 C.138 C.140",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sympy import Expr, Integral, Rational, S, Sum, Symbol, erfc, exp, oo, pi, sqrt
+from sympy import Expr, Ge, Integral, Rational, S, Sum, Symbol, erfc, exp, oo, pi, sqrt
 
 import spiketheory as st
 from spiketheory import Tau
@@ -29,6 +29,22 @@ true_snr = Symbol("lambda", positive=True)
 """λ, in a formula that has ω as well."""
 
 
+rho, rho_2, weight = Symbol("rho", positive=True), Symbol("rho_2", positive=True), Symbol("c", real=True)
+y, far = rho + 1 / rho, rho > 400
+resolvent_function = 1 / (y - x)
+"""By Cauchy's formula and continuation in y, these span every analytic f, and settle what is linear in f."""
+
+two_resolvents, both_far = (
+    resolvent_function + weight * resolvent_function.subs(rho, rho_2),
+    [far, rho_2 > 400],
+)
+"""In the same way, these settle what is quadratic in f."""
+
+g, dg = Symbol("g", positive=True), Symbol("g'", real=True)
+fisher_bound = Ge(dg**2 / g, 2 * g - x**2 * g - 2 * (g + x * dg))
+"""At each x, for any density. The two sides integrate to F_g and to 1, and differ by (h − x)² g."""
+
+
 def expectation(f: Expr, density: Expr) -> Expr:
     """∫ f g over the line."""
     return Integral(f * density, (x, -oo, oo))
@@ -47,6 +63,11 @@ def gaussian_tail(level: Expr) -> Expr:
 def tilde(f: Expr) -> Expr:
     """f on the Marchenko–Pastur support, carried to [−2, 2]."""
     return f.subs(x, sqrt(d) * x + 1 + d)
+
+
+def on_bulk(f: Expr) -> Expr:
+    """The function whose `tilde` is f."""
+    return f.subs(x, (x - 1 - d) / sqrt(d))
 
 
 def ends(f: Expr) -> Expr:
@@ -79,8 +100,27 @@ class Limit:
         """Of the test at the midpoint between two ranks that are `gap` apart."""
         return erfc(gap * self.shift / (2 * sqrt(2 * self.variance)))
 
+    def largest_separation(self) -> Expr:
+        """The supremum of shift²/variance over all f.
+
+        The shift is Σ a_ℓ τ_ℓ and the variance Σ v_ℓ τ_ℓ², so by Cauchy–Schwarz it is Σ a_ℓ²/v_ℓ.
+        """
+        first, second, later = (_weight(self.shift, n) ** 2 / _weight(self.variance, n) for n in (1, 2, ell))
+        return first + second + Sum(later, (ell, 3, oo))
+
     def at(self, values: dict[Symbol, Expr | int]) -> "Limit":
         return Limit(*(part.xreplace(values) for part in (self.null_mean, self.shift, self.variance)))
+
+
+def _weight(total: Expr, order: Expr | int) -> Expr:
+    """A sum over the τ's, when τ_order is 1 and the others are 0. A symbol is an order above 2."""
+    terms = {
+        series: series.function.subs(ell, order) if order == ell or order >= series.limits[0][1] else 0
+        for series in total.atoms(Sum)
+    }
+    return total.xreplace(terms).replace(
+        lambda e: isinstance(e, Tau), lambda tau: S(int(tau.args[1] == order))
+    )
 
 
 def theorem_5_2(f: Expr) -> Limit:

@@ -104,6 +104,7 @@ def gaussian_claims(
             f"The statistic is asymptotically Gaussian: P(Z ≤ {level})",
             printed=erfc(-level / sqrt(2)) / 2,
             simulation=run.below(statistic, mean + level * sqrt(variance)),
+            special_case="the Gaussian shape is checked on one simulated ensemble",
         )
         for level in (-1, 0, 1)
     ]
@@ -121,6 +122,7 @@ def centring_claims(row: str, model: str, theorem: Callable[[Expr], Limit]) -> l
             let=bulk_shorthand(x + 2),
             derived=moments.exact(n=1, ratio=d) + 2 * moments.exact(n=0, ratio=d),
             axiom=True,
+            special_case="the centring is checked for f = x + 2",
             simulation=run.mean(lambda kept: (kept["eigenvalues"] + 2).mean(axis=1)),
             correction=st.Correction(OVER_BULK + ATOM, _errata.atom_at_zero),
         ),

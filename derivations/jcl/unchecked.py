@@ -11,10 +11,10 @@ definitions = Unchecked(
     "a definition",
 )
 bounds = Unchecked(
-    "jcl:3.4 jcl:B.4 jcl:B.5 jcl:B.6 jcl:B.7 jcl:B.11 jcl:B.12 jcl:B.44 jcl:B.48 jcl:C.8 jcl:C.45 "
-    "jcl:C.61 jcl:C.62 jcl:C.63 jcl:C.65 jcl:C.67 jcl:C.71 jcl:C.78 jcl:C.79 jcl:C.92 jcl:C.99 jcl:C.100 "
-    "jcl:C.101 jcl:C.102 jcl:C.103 jcl:C.104 jcl:C.105 jcl:C.106 jcl:C.107 jcl:C.110 jcl:C.111 jcl:C.112 "
-    "jcl:C.113 jcl:C.115 jcl:C.117 jcl:C.118 jcl:C.119 jcl:C.120 jcl:C.122 jcl:C.123 jcl:C.124 jcl:C.125 "
+    "jcl:3.4 jcl:B.4 jcl:B.5 jcl:B.6 jcl:B.7 jcl:B.12 jcl:B.44 jcl:B.48 jcl:C.8 jcl:C.45 "
+    "jcl:C.61 jcl:C.62 jcl:C.63 jcl:C.65 jcl:C.67 jcl:C.71 jcl:C.78 jcl:C.79 jcl:C.92 jcl:C.99 "
+    "jcl:C.101 jcl:C.102 jcl:C.104 jcl:C.105 jcl:C.106 jcl:C.107 jcl:C.110 jcl:C.111 jcl:C.112 "
+    "jcl:C.113 jcl:C.118 jcl:C.119 jcl:C.120 jcl:C.122 jcl:C.123 jcl:C.124 jcl:C.125 "
     "jcl:C.126 jcl:C.129 jcl:C.130 jcl:C.131",
     "a bound within a probabilistic proof, and those proofs are not checked",
 )

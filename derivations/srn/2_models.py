@@ -25,6 +25,19 @@ covariance = Claim(
     "srn:3", "The population covariance", printed=Identity(N) + spike, derived=mixing * mixing.T
 )
 
+sigma_x, sigma_y = symbols("sigma_X sigma_Y", positive=True)
+scales = BlockMatrix(
+    [[sigma_x * Identity(N_X), ZeroMatrix(N_X, N_Y)], [ZeroMatrix(N_Y, N_X), sigma_y * Identity(N_Y)]]
+)
+unit_variance = Claim(
+    "srn:unit-variance-wlog",
+    "With any noise variances, the rescaled views have the covariance (3) at amplitudes a/σ_X and b/σ_Y",
+    printed=Identity(N) + spike.xreplace({a: a / sigma_x, b: b / sigma_y}),
+    derived=scales.I * (scales * scales + spike) * scales.I,
+    reading="Each view is first divided by its own σ. Otherwise the joint method would depend on σ_X/σ_Y.",
+    uses=["srn:3"],
+)
+
 root = Identity(N) + (sqrt(1 + c**2) - 1) * v_z * v_z.T
 dual = [
     Claim(

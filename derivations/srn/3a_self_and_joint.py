@@ -1,6 +1,6 @@
 """SRN III A and B: the self and joint covariances."""
 
-from sympy import Expr, I, Integral, Ne, Piecewise, Symbol, pi, sqrt
+from sympy import Derivative, Expr, I, Identity, Integral, Ne, Piecewise, Symbol, Trace, pi, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Experiment, Measurement
@@ -26,13 +26,32 @@ def overlap_above(threshold: Expr) -> Expr:
 
 w = Symbol("w", positive=True)
 slope_of_r = law.r_transform.bind(z=w).expr.diff(w).subs(w, 1 / a**2)
+
+# Any background A. Seen from the spike v, its Stieltjes transform is g, which tends to that of its spectrum.
+
+size, point = Symbol("N", integer=True, positive=True), Symbol("lambda", real=True)
+A, v = st.Symmetric("A", size, size), st.Frame("v", size, 1)
+vector = (point * Identity(size) - A).I * v
+g = Trace(v.T * vector)
+
 general_background = [
+    Claim(
+        "srn:16",
+        "For any background, a² = 1/g(λ) puts an eigenvalue at λ. Beyond the edge, that grows with λ",
+        printed=(A + v * v.T / g) * vector,
+        derived=point * vector,
+    ),
+    Claim(
+        "srn:19",
+        "For any background, the squared overlap of that eigenvector, with R′ = 1/g′ + 1/g² by (17) and (18)",
+        printed=1 - g**2 * (1 / Derivative(g, point) + 1 / g**2),
+        derived=g**2 / Trace(vector.T * vector),
+    ),
     Claim(
         "srn:16",
         "The threshold is 1/g at the edge, here for a Wishart matrix",
         printed=1 / law.cauchy.bind(z=law.upper_edge.expr).expr,
         derived=law.additive_spike.threshold,
-        axiom=True,
         simulation=[run.mean("overlap_x").through(overlap_above) for run in (strong, weak)],
     ),
     Claim(
@@ -41,7 +60,6 @@ general_background = [
         printed=sqrt(1 - slope_of_r / (a**2) ** 2),
         derived=sqrt(additive.self.overlap_x.expr),
         where=[a**2 > a_crit2],
-        axiom=True,
         simulation=cosine(strong, "overlap_x"),
     ),
 ]
@@ -134,7 +152,6 @@ joint_covariance = [
         printed=1 / (1 + (joint_cosine**-2 - 1) * q_x / (q_x + q_y) * (b**2 + a**2) / a**2),
         derived=additive.joint.overlap_x,
         where=[a > 0, c2 > c_crit2],
-        axiom=True,
         simulation=strong.mean("overlap_x"),
         uses=["srn:26", "srn:A7"],
     ),

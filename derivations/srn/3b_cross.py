@@ -1,6 +1,23 @@
 """SRN III C: the cross covariance."""
 
-from sympy import Expr, Integral, Piecewise, Poly, Rational, S, Symbol, cancel, numer, sqrt
+from sympy import (
+    Derivative,
+    Expr,
+    Identity,
+    Integral,
+    MatrixExpr,
+    MatrixSymbol,
+    Piecewise,
+    Poly,
+    Rational,
+    S,
+    Symbol,
+    Trace,
+    cancel,
+    numer,
+    sqrt,
+    symbols,
+)
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
@@ -10,7 +27,53 @@ from ._notation import a, b, p_x, p_y, q_x, q_y
 x, d, theta2 = st.symbols.x, st.symbols.ratio, st.symbols.snr
 z, y, t = (Symbol(name, positive=True) for name in "zyt")
 
-# (30)–(33) hold for any background. Here it is white noise, and the matrix is a spiked mean with θ² its SNR.
+# Any background B. Its transforms are seen from the spike's two vectors, and tend to those of its spectrum.
+# The form that mixes the two vectors tends to 0.
+
+rows, columns, theta = *symbols("N_X N_Y", integer=True, positive=True), Symbol("theta", positive=True)
+B, v_x, v_y = MatrixSymbol("B", rows, columns), st.Frame("v_x", rows, 1), st.Frame("v_y", columns, 1)
+
+
+def resolvent(matrix: MatrixExpr) -> MatrixExpr:
+    return (z**2 * Identity(matrix.rows) - matrix * matrix.T).I
+
+
+g_left, g_right = Trace(v_x.T * resolvent(B) * v_x), Trace(v_y.T * resolvent(B.T) * v_y)
+any_D, mixed = z * g_left * z * g_right, Trace(v_x.T * resolvent(B) * B * v_y)
+
+
+def squared_overlap(matrix: MatrixExpr, own: MatrixExpr, other: MatrixExpr, g: Expr) -> Expr:
+    """The singular vector is z G (own + θ g B other), with G the resolvent and θ² = 1/D."""
+    along, across = resolvent(matrix) * own, resolvent(matrix) * matrix * other
+    return g**2 / (Trace(along.T * along) + g**2 / any_D * Trace(across.T * across))
+
+
+any_background = [
+    *(
+        Claim(
+            row,
+            "For any background, the spiked resolvent has its pole where θ² D = 1, once the mixed form is 0",
+            printed=g_left / ((1 - theta * mixed) ** 2 - theta**2 * any_D),
+            derived=Trace(v_x.T * resolvent(B + theta * v_x * v_y.T) * v_x),
+        )
+        for row in ("srn:30", "srn:31")
+    ),
+    *(
+        Claim(
+            row,
+            "For any background, the overlap of that singular vector",
+            printed=-2 * z * g * any_D / Derivative(any_D, z),
+            derived=squared_overlap(matrix, own, other, g),
+            reading="At θ = θ_crit itself D′ is infinite, and the formula is read as its limit.",
+        )
+        for row, matrix, own, other, g in (
+            ("srn:32", B, v_x, v_y, g_left),
+            ("srn:33", B.T, v_y, v_x, g_right),
+        )
+    ),
+]
+
+# For white noise, the matrix is a spiked mean with θ² its SNR.
 
 white, model = st.MarchenkoPastur(), st.SpikedMean()
 left = white.cauchy.bind(z=z**2).expr

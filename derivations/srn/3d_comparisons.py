@@ -144,6 +144,7 @@ cross_against_joint = [
         printed=cross_succeeds,
         let=on_joint_threshold,
         where=[q_x >= 1, q_y >= 4 * q_x],
+        special_case="a = b on the joint threshold, with q_Y ≥ 4 q_X ≥ 4",
         uses=["srn:25", "srn:45", "srn:46"],
     ),
     Claim(
@@ -152,6 +153,7 @@ cross_against_joint = [
         printed=cross_fails,
         let=on_joint_threshold,
         where=[Eq(q_y, q_x)],
+        special_case="q_X = q_Y, on the joint threshold",
         uses=["srn:25", "srn:45", "srn:46"],
     ),
     holds(

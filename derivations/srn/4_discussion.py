@@ -25,6 +25,7 @@ approximation = [
             derived=st.formula(f"latent.{method}.outlier").expr,
             where=[a > 0, b > 0],
             approximation=path,
+            special_case="the outliers, in two limits. SRN claim only that the models agree in kind",
             uses=["srn:6"],
         )
         for method in ("joint", "cross")
@@ -89,7 +90,6 @@ conversion = [
         let={m: st.Latent().joint.overlap.expr},
         derived=st.formula(f"latent.joint.overlap_{view}"),
         where=[a > 0, b > 0, c2**2 > q],
-        axiom=True,
         simulation=joint.mean(f"overlap_{view}"),
         uses=[row, "srn:B2"],
     )
@@ -105,6 +105,7 @@ cca = [
         printed=statement,
         let={atom: wishart.atom.expr, lower_edge: wishart.lower_edge.expr},
         where=[condition],
+        special_case="that the covariance which CCA inverts is singular, and not CCA itself",
     )
     for title, statement, condition in (
         (
@@ -133,6 +134,7 @@ intermediate = [
         "srn:intermediate-method",
         "Weighting the views succeeds wherever joint does",
         printed=Le(c2**2 / q, strength),
+        special_case="weighted PCA, which differs from the method that SRN conjecture",
         uses=["srn:B1"],
     ),
     Claim(

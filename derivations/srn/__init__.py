@@ -11,7 +11,7 @@ paper = Paper(
     letters={"q_x": ["q_X"], "q_y": ["q_Y"], "snr": [r"\theta^2"]},
     figures=range(1, 8),
     sections=[
-        Section("I, II Models", {"2_models": "3 5 6 8 9 11 12 13"}),
+        Section("I, II Models", {"2_models": "3 5 6 8 9 11 12 13 unit-variance-wlog"}),
         Section(
             "III Results",
             {

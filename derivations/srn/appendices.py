@@ -9,6 +9,7 @@ from sympy import (
     Sum,
     Trace,
     ZeroMatrix,
+    oo,
     sqrt,
     symbols,
 )
@@ -86,11 +87,26 @@ in_x, in_y = a**2 / (a**2 + b**2) * m, b**2 / (a**2 + b**2) * m
 weight_x, weight_y = in_x + (1 - m) * q_x / (q_x + q_y), in_y + (1 - m) * q_y / (q_x + q_y)
 detected = [c2 > c_crit2]
 
+# (A4) summed over the axes of X, or over v_x alone, at T samples. The overlap with v_z is any number.
+
+T, any_overlap = symbols("T m", positive=True)
+share = a**2 / c2
+
+
+def summed(axes: Expr) -> Expr:
+    """The limit of the mean squared projection on some axes, whose span holds v_x."""
+    return (share * any_overlap + (1 - any_overlap) * ((axes - share) / (q * T - 1)).limit(T, oo)).subs(
+        any_overlap, m
+    )
+
+
 one_view = [
     Claim(
         "srn:A5",
         "The projection of the eigenvector on v_x",
         printed=in_x,
+        derived=summed(1),
+        where=detected,
         simulation=run.mean(lambda kept: kept["overlap_x"] * kept["weight_x"]),
         uses=["srn:A4", "srn:26"],
     ),
@@ -98,6 +114,8 @@ one_view = [
         "srn:A6",
         "The weight of the eigenvector in X",
         printed=weight_x,
+        derived=summed(q_x * T),
+        where=detected,
         simulation=run.mean("weight_x"),
         uses=["srn:A4", "srn:26"],
     ),
@@ -107,7 +125,6 @@ one_view = [
         printed=in_x / weight_x,
         derived=joint.overlap_x,
         where=detected,
-        axiom=True,
         simulation=run.mean("overlap_x"),
         uses=["srn:A5", "srn:A6"],
     ),
@@ -117,7 +134,6 @@ one_view = [
         printed=in_y / weight_y,
         derived=joint.overlap_y,
         where=detected,
-        axiom=True,
         simulation=run.mean("overlap_y"),
         uses=["srn:A7"],
     ),

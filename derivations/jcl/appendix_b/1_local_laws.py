@@ -30,6 +30,7 @@ overwhelming_probability = Claim(
     printed=Le(chance, N**-2),
     let={chance: 1 - N**-3},
     where=[N >= 1],
+    special_case="one event, since this is a definition",
     correction=Correction(Le(1 - chance, N**-2), _errata.complement),
 )
 

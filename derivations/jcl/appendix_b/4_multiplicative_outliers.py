@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sympy import Expr, Identity, MatrixSymbol, Symbol, sqrt, symbols
+from sympy import Expr, Identity, Lambda, MatrixSymbol, Symbol, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Measurement
@@ -30,6 +30,22 @@ from ._letters import (
 )
 
 g = Symbol("gammahat", real=True)
+# An entry √N Y_ij is x + γS. For a cubic, Taylor's remainder is taken a third of the way.
+
+x, S, slope = symbols("x S M_q", real=True)
+q = Lambda(x, sum(c * x**n for n, c in enumerate(symbols("c:4", real=True))))
+dq, ddq = (Lambda(x, q.expr.diff(x, order)) for order in (1, 2))
+taylor = Claim(
+    "jcl:B.11",
+    "The transformed entry, expanded about the noise",
+    printed=q(x)
+    + gamma * slope * S
+    + ddq(x + gamma * S / 3) * (gamma * S) ** 2 / 2
+    + gamma * (dq(x) - slope) * S,
+    derived=q(x + gamma * S),
+    special_case="every cubic q",
+)
+
 Q, X = MatrixSymbol("Q", M, N), MatrixSymbol("X", M, N)
 U = MatrixSymbol("U", M, Symbol("k", integer=True, positive=True))
 G, G_, L = MatrixSymbol("G", M, M), MatrixSymbol("Gcal", N, N), MatrixSymbol("L", N, N)
@@ -105,6 +121,9 @@ def components(name: str, *points: dict[str, int]) -> list[Measurement]:
     ]
 
 
+XGQ = E_q / sqrt(V_q) * (z * s + 1)
+XGX = E_q**2 / V_q * z * s * (d * s + (d - 1) / z) ** 2 + d * s + (d - 1) / z
+
 mixed_laws = [
     Claim(
         "jcl:LemB.6",
@@ -114,10 +133,7 @@ mixed_laws = [
         simulation=components(name, {"delta": 1}, {"delta": 0}),
         uses=["jcl:LemB.12", "jcl:B.6-polarisation"],
     )
-    for title, name, limit in (
-        ("X𝒢Qᵀ", "XGQ", E_q / sqrt(V_q) * (z * s + 1)),
-        ("X𝒢Xᵀ", "XGX", E_q**2 / V_q * z * s * (d * s + (d - 1) / z) ** 2 + d * s + (d - 1) / z),
-    )
+    for title, name, limit in (("X𝒢Qᵀ", "XGQ", XGQ), ("X𝒢Xᵀ", "XGX", XGX))
 ]
 
 self_consistency = [
@@ -153,16 +169,27 @@ form = (sigma + sigma / (sigma - 1)) * E_q**2 / V_q - sigma / (sigma - 1)
 image_Q = g * sigma * e_X + g * sigma * rho * e_Q + g**2 * rho * sigma * e_X
 image_X = g * sigma * rho * e_X + g * form * e_Q + g**2 * form * e_X
 
+
+def action_on(with_Q: Expr, with_X: Expr) -> Expr:
+    """(B.15) on 𝒢Zᵀu, from the limits of ⟨u, Q𝒢Zᵀu⟩ and ⟨u, X𝒢Zᵀu⟩."""
+    return g * with_Q * e_X + g * with_X * e_Q + g**2 * with_X * e_X
+
+
 limiting_action = [
     Claim(
         row,
         f"L(z) on 𝒢{name}ᵀu, in the limit",
         printed=image,
         let=transforms,
+        derived=derived,
+        where=outside,
         simulation=components(name, {"e_Q": 1, "e_X": 0}, {"e_Q": 0, "e_X": 1}),
         uses=["jcl:B.15", "jcl:LemB.4", "jcl:LemB.6", "jcl:B.18"],
     )
-    for row, name, image in (("jcl:B.19", "Q", image_Q), ("jcl:B.20", "X", image_X))
+    for row, name, image, derived in (
+        ("jcl:B.19", "Q", image_Q, action_on(z * s + 1, XGQ)),
+        ("jcl:B.20", "X", image_X, action_on(XGQ, XGX)),
+    )
 ]
 
 # (I + L)(a e_Q + b e_X) = 0 is two equations, here with σ as a free symbol.

@@ -1,6 +1,6 @@
 """JCL Appendix B.5: the optimal entrywise transform."""
 
-from sympy import Expr, Ge, Gt, Poly, Rational, Symbol, cancel, cosh, exp, factorial2, pi, sqrt, symbols
+from sympy import Expr, Ge, Gt, Poly, Rational, Symbol, cancel, cosh, factorial2, pi, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
@@ -14,9 +14,9 @@ edg, qeg, xeg, eeg, dqg = (Symbol(f"∫{name}", real=True) for name in ("ηg′"
 additive, multiplicative = dqg**2 / qqg, (2 * xqg * dqg + gamma * dqg**2) / qqg
 additive_by_parts, multiplicative_by_parts = qdg**2 / qqg, (-2 * xqg * qdg + gamma * qdg**2) / qqg
 
-# Integration by parts is tried on cubics q, against a density with two humps.
+# q′g + qg′ is a derivative, so ∫q′g = −∫qg′. That is also tried on cubics q and a density with two humps.
 c1, c2 = symbols("c_1 c_2", positive=True)
-cubic, humps, normal = x**3 + c2 * x**2 + c1 * x, (1 + 2 * x**2) / 3, exp(-(x**2) / 2) / sqrt(2 * pi)
+cubic, humps = x**3 + c2 * x**2 + c1 * x, (1 + 2 * x**2) / 3  # times the normal density
 integrands = {
     dqg: cubic.diff(x) * humps,
     qdg: cubic * (humps.diff(x) - x * humps),
@@ -31,17 +31,17 @@ by_moments = {
 by_parts = [
     Claim(
         row,
-        f"The {model} objective after integrating by parts, for a family of cubics q",
+        f"The {model} objective after integrating by parts, {case}",
         printed=printed,
-        let=by_moments,
+        let=let,
         derived=objective,
-        quadrature=objective.xreplace({name: expectation(f, normal) for name, f in integrands.items()}),
         uses=[used],
     )
     for row, model, printed, objective, used in (
         ("jcl:B.23", "additive", additive_by_parts, additive, "jcl:B.3-secular"),
         ("jcl:B.25", "multiplicative", multiplicative_by_parts, multiplicative, "jcl:B.22"),
     )
+    for case, let in (("for any q and g", {dqg: -qdg}), ("for a family of cubics q", by_moments))
 ]
 
 
@@ -150,7 +150,14 @@ run = Experiment.spiked(
 any_alpha = [
     Claim(
         "jcl:B.5.2-lambda-alpha",
-        "The effective SNR of h_α, for α > −1",
+        "The effective SNR of h_α is λ_q, for every α and every noise",
+        printed=lambda_alpha,
+        derived=effective,
+        where=[F >= 1, V > 0],
+    ),
+    Claim(
+        "jcl:B.5.2-lambda-alpha",
+        "It is the package's, which takes α > −1",
         printed=lambda_alpha,
         derived=transformed.effective_snr.bind(snr=snr),
         where=[F >= 1, alpha > -1],

@@ -116,6 +116,7 @@ expansions = [
         printed=off_diagonal(R_a[mu, nu]) + off_diagonal(through_a),
         let=let,
         derived=off_diagonal(R[mu, nu]),
+        special_case="the exact expansion, and not the estimate in its second line",
         uses=["jcl:LemB.10"],
     ),
     Claim(

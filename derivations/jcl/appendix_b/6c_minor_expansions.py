@@ -55,6 +55,7 @@ off_diagonal_part = [
         printed=Sum(off_diagonal(K, i, j) * off_diagonal(K, k, n), *pair, *other_pair),
         derived=(Trace(x.T * K * x) - Sum(x[i, 0] ** 2 * K[i, i], pair[0])) ** 2,
         where=[M <= 3],
+        special_case="p = 2 and M ≤ 3, inside the expectation",
     ),
 ]
 

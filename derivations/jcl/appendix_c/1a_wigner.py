@@ -4,42 +4,37 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sympy import Derivative, I, KroneckerDelta, Matrix, MatrixSymbol, Rational, Symbol, Trace, pi, sqrt
+from sympy import Derivative, KroneckerDelta, MatrixSymbol, Rational, Trace, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment
 
 from .. import _errata
-from .._notation import k, lam, power_series
+from .._notation import far, k, lam, power_series, resolvent_function, x, y
 from .._statistics import semicircle_mean
 from ._interpolations import RANK, THETA, form, frame, inverse
 from ._resolvents import (
     N,
     by_z,
     cauchy,
-    cauchy_function,
-    circle,
-    contour,
     ds_sc,
     entry,
-    far,
     geometric,
     i,
+    inside_circle,
     m,
+    mu,
+    mu_0,
     n,
     off_semicircle,
     rank,
     resolvent,
-    resolvent_function,
     s,
     s_sc,
     spelled,
-    statistic,
     theta,
     total,
-    trace_of_resolvent,
     transforms,
-    y,
     z,
 )
 
@@ -61,47 +56,31 @@ run = Experiment(
     f"M(θ), {SIZE} × {SIZE}", record, SIZE, 40, snr=SNR, rank=RANK, theta=THETA, z=Z, ratio="1/4"
 )
 
-# Cauchy's formula, on one 3 × 3 matrix.
+# Cauchy's formula. Each side is a sum over the eigenvalues, so one term of it settles every matrix.
 
-noise = Matrix([[1, -2, 1], [-2, 0, 3], [1, 3, -2]]) / 3
-spiked = noise + Matrix([1, 2, 2]) * Matrix([[1, 2, 2]]) / 12
-g, s_N, trace_1, trace_0 = (Symbol(name) for name in ("f", "s_N", "TrR_1", "TrR_0"))
-on_gamma = circle(
-    20, f=cauchy_function, s_N=trace_of_resolvent(spiked) / 3,
-    TrR_1=trace_of_resolvent(spiked), TrR_0=trace_of_resolvent(noise),
-) | {N: Rational(3)}  # fmt: skip
-centring = 3 * semicircle_mean(cauchy_function)
+at_mu, at_mu_0 = (resolvent_function.subs(x, eigenvalue) for eigenvalue in (mu, mu_0))
+centring = semicircle_mean(resolvent_function)
 
 cauchy_formula = [
     Claim(
-        "jcl:C.1",
-        "The centred statistic as a contour integral",
-        printed=-N / (2 * pi * I) * contour(g * (s_N - s_sc)),
-        let=on_gamma,
-        derived=statistic(spiked) - centring,
-        uses=["jcl:B.1"],
-    ),
-    Claim(
-        "jcl:C.4",
-        "Its part that the spikes add",
-        printed=-1 / (2 * pi * I) * contour(g * (trace_1 - trace_0)),
-        let=on_gamma,
-        derived=statistic(spiked) - statistic(noise),
-        uses=["jcl:C.1", "jcl:C.2"],
-    ),
-    Claim(
-        "jcl:C.5",
-        "The rest, which is the statistic of the noise",
-        printed=-1 / (2 * pi * I) * contour(g * (trace_0 - N * s_sc)),
-        let=on_gamma,
-        derived=statistic(noise) - centring,
-        uses=["jcl:C.1", "jcl:C.2"],
-    ),
+        row, f"{title}, for each eigenvalue and every f", printed=-cauchy(kernel), derived=side, where=where
+    )
+    for row, title, kernel, side, where in (
+        ("jcl:C.1", "The centred statistic", 1 / (mu - z) - s_sc, at_mu - centring, inside_circle[:2]),
+        (
+            "jcl:C.4",
+            "Its part from the spikes",
+            1 / (mu - z) - 1 / (mu_0 - z),
+            at_mu - at_mu_0,
+            inside_circle,
+        ),
+        ("jcl:C.5", "Its part from the noise", 1 / (mu_0 - z) - s_sc, at_mu_0 - centring, inside_circle[::2]),
+    )
 ]
 
 # The resolvent along M(θ).
 
-W, U, vectors, mu = (
+W, U, vectors, spectrum = (
     st.Symmetric("W", N, N),
     st.Frame("U", N, rank),
     st.Frame("O", N, N),
@@ -117,8 +96,8 @@ interpolation = [
     Claim(
         "jcl:C.2",
         "The trace of the resolvent sums over the eigenvalues",
-        printed=total(1 / (mu[i, i] - z), (i, N)) / N,
-        derived=Trace(resolvent(vectors * mu * vectors.T)) / N,
+        printed=total(1 / (spectrum[i, i] - z), (i, N)) / N,
+        derived=Trace(resolvent(vectors * spectrum * vectors.T)) / N,
     ),
     Claim(
         "jcl:C.6",

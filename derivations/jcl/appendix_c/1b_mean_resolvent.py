@@ -1,12 +1,12 @@
 """JCL Appendix C.1: the resolvent of a spiked mean."""
 
-from sympy import BlockMatrix, Derivative, I, Inverse, Matrix, MatrixSymbol, Symbol, Trace, pi, sqrt
+from sympy import BlockMatrix, Derivative, Inverse, MatrixSymbol, Trace, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Correction
 
 from .. import _errata
-from .._notation import lam
+from .._notation import lam, resolvent_function, x
 from ._resolvents import (
     G,
     M,
@@ -15,23 +15,22 @@ from ._resolvents import (
     Y,
     a,
     b,
-    cauchy_function,
-    circle,
-    contour,
+    cauchy,
     entry,
     entry_derivative,
     i,
+    inside_circle,
     j,
     linearisation,
     lines,
     m,
+    mu,
+    mu_0,
     rank,
     resolvent,
     spelled,
-    statistic,
     theta,
     total,
-    trace_of_resolvent,
     z,
 )
 
@@ -41,15 +40,12 @@ null = {G0: resolvent(X * X.T), calG0: resolvent(X.T * X)}
 path = spelled({Y: theta * sqrt(lam) * U * V.T + X, G: resolvent(Y * Y.T)})
 one_spike = spelled({Y: theta * sqrt(lam) * u * v.T + X, G: resolvent(Y * Y.T)}) | null
 
-noise = Matrix([[1, -2, 1], [-2, 0, 3]]) / 3
-before, after = (y * y.T for y in (noise, noise + Matrix([3, 4]) * Matrix([[2, 1, -2]]) / 20))
-
 cauchy_formula = Claim(
     "jcl:C.13",
-    "The change of the statistic as a contour integral",
-    printed=-contour(Symbol("f") * (Symbol("TrG_1") - Symbol("TrG_0"))) / (2 * pi * I),
-    let=circle(20, f=cauchy_function, TrG_1=trace_of_resolvent(after), TrG_0=trace_of_resolvent(before)),
-    derived=statistic(after) - statistic(before),
+    "The change of the statistic as a contour integral, for each eigenvalue and every f",
+    printed=-cauchy(1 / (mu - z) - 1 / (mu_0 - z)),
+    derived=resolvent_function.subs(x, mu) - resolvent_function.subs(x, mu_0),
+    where=inside_circle,
 )
 
 slope, signal = Derivative(Trace(G), theta), entry(U * V.T, i, j)

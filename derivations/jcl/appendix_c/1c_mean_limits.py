@@ -4,19 +4,32 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sympy import I, Integral, Matrix, Rational, Symbol, pi, sqrt, symbols
+from sympy import Integral, Matrix, Rational, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Experiment, Tau
 
-from .._notation import d, d_plus, ends, energy, k, lam, power_series, tilde, w4
+from .._notation import (
+    d,
+    d_plus,
+    ends,
+    energy,
+    far,
+    k,
+    lam,
+    on_bulk,
+    power_series,
+    resolvent_function,
+    tilde,
+    w4,
+    y,
+)
 from .._statistics import marchenko_pastur_mean
 from ._interpolations import (
     COLUMNS,
     ROWS,
     THETA,
     Z,
-    change,
     experiment,
     f,
     form,
@@ -25,16 +38,14 @@ from ._interpolations import (
     trace_change,
 )
 from ._resolvents import (
+    ON_AN_INTERVAL,
     N,
     X,
     by_z,
     cauchy,
-    circle,
-    contour,
     ds_sc,
     dsigma,
     entry,
-    far,
     frak_s,
     off_bulk,
     phi,
@@ -44,7 +55,6 @@ from ._resolvents import (
     s_sc,
     theta,
     transforms,
-    y,
     z,
 )
 
@@ -120,6 +130,7 @@ spiked_forms = [
         let=transforms,
         derived=solved,
         where=[z > d_plus, theta**2 * lam < sqrt(d)],
+        reading=ON_AN_INTERVAL,
         simulation=run.mean(name),
         uses=["jcl:C.18", "jcl:C.19", "jcl:C.24"],
     )
@@ -141,6 +152,7 @@ shift = [
         let=transforms,
         quadrature=Integral(-2 * k * sqrt(lam) * by_z(amplitude * uGu + uGXv), (theta, 0, 1)),
         where=[z < 0],
+        reading=ON_AN_INTERVAL,
         simulation=run.mean(trace_change("spiked", "null")),
         uses=["jcl:C.16", "jcl:C.26"],
     ),
@@ -165,10 +177,10 @@ shift = [
     ),
     Claim(
         "jcl:C.30",
-        "The change of the statistic, for a quadratic f",
-        printed=k / (2 * pi * I) * contour(Symbol("f") * semicircle_kernel),
-        let=circle(20, f=tilde(f)),
-        simulation=run.mean(change("spiked", "null")),
+        "The change of the statistic, for every f̃ = 1/(y − x)",
+        printed=k * cauchy(semicircle_kernel),
+        derived=k * st.lss("spiked_mean", on_bulk(resolvent_function)).mean.expr.diff(k),
+        where=[far, lam < sqrt(d)],
         uses=["jcl:C.13", "jcl:C.27", "jcl:C.29"],
     ),
 ]

@@ -10,9 +10,10 @@ import spiketheory as st
 from spiketheory import Claim, Correction
 
 from .. import _errata
-from .._notation import d, gamma, k, lam, x
+from .._notation import d, gamma, k, lam
 from ._interpolations import COLUMNS, RANK, ROWS, THETA, experiment, form, frame, inverse
 from ._resolvents import (
+    ON_AN_INTERVAL,
     G,
     M,
     N,
@@ -37,6 +38,7 @@ from ._resolvents import (
     spelled,
     theta,
     total,
+    trace_shift,
     transforms,
     z,
 )
@@ -127,6 +129,7 @@ limits = [
         let=transforms,
         derived=uGu,
         where=[z < 0],
+        reading=ON_AN_INTERVAL,
         correction=Correction(-1 / (z * (1 + stretch**2 * frak_s)), _errata.misplaced_factor),
         uses=["jcl:C.39"],
     ),
@@ -137,6 +140,7 @@ limits = [
         let=transforms,
         derived=mixed_limit,
         where=[z < 0],
+        reading=ON_AN_INTERVAL,
         uses=["jcl:C.38", "jcl:C.40"],
     ),
     Claim(
@@ -146,6 +150,7 @@ limits = [
         let=transforms,
         derived=-2 * gamma * k * by_z(mixed_limit),
         where=[z < 0],
+        reading=ON_AN_INTERVAL,
         uses=["jcl:C.36", "jcl:C.41"],
     ),
     Claim(
@@ -156,6 +161,7 @@ limits = [
         derived=-lam * k * dsigma / (lam * z * s + lam + 1),
         quadrature=Integral(slope.subs(gamma, sqrt(1 + lam) - 1), (theta, 0, 1)),
         where=[z < 0, lam < sqrt(d)],
+        reading=ON_AN_INTERVAL,
         uses=["jcl:C.42"],
     ),
     Claim(
@@ -163,7 +169,7 @@ limits = [
         "Which is the shift of Theorem 5.5 for f = 1/(x − z)",
         printed=-lam * k * dsigma / (lam * z * s + lam + 1),
         let=transforms,
-        derived=k * st.lss("spiked_covariance", 1 / (x - z)).mean.expr.diff(k),
+        derived=k * trace_shift("spiked_covariance"),
         where=[off_bulk, lam < sqrt(d)],
     ),
 ]

@@ -1,25 +1,24 @@
 """JCL Appendix C.2: the moments of a transformed entry.
 
-The expansions are tried on sech noise, whose moments have closed forms at every shift. Each is entered
-without the terms before it, which would hide it. p is the entry u_i v_jᵀ of the spike.
+Each expansion is held against Taylor's series for any even density, and against the closed forms of sech
+noise. Each is entered without the terms before it, which would hide it.
+p is the entry u_i v_jᵀ of the spike.
 """
 
-from sympy import Ge, Integral, Rational, S, Symbol, exp, factorial, gamma, pi, sqrt, symbols
+from sympy import Expr, Rational, S, exp, factorial, pi, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import EPSILON, Claim
 
-from .._notation import F, Fd, G, expectation, fisher_information, lam, w2, x
+from .._notation import F, Fd, G, dg, expectation, fisher_bound, fisher_information, g, lam, w2, x
 from ._resolvents import N, lines, spelled, theta
 from ._sech import constants, cubic, mean, sech, square
 
 p, S_ij = symbols("p S_ij", positive=True)
 Gd, C3, A, centred = symbols("G_d C_3 A_ij centred_ij", real=True)
-g, dg, moved, increment = symbols("g g' g_shifted Delta_g", real=True)
+moved, increment = symbols("g_shifted Delta_g", real=True)
 shift = sqrt(N * lam) * p
-variance = (square(shift) - mean(shift) ** 2) / N
 known = constants | {Fd: constants[F], Gd: constants[G]}
-expansion = {"let": known, "approximation": {p: EPSILON}, "where": [lam > 0]}
 at_one_shift = spelled(
     known
     | {N: S(3), lam: Rational(1, 2), p: Rational(2, 5)}
@@ -27,17 +26,8 @@ at_one_shift = spelled(
     | {increment: moved - g}
 )
 
-n = Symbol("n", integer=True, positive=True)
-end = sqrt(2 * n + 5)
-beta = (1 - x**2 / end**2) ** (n + 1) * gamma(n + Rational(5, 2)) / (sqrt(pi) * end * gamma(n + 2))
-
 fisher = [
-    Claim(
-        "jcl:C.47",
-        "The Fisher information is at least one, for symmetric beta densities",
-        printed=Ge(Integral(dg**2 / g, (x, -end, end)), 1, evaluate=False),
-        let={g: beta, dg: beta.diff(x)},
-    ),
+    Claim("jcl:C.47", "The Fisher information is at least one, by integrating this", printed=fisher_bound),
     Claim(
         "jcl:C.47",
         "Gaussian noise attains the bound",
@@ -68,26 +58,18 @@ moments = [
         derived=mean(shift) / sqrt(N),
     ),
     Claim(
+        "jcl:C.49",
+        "For any density, the integrands of its lines differ by h g = −g′, whose integral is 0",
+        printed=-dg / g * (moved - g),
+        derived=-dg / g * moved + dg,
+    ),
+    Claim(
         "jcl:C.50",
         "Taylor's formula for every sextic, with the fifth derivative at θ = 1/6",
         printed=sum(name / factorial(order) * (-shift) ** order for order, name in enumerate(derivatives, 1)),
         let=jet,
         derived=sextic.subs(x, x - shift) - sextic,
-    ),
-    Claim(
-        "jcl:C.51",
-        "The leading term of the mean, for sech noise",
-        printed=sqrt(lam * F) * p,
-        derived=mean(shift) / sqrt(N),
-        uses=["jcl:C.49", "jcl:C.50"],
-        **expansion,
-    ),
-    Claim(
-        "jcl:C.51",
-        "The next term, whose C₃ does not depend on N, for sech noise",
-        printed=C3 * N * (sqrt(lam) * p) ** 3,
-        derived=mean(shift) / sqrt(N) - sqrt(lam * F) * p,
-        **expansion | {"let": known | {C3: cubic}},
+        special_case="polynomials of degree 6",
     ),
     *lines(
         "jcl:C.52",
@@ -97,60 +79,56 @@ moments = [
         derived=square(shift) / N,
     ),
     Claim(
-        "jcl:C.52",
-        "Its excess over 1/N, for sech noise",
-        printed=lam * G * p**2,
-        derived=(square(shift) - 1) / N,
-        uses=["jcl:C.50"],
-        **expansion,
-    ),
-]
-
-profile = [
-    Claim(
-        "jcl:C.2-Sij",
-        "The variance of a Wigner entry, less 1/N, for sech noise",
-        printed=lam * (G - F) * p**2,
-        derived=variance - 1 / N,
-        **expansion,
-    ),
-    Claim(
-        "jcl:C.2-Sij",
-        "On the diagonal, less w₂/N, for sech noise",
-        printed=lam * (Gd - Fd) * p**2,
-        derived=w2 * (variance.subs(p, p / sqrt(w2)) - 1 / N),
-        uses=["jcl:3.2"],
-        **expansion,
-    ),
-    Claim(
-        "jcl:C.54",
-        "The variance of a rectangular entry, less 1/N, for sech noise",
-        printed=(G - F) * (sqrt(lam) * p) ** 2,
-        derived=variance - 1 / N,
-        uses=["jcl:C.51", "jcl:C.52"],
-        **expansion,
-    ),
-    Claim(
         "jcl:C.57",
         "The interpolation rescales each entry",
         printed=(1 - theta + theta * sqrt(N * S_ij)) * A,
         let={A: centred / sqrt(N * S_ij)},  # (C.55)
         derived=(1 - theta) * A + theta * centred,
     ),
-    Claim(
-        "jcl:C.57",
-        "Its factor, less 1, for sech noise",
-        printed=theta * N * lam * (G - F) * p**2 / 2,
-        derived=theta * (sqrt(N * variance) - 1),
-        uses=["jcl:C.54"],
-        **expansion,
-    ),
-    Claim(
-        "jcl:C.91",
-        "The weight of H R in the derivative, for sech noise",
-        printed=N * lam * (G - F) / 2 * p**2,
-        derived=(sqrt(N * variance) - 1) / (1 - theta + theta * sqrt(N * variance)),
-        uses=["jcl:C.54"],
-        **expansion,
-    ),
 ]
+
+# For any even density, ∫ hⁿ g⁽ᵐ⁾ vanishes when n + m is odd. F_g and G^H name three of the others.
+
+third, fourth = symbols("∫hg‴ ∫h²g⁗", real=True)
+series_of_mean = (F * shift - third * shift**3 / 6) / sqrt(F)  # ∫ h g′ = −F_g
+series_of_square = (F + 2 * F * G * shift**2 / 2 + fourth * shift**4 / 24) / F  # ∫ h² g″ = 2 F_g G^H
+
+
+def expansions(noise: str, first: Expr, second: Expr, let: dict[Expr, Expr]) -> list[Claim]:
+    """From the first two moments of h(X + shift)/√F_g."""
+    entry, variance = first / sqrt(N), (second - first**2) / N
+    diagonal, stretch = w2 * (variance.subs(p, p / sqrt(w2)) - 1 / N), sqrt(N * variance) - 1
+    return [
+        Claim(
+            f"jcl:{label}",
+            f"{title}, for {noise}",
+            printed=printed,
+            let=let,
+            derived=derived,
+            approximation={p: EPSILON},
+            where=[lam > 0, (G - F) ** 2 > 0, G > 0],
+            uses=[f"jcl:{used}"],
+        )
+        for label, title, printed, derived, used in (
+            ("C.51", "The leading term of the mean", sqrt(lam * F) * p, entry, "C.49"),
+            ("C.51", "The next term", C3 * N * (sqrt(lam) * p) ** 3, entry - sqrt(lam * F) * p, "C.50"),
+            ("C.52", "The second moment, less 1/N", lam * G * p**2, (second - 1) / N, "C.50"),
+            ("C.2-Sij", "The variance, less 1/N", lam * (G - F) * p**2, variance - 1 / N, "C.52"),
+            ("C.2-Sij", "On the diagonal, less w₂/N", lam * (Gd - Fd) * p**2, diagonal, "3.2"),
+            ("C.54", "The variance, less 1/N", (G - F) * (sqrt(lam) * p) ** 2, variance - 1 / N, "C.52"),
+            ("C.57", "Its factor, less 1", theta * N * lam * (G - F) * p**2 / 2, theta * stretch, "C.54"),
+            (
+                "C.91",
+                "The weight of H R",
+                N * lam * (G - F) / 2 * p**2,
+                stretch / (1 + theta * stretch),
+                "C.54",
+            ),
+        )
+    ]
+
+
+any_noise = expansions(
+    "any noise", series_of_mean, series_of_square, {C3: -third / (6 * sqrt(F)), Fd: F, Gd: G}
+)
+sech_noise = expansions("sech noise", mean(shift), square(shift), known | {C3: cubic})

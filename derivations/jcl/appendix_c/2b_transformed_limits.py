@@ -4,29 +4,26 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sympy import I, Rational, Symbol, pi, sqrt, symbols
+from sympy import Expr, Rational, Symbol, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
 from .. import _errata
-from .._notation import F, Fd, G, d, k, lam, power_series, x
-from ._interpolations import COLUMNS, RANK, ROWS, change, experiment, f, frame, trace_change
+from .._notation import F, Fd, G, d, far, k, lam, power_series, resolvent_function, y
+from ._interpolations import COLUMNS, RANK, ROWS, experiment, frame, trace_change
 from ._resolvents import (
     cauchy,
-    circle,
-    contour,
     ds_sc,
     dsigma,
-    far,
     geometric,
+    off_bulk,
     off_semicircle,
     pulled_back,
-    resolvent_function,
     s,
     s_sc,
+    trace_shift,
     transforms,
-    y,
     z,
 )
 from ._sech import cubic, sech, shifted
@@ -61,12 +58,25 @@ def record(rng: Generator) -> dict[str, Any]:
 wigner = Experiment(f"W̃(θ), {SIZE} × {SIZE}", wigner_record, SIZE, 30, snr=SNR, rank=RANK, z=Z, noise=sech)
 run = experiment("A, B and Ỹ for sech noise", record, 40, snr=SNR, noise=sech)
 
+# To first order, a variance profile acts on a trace as its mean does, and that only rescales the matrix.
+# The variances S_ij exceed 1/N by `excess` in all.
+
+c, excess = Symbol("c", positive=True), k * lam * (G - F)
+
+
+def rescaling(transform: Symbol, power: Expr | int) -> Expr:
+    """The change of the trace, where the spectrum scales as this power of the variance."""
+    return excess * (transforms[transform].subs(z, z / c**power) / c**power).diff(c).subs(c, 1)
+
+
 transformed_wigner = [
     Claim(
         "jcl:C.44",
         "The change of the trace from the variance profile",
         printed=k * lam * (G - F) * ds_sc * s_sc,
         let=transforms,
+        derived=rescaling(s_sc, Rational(1, 2)),
+        where=[off_semicircle],
         simulation=wigner.mean(trace_change("W(1)", "W(0)", Z)),
         uses=["jcl:C.2-Sij"],
     ),
@@ -77,80 +87,75 @@ transformed_wigner = [
         - k * sqrt(lam * F) * ds_sc / (1 + sqrt(lam * F) * s_sc)
         - k * sqrt(lam) * (sqrt(Fd) - sqrt(F)) * ds_sc,
         let=transforms,
-        derived=k * st.lss("spiked_wigner.transformed", 1 / (x - z)).mean.expr.diff(k),
+        derived=k * trace_shift("spiked_wigner.transformed"),
         where=[off_semicircle, lam * F < 1],
         uses=["jcl:C.6", "jcl:C.44"],
     ),
 ]
 
-g, on_gamma = Symbol("f"), circle(20, f=f)
-profile_term = contour(g * dsigma) / (2 * pi * I)
-spike_term = k / (2 * pi * I) * contour(g * lam * F * dsigma / (lam * F * (z * s + 1) + 1))
-C_72, C_75 = symbols("C_72 C_75")
+profile_trace = -lam * (G - F) * k * dsigma
 spike_trace = -k * lam * F * dsigma / (lam * F * z * s + lam * F + 1)
+spike_kernel = k * lam * F * dsigma / (lam * F * (z * s + 1) + 1)
+from_spikes, whole = (
+    k * trace_shift("spiked_mean").subs(lam, lam * F),
+    k * trace_shift("spiked_mean.transformed"),
+)
+subcritical = [off_bulk, lam * F < sqrt(d)]
 
-# By Cauchy's formula, (1/2πi) ∮ f Tr G is −Σ f(μ_i).
+
+def step(row: str, title: str, printed: Expr, derived: Expr, uses: list[str], **more: Any) -> Claim:
+    return Claim(
+        row, title, printed=printed, let=transforms, derived=derived, where=subcritical, uses=uses, **more
+    )
+
+
+# Two contour integrals agree for every f when the factors of f(z) do. By Cauchy's formula,
+# (1/2πi) ∮ f Tr G is −Σ f(μ_i).
 
 steps = [
-    Claim(
+    step(
         "jcl:C.70",
         "The change of the trace from the variance profile",
-        printed=-lam * (G - F) * k * dsigma,
-        let=transforms,
+        profile_trace,
+        rescaling(s, 1),
+        ["jcl:C.109"],
         simulation=run.mean(trace_change("A(1)", "A(0)")),
-        uses=["jcl:C.109"],
     ),
-    Claim(
-        "jcl:C.72",
-        "Its contour integral",
-        printed=-lam * (G - F) * k * profile_term,
-        let=on_gamma,
-        simulation=-1 * run.mean(change("A(1)", "A(0)")),
-        uses=["jcl:C.70"],
+    step(
+        "jcl:C.72", "The factor of f(z) in its contour integral", profile_trace, rescaling(s, 1), ["jcl:C.70"]
     ),
-    Claim(
+    step(
         "jcl:C.74",
         "The change of the trace from the spikes",
-        printed=spike_trace,
-        let=transforms,
+        spike_trace,
+        from_spikes,
+        ["jcl:C.27", "jcl:C.68", "jcl:C.69"],
         simulation=run.mean(trace_change("B(1)", "A(1)")),
-        uses=["jcl:C.27", "jcl:C.68", "jcl:C.69"],
     ),
-    Claim(
-        "jcl:C.75",
-        "Its contour integral",
-        printed=-spike_term,
-        let=on_gamma,
-        simulation=-1 * run.mean(change("B(1)", "A(1)")),
-        uses=["jcl:C.74"],
-    ),
-    Claim(
+    step("jcl:C.75", "The factor of f(z) in its contour integral", -spike_kernel, from_spikes, ["jcl:C.74"]),
+    step(
         "jcl:C.77",
         "The cubic term of the mean adds nothing",
-        printed=spike_trace,
-        let=transforms,
+        spike_trace,
+        whole - rescaling(s, 1),
+        ["jcl:C.51", "jcl:C.74"],
         simulation=run.mean(trace_change("B′", "A(1)")),
-        uses=["jcl:C.51", "jcl:C.74"],
     ),
-    Claim(
+    step(
         "jcl:C.83",
-        "The contour integral of the whole change, in the right sides of (C.72) and (C.75)",
-        printed=C_75,
-        let={
-            C_72: (-lam * (G - F) * k * profile_term).xreplace(on_gamma),
-            C_75: -spike_term.xreplace(on_gamma),
-        },
-        simulation=-1 * run.mean(change("Ỹ", "A(0)")),
-        correction=Correction(C_72 + C_75, _errata.missing_profile_term),
-        uses=["jcl:C.72", "jcl:C.75", "jcl:C.77"],
+        "The factor of f(z) in the contour integral of the whole change",
+        -spike_kernel,
+        whole,
+        ["jcl:C.72", "jcl:C.75", "jcl:C.77"],
+        simulation=run.mean(trace_change("Ỹ", "A(0)")),
+        correction=Correction(profile_trace - spike_kernel, _errata.missing_profile_term),
     ),
-    Claim(
+    step(
         "jcl:C.85",
-        "The change of the mean",
-        printed=(G - F) * lam * k * profile_term + spike_term,
-        let=on_gamma,
-        simulation=run.mean(change("Ỹ", "A(0)")),
-        uses=["jcl:C.80", "jcl:C.83"],
+        "The factor of f(z) in the change of the mean",
+        (G - F) * lam * k * dsigma + spike_kernel,
+        -whole,
+        ["jcl:C.80", "jcl:C.83"],
     ),
 ]
 

@@ -3,31 +3,38 @@
 Its mean and variance are axioms, so `lss` is compared by quadrature alone.
 """
 
-from sympy import Add, I, Matrix, Rational, pi, sqrt, symbols
+from sympy import Add, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Correction, Experiment, Tau
 
 from .. import _errata
-from .._notation import F, G, d, ends, energy, k, lam, power_series, theorem_5_6, tilde, w4t
-from .._statistics import bulk_mean, centring_claims, marchenko_pastur_mean
+from .._notation import (
+    F,
+    G,
+    d,
+    ends,
+    energy,
+    k,
+    lam,
+    power_series,
+    resolvent_function,
+    theorem_5_6,
+    tilde,
+    w4t,
+    x,
+)
+from .._statistics import centring_claims, marchenko_pastur_mean
 from ._interpolations import f
-from ._resolvents import M, cauchy_function, circle, contour, statistic, trace_of_resolvent
+from ._resolvents import M, cauchy, inside_circle, mu, mu_0, z
 
-# The split, on two explicit matrices.
-
-A, Y = Matrix([[1, -2, 1], [-2, 0, 3]]) / 3, Matrix([[2, -1, 1], [0, 1, 4]]) / 4
-null, whole, centring, g, trace_A, trace_Y = symbols("sum_A sum_Y integral f TrG_A TrG_Y")
-explicit = circle(20, f=cauchy_function, TrG_A=trace_of_resolvent(A * A.T), TrG_Y=trace_of_resolvent(Y * Y.T))
-explicit |= {null: statistic(A * A.T), whole: statistic(Y * Y.T), M: Rational(2)}
-explicit |= {centring: bulk_mean(cauchy_function).subs(d, Rational(2, 3))}
+null, whole, centring = symbols("Σf(μ^A) Σf(μ) ∫fρ", real=True)
 
 split = [
     Claim(
         "jcl:C.80",
         "The statistic of A, and the change from it",
         printed=Add(null - centring, whole - null, evaluate=False),
-        let=explicit,
         derived=whole - M * centring,
         correction=Correction(
             Add(null - M * centring, whole - null, evaluate=False), _errata.missing_dimension
@@ -35,10 +42,10 @@ split = [
     ),
     Claim(
         "jcl:C.80",
-        "That change as contour integrals",
-        printed=(null - M * centring) - (contour(g * trace_Y) - contour(g * trace_A)) / (2 * pi * I),
-        let=explicit,
-        derived=whole - M * centring,
+        "That change as contour integrals, for each eigenvalue and every f",
+        printed=-(cauchy(1 / (mu - z)) - cauchy(1 / (mu_0 - z))),
+        derived=resolvent_function.subs(x, mu) - resolvent_function.subs(x, mu_0),
+        where=inside_circle,
     ),
 ]
 

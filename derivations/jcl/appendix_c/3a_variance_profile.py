@@ -9,8 +9,9 @@ from sympy import Rational, Symbol
 from spiketheory import Claim
 
 from .._notation import F, G, d, k, lam
+from ..appendix_b._letters import companion, stieltjes
 from ._interpolations import COLUMNS, RANK, ROWS, THETA, Z, experiment, form, frame, inverse
-from ._resolvents import M, N, dsigma, frak_s, s, transforms, z
+from ._resolvents import M, N, dsigma, frak_s, off_bulk, s, transforms, z
 from ._sech import sech, shifted
 
 SNR = Rational(1, 2)
@@ -39,23 +40,46 @@ def record(rng: Generator) -> dict[str, Any]:
 run = experiment("A(θ) for sech noise", record, 30, snr=SNR, noise=sech, xy="3/5")
 xy = Symbol("xy", real=True)  # ⟨x, y⟩
 
+isotropic = [
+    Claim(
+        row,
+        f"The limit of {name}",
+        printed=transform * xy,
+        let=transforms,
+        simulation=run.mean(name),
+        special_case="one simulated ensemble, of sech noise",
+        uses=[dyson_row, "jcl:C.64"],
+    )
+    for row, name, transform, dyson_row in (
+        ("jcl:C.68", "⟨x, G y⟩", s, "jcl:C.59"),
+        ("jcl:C.69", "⟨x, 𝒢 y⟩", frak_s, "jcl:C.60"),
+    )
+]
+
+# The rest follow by the exact sums of (C.93) and (C.94), since R_aa tends to s, and R_αα to z𝔰. All the rows
+# add up to what all the columns do, so a row's sum is also a column's over d.
+
+along_row, along_column = 1 + z * stieltjes, 1 + z * companion
+weighted = k * (along_row + along_column / d)
+rate = lam * (G - F) / 4 * weighted
+
 limits = [
     Claim(
         row,
         f"The limit of {name}",
         printed=printed,
         let=transforms,
+        derived=derived,
+        where=[off_bulk],
         simulation=run.mean(name),
         uses=uses,
     )
-    for row, name, printed, uses in (
-        ("jcl:C.68", "⟨x, G y⟩", s * xy, ["jcl:C.59", "jcl:C.64"]),
-        ("jcl:C.69", "⟨x, 𝒢 y⟩", frak_s * xy, ["jcl:C.60", "jcl:C.64"]),
-        ("jcl:C.93", "Σ u² H R", 1 + z * s, ["jcl:C.68"]),
-        ("jcl:C.94", "Σ v² H R", d * (1 + z * s), ["jcl:C.69"]),
-        ("jcl:C.95", "2N Σ (u vᵀ)² H R", 2 * k * (z * s + 1), ["jcl:C.93", "jcl:C.94"]),
-        ("jcl:C.108", "Σ ∂θ A (G A)", (G - F) * lam * k / 2 * (1 + z * s), ["jcl:C.91", "jcl:C.95"]),
-        ("jcl:C.109", "∂θ Tr G", -lam * (G - F) * k * dsigma, ["jcl:C.89", "jcl:C.108"]),
+    for row, name, printed, derived, uses in (
+        ("jcl:C.93", "Σ u² H R", 1 + z * s, along_column / d, ["jcl:C.68"]),
+        ("jcl:C.94", "Σ v² H R", d * (1 + z * s), along_column, ["jcl:C.69"]),
+        ("jcl:C.95", "2N Σ (u vᵀ)² H R", 2 * k * (z * s + 1), weighted, ["jcl:C.93", "jcl:C.94"]),
+        ("jcl:C.108", "Σ ∂θ A (G A)", (G - F) * lam * k / 2 * (1 + z * s), rate, ["jcl:C.91", "jcl:C.95"]),
+        ("jcl:C.109", "∂θ Tr G", -lam * (G - F) * k * dsigma, -2 * rate.diff(z), ["jcl:C.89", "jcl:C.108"]),
     )
 ]
 
@@ -72,6 +96,7 @@ dyson = [
         let=rescaled,
         derived=-1 / own,
         where=[z < 0],
+        special_case="constant variance profiles",
     )
     for row, side, printed, own in (
         ("jcl:C.59", "rows", z + N * S * z * frak_s, s),

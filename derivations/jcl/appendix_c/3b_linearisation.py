@@ -11,7 +11,9 @@ from sympy import (
     Identity,
     Inverse,
     KroneckerDelta,
+    Le,
     MatrixSymbol,
+    Sum,
     Symbol,
     Trace,
     symbols,
@@ -165,6 +167,18 @@ sums = [
     ),
 ]
 
+small, margin, modulus = symbols("A N^ε |X|", positive=True)
+order = Symbol("D", integer=True, positive=True)
+young = Claim(
+    "jcl:C.103",
+    "Young's inequality for the first term, with A = N^(ε − 1/2) ‖u‖²",
+    printed=Le(
+        small * modulus ** (2 * order - 1),
+        margin ** (2 * order - 1) * small ** (2 * order) / (2 * order)
+        + (2 * order - 1) / (2 * order) / margin * modulus ** (2 * order),
+    ),
+)
+
 # The fluctuation X₁ of (C.96), and its change with one entry. Its conjugate is its value at z̄, here any w.
 
 u, v = st.Frame("u", M, 1), st.Frame("v", N, 1)
@@ -197,7 +211,39 @@ def expanded(middle: Expr) -> Expr:
 own_change = (t - 1) * own_weight * H[a, Alpha] * Rt[a, Alpha]
 difference = total(weight * Ht[b, Beta] * Rt[b, Beta], *others) - X1
 
+# (C.100), on any finite space with these weights. Ω holds the first m outcomes.
+
+weights, values = st.Diagonal("P", N, N), st.Diagonal("|X|^2D", N, N)
+chance, share = weights[i, i] / Trace(weights), values[i, i] * weights[i, i] / Trace(weights)
+conditional = total(values[i, i] * weights[i, i], (i, m)) / total(weights[i, i], (i, m))
+
+# Expectations are linear, so an identity inside them holds outside.
+
+variances, s, powers = MatrixSymbol("E[H²]", M, N), Symbol("s", real=True), X1 ** (D - 1) * X1_bar**D
+weighted = weight * variances[b, beta] * R[Beta, Beta] * powers
+
 stein = [
+    Claim(
+        "jcl:C.100",
+        "The moment, split over the good event",
+        printed=conditional * total(chance, (i, m)) + Sum(share, (i, m, N - 1)),
+        derived=Trace(values * weights) / Trace(weights),
+        where=[m >= 1, m < N],
+    ),
+    Claim(
+        "jcl:C.115",
+        "The moment in terms of Φ, inside the expectation",
+        printed=total(weight * H[b, Beta] * R[b, Beta] * powers, *others),
+        let=fluctuation,
+        derived=(X1 * X1_bar) ** D,
+    ),
+    Claim(
+        "jcl:C.117",
+        "The first term, split about s, inside the expectations",
+        printed=total((R[b, b] - s) * weighted, *others) + s * total(weighted, *others),
+        let=fluctuation,
+        derived=total(R[b, b] * weighted, *others),
+    ),
     Claim(
         "jcl:C.116",
         "The derivative of Φ, inside the expectations",
@@ -208,6 +254,7 @@ stein = [
         let=fluctuation,
         derived=by_entry(R[a, Alpha] * X1 ** (D - 1) * X1_bar**D),
         where=[*inside, D > 1],
+        special_case="the exact derivative, and not the error ε₁ of Stein's lemma",
     ),
     Claim(
         "jcl:C.121",
@@ -216,6 +263,7 @@ stein = [
         + own_weight * R[a, Alpha],
         let=fluctuation,
         derived=by_entry(X1),
+        special_case="the exact derivative, and not its bound",
         where=inside,
     ),
     *lines(

@@ -8,9 +8,9 @@ from sympy import Integral, KroneckerDelta, Sum, chebyshevt, log, oo, pi, sqrt, 
 import spiketheory as st
 from spiketheory import Claim, Tau
 
-from .._notation import ell, x
-from ._resolvents import far, geometric, n
-from ._resolvents import resolvent_function as f
+from .._notation import ell, far, x
+from .._notation import resolvent_function as f
+from ._resolvents import geometric, n
 
 w, t = symbols("w t", positive=True)
 C, point = symbols("C_ell xi", real=True)  # x itself is bound in τ_ℓ

@@ -15,14 +15,11 @@ from sympy import (
     Identity,
     Integral,
     Inverse,
-    Matrix,
     MatrixExpr,
     MatrixSymbol,
     Sum,
     Symbol,
-    cancel,
     exp,
-    eye,
     pi,
     sqrt,
     symbols,
@@ -32,7 +29,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 import spiketheory as st
 from spiketheory import Claim, Tau
 
-from .._notation import d, d_minus, d_plus, ell, x
+from .._notation import d, d_minus, d_plus, ell, far, x, y
 from ..appendix_b import _letters as appendix_b
 
 M, N, z = appendix_b.M, appendix_b.N, appendix_b.z
@@ -65,6 +62,14 @@ off_semicircle, off_bulk = z**2 > 4, (z < 0) | ((z > 0) & (z < d_minus)) | (z > 
 phi = (z - (1 + d)) / sqrt(d)
 
 
+ON_AN_INTERVAL = "z is real, and beside the bulk. Analytic continuation gives the rest of the contour."
+
+
+def trace_shift(model: str) -> Expr:
+    """What one spike adds to the trace of the resolvent, as the package derives it."""
+    return st.lss(model, 1 / (x - z)).mean.expr.diff(st.symbols.rank)
+
+
 def by_z(expr: Expr) -> Expr:
     """∂/∂z of an expression in the transforms."""
     return expr.xreplace(transforms).diff(z)
@@ -88,12 +93,6 @@ def circle(radius: int, **functions: Expr) -> dict[Basic, Basic]:
     return spelled({z: turn, dz: I * turn} | transforms | named)
 
 
-rho = Symbol("rho", positive=True)
-y, far = rho + 1 / rho, rho > 400
-resolvent_function = 1 / (y - x)
-"""By Cauchy's formula and continuation in y, these span every analytic f, and settle what is linear in f."""
-
-
 def pulled_back(expr: Expr) -> Expr:
     """An integrand in the transforms, after the substitution of √d z + 1 + d for z."""
     return sqrt(d) * expr.xreplace(transforms).xreplace({z: sqrt(d) * z + 1 + d})
@@ -104,18 +103,8 @@ def cauchy(kernel: Expr) -> Expr:
     return (contour(kernel / (y - z)) / (2 * pi * I)).xreplace(circle(30))
 
 
-cauchy_function = x**3 + 2 * x**2 - x + 3
-"""The f of the Cauchy formulas on explicit matrices."""
-
-
-def statistic(matrix: Matrix) -> Expr:
-    """Σ f(μ_i) as Tr f(matrix), which needs neither eigenvalues nor a resolvent."""
-    return sum(c * (matrix**n).trace() for (n,), c in cauchy_function.as_poly(x).terms())
-
-
-def trace_of_resolvent(matrix: Matrix) -> Expr:
-    """Of an explicit matrix, as a rational function of z."""
-    return cancel((matrix - z * eye(matrix.rows)).inv("ADJ").trace())
+mu, mu_0 = symbols("mu mu_0", real=True)  # an eigenvalue at each end of a path
+inside_circle = [far, mu**2 < 9, mu_0**2 < 9]
 
 
 def geometric(series: Sum) -> dict[Basic, Basic]:

@@ -39,7 +39,11 @@ likelihood_ratio = [
         special_case="a Rademacher spike",
     )
     for spectral, model, measured in (
-        (goe_error, st.SpikedWigner(w2=2, noise="gaussian"), ratios.wigner_error("gaussian", half, 2)),
+        (
+            goe_error,
+            st.SpikedWigner(w2=2, noise="gaussian", noise_diagonal="gaussian"),
+            ratios.wigner_error("gaussian", half, 2),
+        ),
         (wishart_error, st.SpikedMean(noise="gaussian"), ratios.wishart_error(quarter, quarter)),
     )
 ]

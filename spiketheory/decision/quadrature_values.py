@@ -101,6 +101,9 @@ def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, digits: int, *va
     (lower, upper, *others), mp = values, _context(digits)
     f = _function(body, variable, others, digits)
     if kind is sp.Integral:
+        is_loop = lower == 0 and mp.almosteq(upper, 2 * mp.pi) and _is_on_circle(body, variable)
+        if is_loop and (around := integrals.over_period(mp, f)) is not None:
+            return around
         breaks = _breaks(body, variable, others, digits)
         return integrals.integrate(mp, f, lower, upper, breaks, peaked=_may_peak(body, variable))
     if not all(mp.isinf(end) or mp.isint(end) for end in (lower, upper)):
@@ -114,6 +117,15 @@ def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, digits: int, *va
     if upper - lower > integrals.MOST_TERMS:
         raise PrecisionError(f"a sum has more than {integrals.MOST_TERMS} terms")
     return total + mp.fsum(f(mp.mpf(index)) for index in range(int(lower), int(upper) + 1))
+
+
+@lru_cache(maxsize=1024)
+def _is_on_circle(body: sp.Expr, variable: sp.Symbol) -> bool:
+    """Whether it is algebraic in exp(i t), so that it has the period 2π and no peak can hide."""
+    turn, circle = sp.Dummy(), body.atoms(sp.exp)
+    orders = {power: power.exp / (sp.I * variable) for power in circle if power.has(variable)}
+    rest = body.xreplace({power: turn**order for power, order in orders.items() if order.is_Integer})
+    return not (rest.has(variable) or _may_peak(rest, turn)) and not rest.has(sp.Function)
 
 
 @lru_cache(maxsize=1024)

@@ -160,7 +160,9 @@ def _part(claim: Claim, letters: Mapping[str, str], settings: Settings, mutate: 
         outcome = examine(asserted, settings)
         if outcome.verdict is Verdict.REFUTED and asserted.statements:
             brief = replace(settings, seconds=SUGGESTION_SECONDS)
-            outcome = replace(outcome, suggestion=brief.patiently(1, suggestion, asserted, settings))
+            outcome = replace(
+                outcome, suggestion=brief.patiently(1, suggestion, replace(asserted, simulation=()), settings)
+            )
         elif mutate and outcome.verdict.holds:
             unfinished = Mutants(1, ("the mutants were not all tried within the time limit",))
             mutants = (

@@ -6,6 +6,8 @@ from itertools import pairwise, takewhile
 from operator import gt
 from typing import Any
 
+from flint import acb, arb, ctx
+
 from spiketheory.errors import PrecisionError
 
 Function = Callable[[Any], Any]
@@ -16,6 +18,7 @@ GUARD_DIGITS = 12
 RULES = (("gauss-legendre", 4, 6), ("tanh-sinh", 2, 7), ("gauss-legendre", 32, 6), ("tanh-sinh", 32, 7))
 """Each with its panels and degree. Gauss's rule suits only a finite range and few digits."""
 
+_PRIMES = (61, 97, 163, 331)
 MOST_NODES = 2**14
 MOST_TERMS = 20_000
 
@@ -66,20 +69,29 @@ def _piece(mp: Any, f: Function, lower: Any, upper: Any, peaked: bool) -> Any:
     raise PrecisionError("an integral does not converge")
 
 
+def over_period(mp: Any, f: Function) -> Any:
+    """∫ f over [0, 2π], for f of that period, or None if the trapezoid rule does not converge quickly.
+
+    The numbers of nodes are primes, so that no harmonic of modest order is aliased by two of them.
+    """
+    sums = (mp.fsum(f(2 * mp.pi * (j + mp.euler) / n) for j in range(n)) * 2 * mp.pi / n for n in _PRIMES)
+    for coarse, fine in pairwise(sums):
+        if abs(fine - coarse) <= tolerance(mp) * max(1, abs(fine)):
+            return fine
+    return None
+
+
 def chebyshev_coefficients(mp: Any, f: Function) -> list[Any]:
     """τ_ℓ = (1/π) ∫ f(2 cos θ) cos ℓθ dθ over [0, π], for every ℓ at which it is not negligible.
 
     The trapezoid rule converges geometrically here, and one FFT applies it to every ℓ.
     """
     nodes, values = 16, [f(2 * mp.cospi(mp.mpf(j) / 16)) for j in range(17)]
-    while nodes < MOST_NODES:
+    while nodes < MOST_NODES and all(map(mp.isfinite, values)):
         nodes *= 2
         between = [f(2 * mp.cospi(mp.mpf(j) / nodes)) for j in range(1, nodes, 2)]
         values = [*(value for pair in zip(values, between, strict=False) for value in pair), values[-1]]
-        turns = [mp.expjpi(-mp.mpf(j) / nodes) for j in range(nodes)]
-        sums = _fft([*values, *values[-2:0:-1]], turns)[:nodes]
-        if not any(map(mp.im, values)):
-            sums = [total.real for total in sums]
+        sums = _cosine_sums(mp, values)
         if max(map(abs, sums[-8:])) <= tolerance(mp) / 1000 * max(map(abs, sums)):
             return [total / (2 * nodes) for total in sums]
     raise PrecisionError("the Chebyshev series does not converge: the function is not analytic on [−2, 2]")
@@ -134,9 +146,13 @@ def _accelerated(mp: Any, term: Function, start: int) -> Any:
     return first if abs(first - second) <= tolerance(mp) * max(1, abs(first)) else None
 
 
-def _fft(values: Sequence[Any], turns: Sequence[Any]) -> list[Any]:
-    if len(values) == 1:
-        return list(values)
-    even, odd = _fft(values[::2], turns[::2]), _fft(values[1::2], turns[::2])
-    odd = [turn * value for turn, value in zip(turns, odd, strict=True)]
-    return [x + sign * y for sign in (1, -1) for x, y in zip(even, odd, strict=True)]
+def _cosine_sums(mp: Any, values: Sequence[Any]) -> list[Any]:
+    """The first half of the Fourier transform of the values, continued evenly. FLINT's FFT is far faster."""
+    if not all(map(mp.isfinite, values)):
+        return [mp.nan]
+    with ctx.workprec(mp.prec + 10):
+        half = [acb(arb(mp.re(value)), arb(mp.im(value))) for value in values]
+        sums = acb.dft([*half, *half[-2:0:-1]])[: len(values) - 1]
+        if any(map(mp.im, values)):
+            return [mp.mpc(mp.mpf(total.real.mid()), mp.mpf(total.imag.mid())) for total in sums]
+        return [mp.mpf(total.real.mid()) for total in sums]

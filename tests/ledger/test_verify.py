@@ -101,3 +101,10 @@ def test_bad_arguments_exit_2(cli, arguments, message):
     run = cli(*arguments)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+@pytest.mark.parametrize(("pole", "verdict"), [(sp.S.Half, "supported"), (2, "refuted")])
+def test_a_contour_integral_counts_only_the_poles_inside(pole, verdict):
+    t = sp.Symbol("t", real=True)
+    loop = sp.Integral(sp.exp(sp.I * t) / (sp.exp(sp.I * t) - pole), (t, 0, 2 * sp.pi))
+    assert st.examine(st.Claim("a", "", printed=2 * sp.pi, quadrature=loop)).verdict == verdict

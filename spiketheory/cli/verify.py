@@ -56,6 +56,7 @@ def command(
             mutate=mutate,
             noise=noise,
             time_limit=time_limit,
+            formulas=bool(report or as_json),
             progress=progress,
         )
     if report:

@@ -68,7 +68,8 @@ class Entry:
     @property
     def axioms(self) -> tuple[str, ...]:
         """The axioms from which the package derives what it is held against."""
-        return tuple(dict.fromkeys(axiom for part in self.parts for axiom in part.axioms))
+        own = (axiom for part in self.parts for axiom in part.axioms)
+        return tuple(dict.fromkeys([*self.paper.axioms_of(self.id), *own]))
 
     @property
     def special_cases(self) -> list[str]:

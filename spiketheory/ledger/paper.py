@@ -113,6 +113,8 @@ class Paper:
         them that its displays use, or else the last.
     statements
         For a theorem whose formulas are numbered equations, the labels of their rows, separated by spaces.
+    axioms
+        For the id of an axiom, the labels of the rows that rest on it, beside those whose claims say so.
     figures
         Their labels. The figure ``3`` is drawn by ``figure_3(sheet, full, seed)`` in ``_figures.py``.
     for_noise
@@ -134,6 +136,7 @@ class Paper:
     sections: Sequence[Section] = ()
     letters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     statements: Mapping[str, str] = field(default_factory=dict)
+    axioms: Mapping[str, str] = field(default_factory=dict)
     figures: Sequence[int | str] = ()
     for_noise: Callable[[Any], Sequence[Any]] | None = None
     order: int = 10
@@ -151,6 +154,10 @@ class Paper:
         elif re.fullmatch(r"(?:[A-Z]\.?)?[\d.]*\d", label):
             places.append(f"({label})")
         return ", ".join(places)
+
+    def axioms_of(self, row: str) -> list[str]:
+        """The ids of the axioms under which a row is listed."""
+        return [axiom for axiom, labels in self.axioms.items() if row in map(self.id_of, labels.split())]
 
     def letters_in(self, displays: Sequence[str]) -> dict[str, str]:
         """The LaTeX of each symbol, in a row with these displays."""

@@ -1,7 +1,7 @@
 """Examines the claims of the derivations or of a user's file, row by row. No verdict is ever stored."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from importlib import import_module
 from itertools import islice
@@ -26,12 +26,22 @@ LONGEST_SHOWN = 250
 """A derived formula with more nodes than this is not recorded: it is slow to print, and unreadable."""
 
 
+@dataclass(frozen=True)
+class _Request:
+    """How the rows of one file are to be examined."""
+
+    settings: Settings
+    mutate: bool
+    formulas: bool
+
+
 def run_ledger(
     *targets: str,
     settings: Settings = Settings(),
     mutate: bool = False,
     noise: Any = None,
     time_limit: float = 30,
+    formulas: bool = True,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Ledger:
     """Examines the claims that `targets` name: ids, papers, folders or files. By default, all the papers.
@@ -47,19 +57,21 @@ def run_ledger(
         Examine the papers' results for this density, and only such other claims as `targets` name.
     time_limit
         In seconds, for the algebra and quadrature of each claim of a file. The derivations need none.
+    formulas
+        Keep every formula as text and as LaTeX, as a report needs. Otherwise only those that fail or are
+        corrected are kept, which is quicker.
 
     Examples
     --------
     >>> [(entry.id, str(entry.verdict)) for entry in run_ledger("jcl:4.11").entries]
     [('jcl:4.11', 'proved')]
     """
-    limited = replace(settings, seconds=valid_limit(time_limit))
+    request = _Request(settings, mutate, formulas)
+    limited = replace(request, settings=replace(settings, seconds=valid_limit(time_limit)))
     jobs = select([str(target) for target in targets] or (list(derivations()) if noise is None else ()))
-    for_noise = [] if noise is None else _examine_noise(noise, settings, mutate)
+    for_noise = [] if noise is None else _examine_noise(noise, request)
     longest_first = sorted(jobs, key=lambda source: -source.path.stat().st_size)
-    tasks = [
-        (source, jobs[source], settings if source.built_in else limited, mutate) for source in longest_first
-    ]
+    tasks = [(source, jobs[source], request if source.built_in else limited) for source in longest_first]
     examined: dict[Source, Ledger] = {}
     progress(0, len(jobs))
     for source, part in _in_parallel(tasks):
@@ -107,9 +119,7 @@ def _check_uses(ledger: Ledger, entries: Iterable[Entry]) -> None:
                 raise UnknownNameError(f"{entry.id} uses an {error}")
 
 
-def _examine_file(
-    source: Source, wanted: frozenset[str] | None, settings: Settings, mutate: bool
-) -> tuple[Source, Ledger]:
+def _examine_file(source: Source, wanted: frozenset[str] | None, request: _Request) -> tuple[Source, Ledger]:
     found, section = source.contents(), source.paper.section_of(source.name)
     chosen = Contents(
         section.title if section else found.heading,
@@ -117,22 +127,22 @@ def _examine_file(
         {row: reason for row, reason in found.unchecked.items() if wanted is None or row in wanted},
         found.displays,
     )
-    return source, _examine_rows(chosen, source.paper, settings, mutate)
+    return source, _examine_rows(chosen, source.paper, request)
 
 
-def _examine_noise(spec: Any, settings: Settings, mutate: bool) -> list[Ledger]:
+def _examine_noise(spec: Any, request: _Request) -> list[Ledger]:
     from spiketheory.noise.density import Noise
 
     noise = spec if isinstance(spec, Noise) else Noise(spec)
     heading = f"For the noise {noise.name}"
     return [
-        _examine_rows(Contents.among(heading, paper.for_noise(noise)), paper, settings, mutate)
+        _examine_rows(Contents.among(heading, paper.for_noise(noise)), paper, request)
         for folder in derivations().values()
         if (paper := folder.paper).for_noise
     ]
 
 
-def _examine_rows(contents: Contents, paper: Paper, settings: Settings, mutate: bool) -> Ledger:
+def _examine_rows(contents: Contents, paper: Paper, request: _Request) -> Ledger:
     from threadpoolctl import threadpool_limits
 
     if any(claim.measurements for claims in contents.rows.values() for claim in claims):
@@ -143,7 +153,7 @@ def _examine_rows(contents: Contents, paper: Paper, settings: Settings, mutate: 
         for row, claims in contents.rows.items():
             _check_quotations(claims, displays.get(row, ()))
             letters = paper.letters_in(displays.get(row, ()))
-            parts = tuple(_part(claim, letters, settings, mutate) for claim in claims)
+            parts = tuple(_part(claim, letters, request) for claim in claims)
             entries.append(Entry(row, paper, contents.heading, parts))
     return Ledger(entries, dict(contents.unchecked), displays=displays)
 
@@ -154,7 +164,8 @@ def _check_quotations(claims: Sequence[Claim], displays: Sequence[str]) -> None:
             raise InputError(f"{claim.id}: its erratum quotes {claim.erratum.wrong}, which its displays lack")
 
 
-def _part(claim: Claim, letters: Mapping[str, str], settings: Settings, mutate: bool) -> Statement:
+def _part(claim: Claim, letters: Mapping[str, str], request: _Request) -> Statement:
+    settings = request.settings
     try:
         asserted, mutants = claim.corrected(), None
         outcome = examine(asserted, settings)
@@ -163,14 +174,15 @@ def _part(claim: Claim, letters: Mapping[str, str], settings: Settings, mutate: 
             outcome = replace(
                 outcome, suggestion=brief.patiently(1, suggestion, replace(asserted, simulation=()), settings)
             )
-        elif mutate and outcome.verdict.holds:
+        elif request.mutate and outcome.verdict.holds:
             unfinished = Mutants(1, ("the mutants were not all tried within the time limit",))
             mutants = (
                 settings.patiently(4, try_mutants, asserted, replace(settings, seconds=None)) or unfinished
             )
+        is_kept = request.formulas or claim.erratum or not outcome.verdict.holds
         own = Statement(
             claim.title,
-            _examined(asserted, outcome, letters),
+            _examined(asserted, outcome, letters) if is_kept else Examined("", "", "", outcome),
             mutants=mutants,
             uses=tuple(claim.uses),
             axioms=tuple(claim.axioms),

@@ -4,7 +4,7 @@ Each title says what the claim is: proved algebra, a check by quadrature, or a h
 simulation supports. No novelty is claimed here.
 """
 
-from sympy import Expr, Integral, erfc, log, oo, sqrt, symbols
+from sympy import Expr, Integral, erfc, factorial, log, oo, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
@@ -24,7 +24,11 @@ density = bimodal.density
 
 
 def mean(f: Expr, noise: st.Noise) -> Expr:
-    return Integral(f * noise.density, (x, -oo, oo))
+    """No integral holds α, so that each is computed once."""
+    terms = (f.diff(alpha, n).subs(alpha, 0) / factorial(n) for n in range(5))
+    return sum(
+        alpha**n * Integral(term * noise.density, (x, -oo, oo)) for n, term in enumerate(terms) if term != 0
+    )
 
 
 second_order = [

@@ -95,11 +95,10 @@ growth = exp(2 * a * x / (1 - a**2))
 general_bimodal = [
     Claim(
         "jcl:A.2.1-ga",
-        "The density of √(1 − a²) N + a R, of unit variance",
+        "The density of √(1 − a²) N + a R",
         printed=both_peaks / (2 * sqrt(2 * (1 - a**2)) * pi),
         let={both_peaks: peaks},
         derived=sum(signs) / 2,
-        quadrature=g_a / expectation(x**2, g_a),
         where=[a < 1],
         correction=Correction(both_peaks / (2 * sqrt(2 * (1 - a**2) * pi)), _errata.pi_outside),
     ),

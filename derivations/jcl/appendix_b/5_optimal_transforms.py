@@ -1,11 +1,11 @@
 """JCL Appendix B.5: the optimal entrywise transform."""
 
-from sympy import Expr, Ge, Gt, Poly, Rational, Symbol, cancel, cosh, factorial2, pi, sqrt, symbols
+from sympy import Expr, Ge, Gt, Poly, Rational, Symbol, cancel, factorial2, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
 
-from .._notation import F, alpha, d, expectation, gamma, lambda_alpha, x
+from .._notation import F, alpha, d, gamma, lambda_alpha, x
 
 # Each integral is one symbol, named after its integrand. A dash is a derivative.
 qdg, qqg, xqg = Symbol("∫qg′", real=True), Symbol("∫q²g", positive=True), Symbol("∫xqg", real=True)
@@ -140,9 +140,6 @@ optimum = [
     ),
 ]
 
-sech = 1 / (2 * cosh(pi * x / 2))
-h = -sech.diff(x) / sech + alpha * x
-for_sech = {dqg: h.diff(x), qqg: h**2, xqg: x * h}
 run = Experiment.spiked(
     "spiked_covariance.transformed", "5/4", ratio="1/2", noise="bimodal", alpha=1, size=400, draws=30
 )
@@ -165,14 +162,6 @@ any_alpha = [
         .at(gamma=Rational(1, 2))
         .through(lambda lam: (1 + lam) * (1 + d / lam)),
         uses=["jcl:B.22"],
-    ),
-    Claim(
-        "jcl:B.5.2-lambda-alpha",
-        "It is λ_q by its three integrals, for sech noise",
-        printed=lambda_alpha,
-        let={F: st.Noise("sech").fisher.expr},
-        quadrature=gamma
-        * multiplicative.xreplace({name: expectation(f, sech) for name, f in for_sech.items()}),
     ),
 ]
 

@@ -21,14 +21,17 @@ from spiketheory.matrices.language import (
     N,
     NamedMatrix,
     NoiseMatrix,
+    OwnScore,
     UnitVector,
     WignerMatrix,
     building_blocks,
+    noise_matrix,
+    x,
 )
 from spiketheory.matrices.sampling.runner import fitting
 from spiketheory.matrices.sampling.sizes import whole
 from spiketheory.noise.expressions.structure import prepared
-from spiketheory.noise.score import numpy_function
+from spiketheory.noise.score import numpy_function, to_float
 
 Stack = NDArray[Any]
 """Matrices, one for each draw along the first axis. A scalar is a 1 × 1 matrix."""
@@ -202,15 +205,34 @@ class Drawer:
             return whole_
         if isinstance(node, Entrywise):
             entries = value(node.matrix) * np.sqrt(self.size)
-            result = self._apply(node.function, entries)
-            if node.diagonal_function != node.function:
+            result = self._apply(node, entries, on_diagonal=False)
+            if node.diagonal_function != node.function or (node.has(OwnScore) and node.has(WignerMatrix)):
                 places = (slice(None), *np.diag_indices(entries.shape[1]))
-                result[places] = self._apply(node.diagonal_function, entries[places])
+                result[places] = self._apply(node, entries[places], on_diagonal=True)
             return np.asarray(result / np.sqrt(self.size))
         raise InputError(f"cannot draw {node}: it is not a sum, product, whole power, transpose or block")
 
-    def _apply(self, function: sp.Expr, entries: Stack) -> Stack:
-        return np.array(_float_function(function.xreplace(self._point))(entries))
+    def _apply(self, node: Entrywise, entries: Stack, on_diagonal: bool) -> Stack:
+        """A score transform is a multiple of the score, which the noise evaluates, plus a multiple of x."""
+        function = (node.diagonal_function if on_diagonal else node.function).xreplace(self._point)
+        if not function.has(OwnScore):
+            return np.array(_float_function(function)(entries))
+        source, (score,) = noise_matrix(node.matrix), function.atoms(OwnScore)
+        noise = (
+            source.diagonal_law if on_diagonal and isinstance(source, WignerMatrix) else source.law
+        ).noise
+        assert noise is not None
+        weight, slope, stretch = (to_float(part) for part in _linear_parts(function, score))
+        low, high = map(float, noise.support)
+        if not low < stretch * entries.min() <= stretch * entries.max() < high:
+            raise InputError(f"the signal moved an entry to where the noise {noise.name} has no score")
+        return np.asarray(weight * noise.transform()(stretch * entries) + slope * entries)
+
+
+@cache
+def _linear_parts(function: sp.Expr, score: OwnScore) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    """a, b and c, for a h(c x) + b x."""
+    return function.xreplace({score: 1, x: 0}), function.xreplace({score: 0}).diff(x), score.args[0].diff(x)
 
 
 @cache

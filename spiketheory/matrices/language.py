@@ -43,6 +43,16 @@ class EntryLaw(sp.Atom):
 
         return spec if isinstance(spec, EntryLaw) else cls(Noise(spec))
 
+    def fisher(self, on_diagonal: bool = False) -> sp.Expr:
+        """Its Fisher information, which for `ANY` is a symbol."""
+        if self.noise is None:
+            return sp.Symbol("fisher_diagonal" if on_diagonal else "fisher", positive=True)
+        if self.noise.fisher.expr.is_infinite:
+            raise DomainError(
+                f"the noise {self} has infinite Fisher information, so it has no score transform"
+            )
+        return self.noise.fisher.expr
+
     def __getnewargs__(self) -> tuple[Any, ...]:
         return (self.noise,)
 
@@ -55,6 +65,18 @@ class EntryLaw(sp.Atom):
 
 ANY = EntryLaw(None)
 """Noise of mean 0 and variance 1, whose other moments stay symbols."""
+
+
+class OwnScore(sp.Function):
+    """``OwnScore(x, k)`` is the k-th derivative of h = −g′/g, for the density g of the entry at hand."""
+
+    is_real = True
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return OwnScore(self.args[0], self.args[1] + 1)
+
+    def _sympystr(self, printer: Any) -> str:
+        return "h" + "'" * int(self.args[1]) + f"({printer._print(self.args[0])})"
 
 
 class NamedMatrix(sp.MatrixSymbol):
@@ -255,8 +277,8 @@ def iid(name: str, rows: object, columns: object, noise: object = "gaussian", *,
 def vector(name: str, size: object, prior: str = "rademacher") -> UnitVector:
     """A random real column of length 1.
 
-    `prior` is ``"rademacher"`` (entries ±1/√size), ``"spherical"`` or ``"sparse(share)"``. Vectors of
-    different names are independent, so they are orthogonal only in the limit.
+    `prior` is ``"rademacher"`` (entries ±1/√size), ``"spherical"``, ``"sparse(share)"`` or ``"positive"``
+    (entries 1/√size). Vectors of different names are independent, so they are orthogonal only in the limit.
 
     Examples
     --------
@@ -319,6 +341,38 @@ def entrywise(function: object, matrix: sp.MatrixExpr, *, diagonal: object = Non
         raise InputError(f"only a square matrix has a diagonal of its own, and this one is {matrix.shape}")
     q = _function(function, matrix)
     return Entrywise(matrix, q, q if diagonal is None else _function(diagonal, matrix))
+
+
+def score_transform(matrix: sp.MatrixExpr, alpha: object = 0) -> Entrywise:
+    """JCL's entrywise transform h(x) + αx of a matrix, by the score h = −g′/g of its own noise.
+
+    It is divided by its standard deviation, so the entries keep their variance. The diagonal of a Wigner
+    matrix is transformed by its own score (JCL 3.2 and 3.3).
+
+    Examples
+    --------
+    >>> score_transform(iid("X", N, N, noise="sech")).function
+    2*sqrt(2)*h(x)/pi
+    """
+    noise, slope = noise_matrix(matrix), _scalar("alpha", alpha)
+
+    def q(law: EntryLaw, scale: sp.Expr, on_diagonal: bool) -> sp.Expr:
+        deviation = sp.sqrt(law.fisher(on_diagonal) + 2 * slope + slope**2)
+        if deviation == 0 or scale == 0:
+            raise DomainError(f"the score transform of {noise} has variance 0, so it cannot be rescaled")
+        return (scale * OwnScore(x / scale, 0) + slope * x) / deviation
+
+    own = q(noise.diagonal_law, sp.sqrt(noise.w2), True) if isinstance(noise, WignerMatrix) else None
+    return entrywise(q(noise.law, sp.S.One, False), matrix, diagonal=own)
+
+
+def noise_matrix(matrix: sp.MatrixExpr) -> NoiseMatrix:
+    """The one matrix of noise in an expression, whose score `OwnScore` means."""
+    blocks = building_blocks(matrix) if isinstance(matrix, sp.MatrixExpr) else []
+    noises = [block for block in blocks if isinstance(block, NoiseMatrix) and 1 not in block.shape]
+    if len(noises) != 1:
+        raise InputError(f"a score transform needs one matrix of noise, and {matrix} has {len(noises)}")
+    return noises[0]
 
 
 def same_size(first: sp.Expr, second: sp.Expr) -> bool:

@@ -18,7 +18,7 @@ RANGES = {
     "fisher": (1, 1.5), "fisher_diagonal": (1, 1.5), "g_h": (0.5, 2), "w4_tilde": (1.5, 4),
     "statistic": (-3, 3), "p_lowest": (0, 0.5), "p_highest": (0, 0.5), "overlap": (0, 0.95),
     "dimension": (50, 5000), "dimension_x": (50, 5000), "dimension_y": (50, 5000),
-    "x_h3": (2, 4), "x2_h2": (2, 4),
+    "x_h3": (2, 4), "x2_h2": (2, 4), "second_fisher": (3, 5),
 }  # fmt: skip
 FIXED = {"k1": 1.0, "k2": 3.0, "rank": 2.0}
 

@@ -1,18 +1,17 @@
 """The score −g′/g, written so that no exponential overflows, and NumPy functions of such expressions."""
 
-import operator
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from spiketheory.arithmetic import balls
-from spiketheory.arithmetic.program import Program, Step
 from spiketheory.errors import SpikeTheoryError
 from spiketheory.formulas.evaluate.digits import nearest_float
+from spiketheory.formulas.evaluate.floats.kernel import Kernel
 from spiketheory.noise.constants import IntegralSymbol, nearby_fraction
 from spiketheory.noise.expressions.scaled_functions import Scaled, erfcx
 from spiketheory.noise.expressions.structure import (
@@ -103,8 +102,8 @@ def _sum_slope(expr: sp.Expr) -> sp.Expr:
 
 
 def numpy_function(expr: sp.Expr, support: tuple[float, float]) -> Callable[[Any], Any]:
-    """The expression on floats. Inside the support, what overflows is done again in ball arithmetic."""
-    program = Program(expr, [x], _step)
+    """The expression on floats, with no error bound. Inside the support, what overflows is done in balls."""
+    program = Kernel(_with_rounded_constants(expr), [], [x]).unchecked(_from_scipy)
     with balls.precision(136):  # so that a far point never asks for more digits of an integral
         rounded = {c: nearby_fraction(balls.constant(c)) for c in expr.atoms(IntegralSymbol)}
 
@@ -137,46 +136,20 @@ def to_float(constant: sp.Expr) -> float:
     return 0.0 if value.contains(0) else float(value)
 
 
-def _horner(terms: list[float], points: Any) -> Any:
-    total = points * terms[-1]
-    for term in terms[-2:0:-1]:
-        total = (total + term if term else total) * points
-    return total + terms[0] if terms[0] else total
+def _with_rounded_constants(node: sp.Basic) -> sp.Basic:
+    """Each constant becomes its `to_float`, so that no digits are sought of one that is secretly zero."""
+    if node == x or node.is_Number or node in (sp.true, sp.false, sp.zoo):
+        return node
+    if isinstance(node, sp.Expr) and not varies(node):
+        return sp.Rational(to_float(node))
+    if node.is_Add or node.is_Mul:
+        constant = node.func(*(part for part in node.args if not varies(part)))
+        return node.func(*map(_with_rounded_constants, (constant, *filter(varies, node.args))))
+    parts = map(_with_rounded_constants, node.args)
+    return sp.Abs(*parts, evaluate=False) if isinstance(node, sp.Abs) else node.func(*parts)
 
 
-def _integer_power(exponent: int, base: Any) -> Any:
-    """By squaring, which is many times faster than NumPy's general power."""
-    if exponent < 0:
-        return 1 / _integer_power(-exponent, base)
-    if exponent == 1:
-        return base
-    half = np.square(_integer_power(exponent // 2, base))
-    return half * base if exponent % 2 else half
+def _from_scipy(function: type[Scaled]) -> Any:
+    import scipy.special  # slow to import
 
-
-def _step(node: sp.Basic) -> Step:
-    if isinstance(node, sp.Piecewise):
-        return (lambda *parts: np.select(parts[1::2], parts[::2])), [p for piece in node.args for p in piece]
-    if not varies(node):
-        value = bool(node) if node in (sp.true, sp.false) else to_float(node)
-        return (lambda: value), ()
-    terms = coefficients(node)
-    if terms and len(terms) > 1 and (node.is_Add or len(terms) <= 3):
-        return partial(_horner, list(map(to_float, terms))), (x,)
-    if node.is_Pow and node.exp.is_Integer:
-        return partial(_integer_power, int(node.exp)), (node.base,)
-    if node.func in _FOLDS:
-        return (lambda *parts: reduce(_FOLDS[node.func], parts)), node.args
-    if isinstance(node, sp.erf | sp.erfc | Scaled):
-        import scipy.special  # slow to import
-
-        return getattr(scipy.special, node.func.__name__), node.args
-    return _OPERATIONS.get(node.func) or getattr(np, node.func.__name__), node.args
-
-
-_FOLDS = {sp.Add: operator.add, sp.Mul: operator.mul, sp.And: operator.and_, sp.Or: operator.or_}
-_OPERATIONS: dict[type, Callable[..., Any]] = {
-    sp.Pow: operator.pow, sp.Abs: np.abs, sp.Not: np.logical_not,
-    sp.Lt: operator.lt, sp.Le: operator.le, sp.Gt: operator.gt, sp.Ge: operator.ge,
-    sp.Eq: operator.eq, sp.Ne: operator.ne,
-}  # fmt: skip
+    return getattr(scipy.special, function.__name__)

@@ -10,7 +10,7 @@ from flint import arb, ctx
 from spiketheory.errors import SpikeTheoryError
 from spiketheory.formulas.formula import Formula
 from spiketheory.numerics.functional import Functional, derivatives, parameters_of, x
-from spiketheory.numerics.quantile import invert
+from spiketheory.numerics.roots import zero_above
 
 FEW_POINTS = 32
 """So few are quicker in ball arithmetic, one by one."""
@@ -38,7 +38,10 @@ class Crossing(Functional):
 
     @classmethod
     def floats(cls, *arguments: Any) -> Any:
-        """Bisection down to neighbouring floats. Positive floats are in the order of their bits."""
+        """Bisection down to neighbouring floats. Positive floats are in the order of their bits.
+
+        It asks only on which side of the level a point is, which a formula answers exactly and quickly.
+        """
         valid = np.isfinite(sum(arguments))
         roots = np.full(valid.shape, np.nan)
         if valid.sum() < FEW_POINTS or np.result_type(*arguments) != np.float64:
@@ -60,15 +63,9 @@ class Crossing(Functional):
         def excess(point: arb) -> arb:
             return (function(point, *values) - level).real
 
-        # A bracket of the root's own size, however large or small that is.
-        high, tries = arb(1), 8 * ctx.prec
-        while not excess(high) > 0:
-            high, tries = 2 * high, tries - 1
-            if not tries:
-                return arb.nan()
-        while tries and excess(high / 2) > 0:
-            high, tries = high / 2, tries - 1
-        return invert(excess, lambda point: slope(point, *values).real, arb(0), high)
+        return zero_above(
+            excess, lambda point: slope(point, *values).real, arb(0), arb(1), arb(2) ** (-8 * ctx.prec)
+        )
 
 
 @cache

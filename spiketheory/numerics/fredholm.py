@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from spiketheory.arithmetic.balls import precision
 from spiketheory.arithmetic.special_function import Special
+from spiketheory.numerics.roots import zero_between
 
 MOST_BITS = 256
 """The accuracy stops rising here, so that no request takes long."""
@@ -236,14 +237,13 @@ class tracy_widom_ppf(_TracyWidom):
         if not tail > 0:
             return arb.nan()
         start = cls.floats(min(max(float(p), 1e-279), 1 - 1e-15), beta)
-        x = arb(float(np.nan_to_num(start)))
-        for _ in range(30):
-            value, slope = (_enclose(name, x.mid(), beta) for name in (kind, "pdf"))
-            step = sign * (value / tail).log() * value / slope
-            x = x.mid() - step
-            if step.contains(0):  # so does NaN, which is then the result
-                return x + step.union(-step)
-        return arb.nan()
+        x, reach = arb(float(np.nan_to_num(start))), (100 - tail.log()).upper()  # both tails beat exp(−|x|)
+        return zero_between(
+            lambda x: sign * (_enclose(kind, x, beta) / tail).log(),
+            lambda x: _enclose("pdf", x, beta) / _enclose(kind, x, beta),
+            (x - reach).mid(),
+            (x + reach).mid(),
+        )
 
     @classmethod
     def eval(cls, p: sp.Expr, beta: sp.Expr) -> sp.Expr | None:

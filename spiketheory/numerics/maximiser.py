@@ -5,7 +5,7 @@ from typing import Any
 from flint import arb
 
 from spiketheory.numerics.functional import Functional, derivatives
-from spiketheory.numerics.quantile import invert
+from spiketheory.numerics.roots import zero_between
 
 GRID = 400
 
@@ -32,7 +32,7 @@ class Maximiser(Functional):
             return arb.pos_inf()
         if best in (0, GRID) or not slope(grid[best - 1], *values) > 0 > slope(grid[best + 1], *values):
             return arb.nan()
-        return invert(
+        return zero_between(
             lambda p: -slope(p, *values).real,
             lambda p: -curvature(p, *values).real,
             grid[best - 1],

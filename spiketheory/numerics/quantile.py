@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.formulas.exact import exact_value, is_zero
 from spiketheory.formulas.formula import Formula
 from spiketheory.numerics.object_functions import OwnFunction
+from spiketheory.numerics.roots import zero_between
 
 TABLE = 256
+"""For more probabilities than this in one law, a table of so many masses gives the brackets."""
 
 
 def quantile_function(
@@ -44,14 +46,12 @@ def quantile_function(
                 # Close to a nonzero end of the mass, a float distribution function resolves too little.
                 resolved = (p - below > 1e-5 * below) & (through - p > 1e-5 * through)
                 valid = resolved & (lower < upper) & np.isfinite(upper - lower)
-                angle = np.full(p.shape, np.nan)
+                x = np.full(p.shape, np.nan)
                 if valid.any():
                     law = [
                         c[valid] if np.ndim(a) else float(a) for c, a in zip(columns, arguments, strict=True)
                     ]
-                    angle[valid] = _angles(float_cdf, float_pdf, p[valid], *law[1:])
-                x = _between(lower, upper, angle)
-                x[abs(x) < -1e-9 * lower] = np.nan  # the change of variable has no digits left here
+                    x[valid] = _in_floats(float_cdf, float_pdf, p[valid], law[1:])
                 return x.reshape(np.broadcast_shapes(*map(np.shape, arguments)))
 
         @classmethod
@@ -60,7 +60,7 @@ def quantile_function(
             if p <= below or p >= through:
                 return arb.nan()
             distribution, density = (balls.program(expr, symbols) for expr in (cdf, pdf))
-            return invert(
+            return zero_between(
                 lambda x: distribution(x, *parameters).real - p,
                 lambda x: density(x, *parameters).real,
                 lower.real.lower(),
@@ -70,58 +70,34 @@ def quantile_function(
     return type(name, (Quantile,), {})
 
 
-def _between(lower: Any, upper: Any, angle: Any) -> Any:
-    """A change of variable in which a density with square-root edges is smooth."""
-    return lower + (upper - lower) * np.sin(angle) ** 2
+def _in_floats(cdf: Formula, pdf: Formula, p: Any, law: list[Any]) -> Any:
+    """The quantiles, with NaN where floats cannot give them. Each of `law` is a number, or one for each p."""
+    from scipy.optimize.elementwise import find_root  # slow to import
 
+    def at(places: Any, columns: list[Any]) -> list[Any]:
+        return [column[places] if np.ndim(column) else column for column in columns]
 
-def _angles(cdf: Formula, pdf: Formula, p: Any, *law: Any) -> Any:
-    """Newton's steps inside a bracket, in the angle. For one law, they start from a table."""
+    def mass(x: Any, places: Any) -> Any:
+        """At the ends it is known, and the formula would need ball arithmetic."""
+        lower, upper, below, through, *parameters = at(places, law)
+        masses, inside = np.where(x <= lower, below, through), (lower < x) & (x < upper)
+        if inside.any():
+            masses[inside] = cdf(x[inside], *at(inside, parameters))
+        return masses
 
-    def straightened(mass: Any) -> Any:
-        """A mass grows as the cube of the angle from a square-root edge."""
-        return np.cbrt(mass - law[2]) - np.cbrt(law[3] - mass)
-
-    angle = np.pi / 4 * (1 + 0.99 * straightened(p) / straightened(law[3])) + 1e-3
+    low, high = lower, upper = law[:2]
     if p.size > TABLE and not any(map(np.ndim, law)):
-        nodes = np.linspace(0, np.pi / 2, TABLE)
-        masses = np.array([law[2], *cdf(_between(law[0], law[1], nodes[1:-1]), *law[4:]), law[3]])
-        angle = np.interp(straightened(p), straightened(masses), nodes)
-    result, left = np.full(p.shape, np.nan), np.arange(p.size)
-    low, high, before = np.zeros(p.shape), np.full(p.shape, np.pi / 2), np.zeros(p.shape)
-    for _ in range(100):
-        lower, upper, _, _, *parameters = (column[left] if np.ndim(column) else column for column in law)
-        x = _between(lower, upper, angle)
-        excess = cdf(x, *parameters) - p[left]
-        density = pdf(x, *parameters)
-        step = excess / (density * (upper - lower) * np.sin(2 * angle))
-        low, high = np.where(excess <= 0, angle, low), np.where(excess >= 0, angle, high)
-        newton = (low <= angle - step) & (angle - step <= high)
-        angle, step = np.where(newton, angle - step, (low + high) / 2), np.where(newton, abs(step), 0)
-        # Each step is about the square of the last, and the next would be below the rounding.
-        settled = (
-            newton & (step < 1e-8 * angle) & (step**3 <= 1e-17 * angle * before**2 + (1e-16 * angle) ** 3)
-        )
-        settled |= high - low <= 1e-15 * angle
-        flat = p[left] > 200 * density * np.maximum(abs(x), -lower)  # the rounding of the mass would show
-        result[left[settled]] = np.where(flat, np.nan, angle)[settled]
-        left, angle, low, high, before = (column[~settled] for column in (left, angle, low, high, step))
-        if not left.size:
-            break
-    return result
-
-
-def invert(excess: Any, slope: Any, low: Any, high: Any) -> Any:
-    """A ball around the zero of an increasing function: Newton's steps, inside a bracket that is proved."""
-    x = ((low + high) / 2).mid()
-    for _ in range(ctx.prec):
-        value, rate, grain = excess(x), slope(x), abs(x) * arb(2) ** (4 - ctx.prec)
-        if value.contains(0) or abs(value / rate) < grain:
-            reach = (4 * value.abs_upper() / rate + grain).abs_upper()
-            if excess((x - reach).lower()) < 0 < excess((x + reach).upper()):
-                return (x - reach).lower().union((x + reach).upper())
-            break
-        low, high = (low, x) if value > 0 else (x, high)
-        step = (x - value / rate).mid()
-        x = step if low < step < high else ((low + high) / 2).mid()
-    return low.union(high)
+        nodes = lower + (upper - lower) * np.sin(np.linspace(0, np.pi / 2, TABLE)) ** 2  # dense at the edges
+        nodes[-1] = upper
+        cells = np.searchsorted(mass(nodes, None), p)
+        low, high = nodes[cells - 1], nodes[cells]
+    found = find_root(
+        lambda x, places: mass(x, places) - p[places],
+        (low, high),
+        args=(np.arange(p.size),),
+        tolerances={"xrtol": 1e-14},
+        maxiter=200,
+    )
+    x = np.where(found.success, found.x, (lower + upper) / 2)
+    flat = p > 200 * pdf(x, *law[4:]) * abs(x)  # the rounding of the mass would show in x
+    return np.where(found.success & ~flat, x, np.nan)

@@ -146,3 +146,10 @@ def test_constants_have_every_bit_of_extended_precision():
     """Where `longdouble` has 113 bits, the first point is trusted in it. Where it has 64, the second."""
     points, expr = np.array([1.33e-20, 1e-4]), sp.sqrt(2 + x) - sp.sqrt(2)
     np.testing.assert_allclose(st.Formula(expr)(points), reference(expr, [x], points), rtol=1e-13)
+
+
+def test_a_sign_and_a_negated_condition_are_never_left_to_rounding():
+    points = [0.1, np.nextafter(0.1, 0), 2, 0.5]
+    assert st.Formula(sp.sign(10 * y - 1) * sp.sign(y - 2))(points).tolist() == [-1, 1, 0, -1]
+    outside = st.Formula(sp.Piecewise((1, ~((10 * y > 1) & (y < 2))), (0, True)))
+    assert outside(points).tolist() == [outside(point) for point in points] == [0, 1, 1, 0]

@@ -105,3 +105,10 @@ def test_exact_values():
     assert st.CrossCovariance(q_x=1, q_y=1).moment.exact(n=4) == sp.binomial(12, 4) / 9  # Fuss–Catalan
     assert st.CrossCovariance(q_x="1/2", q_y="1/2").lower_edge.exact() == 0
     assert st.Semicircle().cdf.exact(x=1).expand() == sp.Rational(2, 3) + sp.sqrt(3) / (4 * sp.pi)
+
+
+def test_a_quantile_near_zero_keeps_its_relative_accuracy():
+    """The semicircle's mass is 1/2 + x/π − x³/(24π) + ..., so that x = y + y³/24 + ... at y = π (p − 1/2)."""
+    p = 0.5 + np.array([1e-5, -1e-7, 1e-9])
+    y = np.pi * (p - 0.5)
+    np.testing.assert_allclose(st.Semicircle().ppf(p=p), y + y**3 / 24, rtol=1e-13)

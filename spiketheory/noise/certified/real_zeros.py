@@ -13,7 +13,7 @@ from spiketheory.noise.certified.budget import Budget, refusal
 from spiketheory.noise.expressions.exponential_form import form_near
 from spiketheory.noise.expressions.interval_bounds import Range
 from spiketheory.noise.expressions.structure import coefficients, x
-from spiketheory.numerics.quantile import invert
+from spiketheory.numerics.roots import zero_between
 
 Point = Callable[[], Any]
 """A place on the line: it gives its ball at the working precision."""
@@ -100,12 +100,12 @@ def _by_rolle(expr: sp.Expr, order: int, low: Any, high: Any) -> list[Point]:
 
 
 def _simple_zero(function: Any, slope: Any, low: Any, high: Any, sign: int) -> Point:
-    offset = (2 * (abs(low) + abs(high))).mid()  # `invert` seeks relative accuracy, which 0 cannot have
+    offset = (2 * (abs(low) + abs(high))).mid()  # `zero_between` seeks relative accuracy, which 0 cannot have
 
     @lru_cache(maxsize=8)
     def located(bits: int) -> Any:
         with balls.precision(bits):
             value, rate = ((lambda y, f=f: sign * f(y - offset).real) for f in (function, slope))
-            return invert(value, rate, (low + offset).mid(), (high + offset).mid()) - offset
+            return zero_between(value, rate, (low + offset).mid(), (high + offset).mid()) - offset
 
     return lambda: located(2 ** (ctx.prec + 32).bit_length())

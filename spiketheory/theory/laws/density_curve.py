@@ -13,7 +13,7 @@ from spiketheory.errors import InputError
 from spiketheory.formulas.exact import is_zero
 from spiketheory.numerics.density_integrals import MOST_BITS, Density
 from spiketheory.numerics.object_functions import OwnFunction, own_function, special
-from spiketheory.numerics.quantile import invert
+from spiketheory.numerics.roots import zero_above
 from spiketheory.theory.laws.base_spectrum import PlaneCurve, Step
 from spiketheory.theory.symbols import n, strength, u, x, z
 
@@ -172,22 +172,13 @@ class DensityCurve(PlaneCurve):
             return slope_at(point, self._g(point), steepness).real
 
         def outlier(theta: Any) -> Any:
-            """Its distance from the edge is bracketed first, since it can be of any size."""
-
             def excess(point: Any) -> Any:
                 return (function_at(point, self._g(point)) - theta).real
 
             edge, width = balls.constant(top), balls.constant(top - self.intervals[0][0])
             if not theta.real > balls.constant(least):
                 return arb.nan()
-            reach = width
-            while excess(edge + reach) < 0:
-                reach *= 256
-            while excess(edge + reach / 256) > 0:
-                if (reach := reach / 256) < width * arb(2) ** -(ctx.prec // 2):
-                    return edge.union(edge + reach)
-            high = (edge + 2 * reach).upper()
-            return invert(excess, slope, edge.lower(), high) if excess(high) > 0 else arb.nan()
+            return zero_above(excess, slope, edge, width, width * arb(2) ** -(ctx.prec // 2))
 
         derivative = _estimate("outlier_derivative", _limited(lambda theta: 1 / slope(outlier(theta))))
         return _estimate("outlier", _limited(outlier), slope=derivative)

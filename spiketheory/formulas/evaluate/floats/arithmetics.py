@@ -36,15 +36,14 @@ class Arithmetic:
     functions: Mapping[str, Any]
     convert: Callable[[sp.Expr], Any]
     eps: float
+    special: Callable[[Any], Any] = operator.attrgetter("floats")
+    """Gives the function to call for a subclass of `Special`."""
 
     def compile(self, source: str, names: Mapping[Any, str]) -> Callable[..., Any]:
         """The function ``kernel`` of the source, with these names for constants and special functions."""
         namespace = {**self.functions, "abs": abs, "inf": math.inf, "nan": math.nan, "__builtins__": {}}
         for thing, name in list(names.items()):
-            if isinstance(thing, sp.Basic):
-                namespace[name] = self.convert(thing)
-            else:
-                namespace[name] = None if self is SCALAR else thing.floats
+            namespace[name] = self.convert(thing) if isinstance(thing, sp.Basic) else self.special(thing)
         exec(source, namespace)
         function: Callable[..., Any] = namespace["kernel"]
         return function
@@ -160,6 +159,7 @@ _ON_SCALARS = {
     "Max": lambda x, y: x if x >= y or x != x else y,
     "Min": lambda x, y: x if x <= y or x != x else y,
     "power": math.pow,
+    "sign": lambda x: x and x / abs(x),
     "sqrt": lambda x: math.sqrt(x) if x >= 0 else math.nan,
 }
 _ON_SCALARS |= {
@@ -173,10 +173,11 @@ _ON_ARRAYS = {
     "Max": np.maximum,
     "Min": np.minimum,
     "power": np.power,
+    "sign": np.sign,
     "sqrt": np.sqrt,
     "complex_sqrt": _complex_sqrt,
 }
 
-SCALAR = Arithmetic(_ON_SCALARS, nearest_constant, 2.0**-53)
+SCALAR = Arithmetic(_ON_SCALARS, nearest_constant, 2.0**-53, special=lambda _: None)  # they need arrays
 DOUBLE = Arithmetic(_ON_ARRAYS, lambda value: np.asarray(nearest_constant(value))[()], 2.0**-53)
 EXTENDED = Arithmetic(_ON_ARRAYS, _extended_constant, float(np.finfo(np.longdouble).eps) / 2)

@@ -45,6 +45,7 @@ class Kernel:
 
     def __init__(self, expr: sp.Expr, conditions: Sequence[sp.Basic], symbols: Sequence[sp.Symbol]):
         self._named: dict[Any, str] = {}
+        self._arity = len(symbols)
         self._program = self._lower(sp.Tuple(_with_log1p(expr), *conditions), symbols)
         self.function = cache(self._function)
 
@@ -55,6 +56,15 @@ class Kernel:
         result, *conditions = self._program(*map(Rounded.given, (listing.number(1.0), *arguments)))
         trusted = all_of([result.accurate(), *(holds.value & holds.sound for holds in conditions)])
         return arithmetic.compile(listing.source(arguments, (result.value, trusted)), self._named)
+
+    def unchecked(self, special: Callable[[Any], Any]) -> Callable[..., Any]:
+        """The values alone on real arrays, with no bound on their error. `special` gives each `Special`."""
+        listing = Listing(0.0)
+        arguments = [listing.let(f"x{i}", Interval(defined=False)) for i in range(self._arity)]
+        result, *_ = self._program(*map(Rounded.given, (listing.number(1.0), *arguments)))
+        return replace(DOUBLE, special=special).compile(
+            listing.source(arguments, [result.value]), self._named
+        )
 
     def _lower(self, expr: sp.Basic, symbols: Sequence[sp.Symbol]) -> Program:
         return Program(expr, (_UNIT, *symbols), self._step)
@@ -68,6 +78,8 @@ class Kernel:
             return lambda *parts: parts, node.args
         if isinstance(node, sp.And | sp.Or):
             return lambda *parts: reduce(and_ if isinstance(node, sp.And) else or_, parts), node.args
+        if isinstance(node, sp.Not | sp.ITE | sp.Xor) and (plain := node.to_nnf()) != node:
+            return lambda truth: truth, [plain]
         if node.is_Relational:
             return lambda left, right: left.compare(node.rel_op, right), node.args
         if not isinstance(node, sp.Expr):
@@ -86,7 +98,7 @@ class Kernel:
         if isinstance(node, sp.Max | sp.Min):
             parts = sorted(node.args, key=lambda part: part.is_number)
             return lambda *parts: reduce(lambda x, y: x.extreme(node.func.__name__, y), parts), parts
-        if node.func in _PROJECTIONS:
+        if node.func in _PROJECTIONS and not (isinstance(node, sp.sign) and _is_complex(node)):
             return _PROJECTIONS[node.func], node.args
         if node.is_Pow or isinstance(node, ELEMENTARY + FLOAT64_ONLY):
             return partial(self._elementary, node, self._slopes(node)), node.args
@@ -175,6 +187,7 @@ _PROJECTIONS: dict[Any, Callable[..., Rounded]] = {
     sp.re: methodcaller("part", "real"),
     sp.im: methodcaller("part", "imag"),
     sp.Abs: abs,
+    sp.sign: methodcaller("signum"),
 }
 
 

@@ -148,6 +148,11 @@ class Rounded:
         relative = self.relative + (0 if self.value.interval else 4 * self.eps)
         return _result(abs(self.value), self.sound, self.sound, relative, self.absolute, self.origin)
 
+    def signum(self) -> "Rounded":
+        """The sign of a real number, which is sound where rounding cannot have changed it."""
+        sound = self.within(0.5) & self.value.imag.compare("==", 0.0)
+        return _result(self.value.listing.call("sign", self.value), sound, sound, 0.0, ErrorBound())
+
     def compare(self, relation: str, other: "Rounded") -> "Rounded":
         """A truth value, which is sound where rounding cannot have changed it."""
         is_zero = not other.value.operands and extremes(other.value)[1] == 0

@@ -67,7 +67,7 @@ def closed_forms(rng):
         if not symbols or formula.expr.has(Special) or formula.expr in seen:
             continue
         seen.add(formula.expr)
-        ranges = RANGES | ({"snr": (0.01, 0.3)} if ".test." in name else {})
+        ranges = RANGES | ({"snr": (0.01, 0.3)} if ".test." in name or "snr < 1" in str(formula.domain) else {})
         ranges |= {"q_x": (0.05, 0.45), "q_y": (0.05, 0.45)} if ".cca." in name or "wachter" in name else {}
         if name.startswith("spiked_covariance.transformed.test."):  # its effective SNR is the larger
             ranges |= {"snr": (0.01, 0.2)}

@@ -9,6 +9,7 @@ This module imports neither SymPy nor NumPy, so that a command can leave both to
 import _thread
 import faulthandler
 import gc
+import math
 import multiprocessing
 import os
 import pickle
@@ -57,6 +58,7 @@ def within(seconds: float, work: Callable[..., Result], *arguments: Any) -> Resu
         raise InputError(f"the work cannot be sent to the process that limits its time: {error}") from error
     worker = _Worker.idle() or _Worker()
     result: Result
+    failure: Exception | None
     result, failure = pickle.loads(worker.reply(request, seconds))
     if failure is not None:
         raise failure
@@ -91,7 +93,8 @@ class _VerbatimPickler(cloudpickle.Pickler):
         if (sp := sys.modules.get("sympy")) and isinstance(value, sp.Basic):
             evaluating = (sp.Add, sp.Mul, sp.Pow, sp.Rel, sp.core.function.Application)
             if isinstance(value, evaluating) and type(value).__reduce_ex__ is sp.Basic.__reduce_ex__:
-                return partial(type(value), evaluate=False), value.args
+                kind: Any = type(value)
+                return partial(kind, evaluate=False), value.args
         return super().reducer_override(value)
 
 
@@ -135,9 +138,11 @@ class _Worker:
 
     def reply(self, request: bytes, seconds: float) -> bytes:
         """The reply to one request. The worker is then idle again, or killed if there was no reply."""
+        deadline = math.inf
         try:
             self._connection.send_bytes(request)
             self._connection.recv_bytes()  # it has loaded the work
+            deadline = time.monotonic() + seconds
             if not self._connection.poll(seconds):
                 raise _out_of_time(seconds)
             reply: bytes = self._connection.recv_bytes()
@@ -147,7 +152,7 @@ class _Worker:
             self._connection.close()
             if not isinstance(error, EOFError | OSError):
                 raise
-            if self._process.exitcode == _ENDED_BY_WATCHDOG:
+            if time.monotonic() > deadline:  # its own watchdog came first
                 raise _out_of_time(seconds) from None
             raise TimeLimitError(
                 "the calculation crashed its process: a library aborted, or the memory ran out"
@@ -160,9 +165,6 @@ class _Worker:
 
 _TICK = 0.02
 """Seconds between two looks at the deadlines."""
-
-_ENDED_BY_WATCHDOG = 1
-"""The exit status that `faulthandler` gives."""
 
 _serving: threading.Thread | None = None
 """The thread that does the work, if this process is a worker."""
@@ -225,12 +227,14 @@ def _late_step() -> _Interruption | None:
 
 def _interrupt_if_late(_signal: int, frame: FrameType | None) -> None:
     """Waits for the next tick if the step is importing, since half a module cannot be imported again."""
-    if not (late := _late_step()) or frame is None or frame.f_code is _in_place.__code__:
+    late = _late_step()
+    if late is None or frame is None or frame.f_code is _in_place.__code__:
         return
     for caller, _ in traceback.walk_stack(frame):
         if caller.f_globals.get("__name__") == "importlib._bootstrap":
             return
-        if caller.f_code is _in_place.__code__ and caller.f_locals.get("step") is late:
+        is_its_step = caller.f_code is _in_place.__code__ and caller.f_locals.get("step") is late
+        if is_its_step:
             raise late
 
 

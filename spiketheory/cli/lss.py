@@ -49,7 +49,7 @@ def _result(formula: Any, digits: int) -> dict[str, str | None]:
     from spiketheory.formulas.evaluate.digits import bits_for
 
     bits_for(digits)
-    formula = formula._with_defaults(frozenset(), {})
+    formula = formula.with_defaults(frozenset(), {})
     exact = formula.expr if formula.expr.free_symbols else formula.exact()
     if exact.free_symbols:
         return {"value": None, "exact": str(exact)}

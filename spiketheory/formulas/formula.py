@@ -46,7 +46,7 @@ class Formula:
     """
 
     options: ClassVar[tuple[str, ...]] = ()
-    """Keywords that are not symbols. A subclass gives them their meaning in `_with_defaults`."""
+    """Keywords that are not symbols. A subclass gives them their meaning in `with_defaults`."""
 
     float_forms: Mapping[sp.Expr, sp.Expr] = {}
     """For parts of the expression, equal ones that cancel less. Only the float evaluator uses them."""
@@ -82,6 +82,11 @@ class Formula:
     def parameters(self) -> tuple[str, ...]:
         """The names of the parameters that are not bound."""
         return tuple(symbol.name for symbol in self._domain.symbols if symbol not in self._fixed)
+
+    @property
+    def unbound(self) -> tuple[sp.Expr, Domain, dict[sp.Symbol, sp.Expr]]:
+        """The expression and the domain with the bound parameters still as symbols, and their values."""
+        return self._expr, self._domain, self._fixed
 
     def bind(self, **values: object) -> Self:
         """The formula with some parameters fixed, at numbers or at expressions in new symbols."""
@@ -126,22 +131,22 @@ class Formula:
         """The formula with these values bound, and every default applied."""
         values = self._named(positional, values)
         options = {name: values.pop(name, None) for name in self.options}
-        return self._completed(values, options).bind(**values)
+        return self.completed(values, options).bind(**values)
 
     def _plan(self, names: Collection[str], options: Mapping[str, Any]) -> FloatEvaluator:
         """The float evaluator that takes these parameters, in this order."""
-        formula = self._completed(names, options)
+        formula = self.completed(names, options)
         symbols, fixed = tuple(map(formula._symbol, names)), frozenset(formula._fixed.items())
         return FloatEvaluator.of(formula._expr.xreplace(self.float_forms), formula._domain, symbols, fixed)
 
-    def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
+    def with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
         """The formula with `options` applied, and a default bound for whatever is not `given`."""
         return self
 
-    def _completed(self, given: Iterable[str], options: Mapping[str, Any]) -> Self:
-        """The formula that needs only the `given` parameters."""
+    def completed(self, given: Iterable[str], options: Mapping[str, Any]) -> Self:
+        """The formula with its defaults applied. Raises `InputError` if it needs more than is `given`."""
         names = frozenset(given)
-        formula = self._with_defaults(names, {k: v for k, v in options.items() if v is not None})
+        formula = self.with_defaults(names, {k: v for k, v in options.items() if v is not None})
         for name in sorted(names):
             formula._symbol(name)
         needed = {symbol.name for symbol in formula._expr.free_symbols}

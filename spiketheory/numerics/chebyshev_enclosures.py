@@ -248,7 +248,7 @@ class Energy(Functional):
 
 
 class IsAnalytic(Functional):
-    """Its argument, or else `SingularError`. It carries the demand for analyticity into a domain."""
+    """Its argument if the function is analytic on the support, and else `SingularError`. For a domain."""
 
     notation = ("is_analytic(%(f)s)", r"\operatorname{analytic}\left[%(f)s\right]")
 

@@ -22,7 +22,7 @@ DEPTH = 8
 
 @contextmanager
 def _working() -> Iterator[int]:
-    """The bits to aim for, and a precision that tells the outermost nodes from the ends."""
+    """Gives the bits to aim for, and raises the precision until the outermost nodes differ from the ends."""
     bits = min(max(ctx.prec // 2, 64), MOST_BITS)
     with balls.precision((DEPTH + 2) * bits):
         yield bits

@@ -35,12 +35,12 @@ _FLOAT_RANGE = {1: (-26, 108), 2: (-21, 68), 4: (-19, 48)}
 
 
 def _stretch(beta: int) -> Any:
-    """s/x."""
+    """The factor from the law's variable x to the determinants' variable s."""
     return arb(2).sqrt() if beta == 4 else arb(1)
 
 
 def _cancelled_bits(s: int) -> int:
-    """On the left, 1 − ‖K‖ is this small. On the right, the tails of F₂ and F₄ are."""
+    """The bits lost to cancellation at s: in 1 − ‖K‖ for s < 0, and in the tails of F₂ and F₄ for s > 0."""
     return math.ceil(math.sqrt(abs(s) ** 3) * (2 if s > 0 else 1.4))
 
 

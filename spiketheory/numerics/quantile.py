@@ -32,7 +32,7 @@ def quantile_function(
 
         @classmethod
         def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
-            """Zero is the one value that no precision can tell."""
+            """A quantile of exactly 0 is found by algebra, since no ball around 0 has a right digit."""
             p, lower, upper, _, _, *parameters = arguments
             point = dict(zip(symbols, (sp.S.Zero, *parameters), strict=True))
             inside = p.is_number and lower.is_number and (lower * upper).is_negative

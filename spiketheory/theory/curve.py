@@ -45,7 +45,7 @@ class Curve(axioms.Parametrisation, Spectrum):
 
     @cached_property
     def critical_points(self) -> tuple[sp.Expr, sp.Expr]:
-        """The values of 1/u at the lower and the upper edge. They solve an equation with no second term."""
+        """The values of 1/u at the lower and the upper edge: roots of a depressed quadratic or cubic."""
         leading, _, *rest = numerator(self.z.diff(u), u).all_coeffs()[::-1]
         if len(rest) == 1:
             return -sp.sqrt(-rest[0] / leading), sp.sqrt(-rest[0] / leading)

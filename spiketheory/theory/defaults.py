@@ -123,16 +123,16 @@ class NoisyFormula(Formula):
             self.is_checked_by_point |= bool(noise.parameters) and constant.expr.has(Special)
         return limits
 
-    def _completed(self, given: Iterable[str], options: Mapping[str, Any]) -> Self:
+    def completed(self, given: Iterable[str], options: Mapping[str, Any]) -> Self:
         names = frozenset(given)
-        formula = super()._completed(names, options)
+        formula = super().completed(names, options)
         own = {str(p) for _, noise in formula._needs_by_noise(formula.noises) for p in noise.parameters}
         if missing := own & set(formula.parameters) - names:
             raise InputError(f"{self.name} needs a value for {', '.join(sorted(missing))}")
         return formula
 
     def _plan(self, names: Collection[str], options: Mapping[str, Any]) -> Any:
-        plan, formula = super()._plan(names, options), self._completed(names, options)
+        plan, formula = super()._plan(names, options), self.completed(names, options)
         if not formula.varies_with_noise:
             return plan
 
@@ -157,11 +157,11 @@ class NoisyFormula(Formula):
 
         return checked
 
-    def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
+    def with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
         if self._refusal_at_best_alpha and "alpha" not in given:
             raise self._refusal_at_best_alpha
         if isinstance(self.at_best_alpha, type(self)) and "alpha" not in given:
-            return self.at_best_alpha._with_defaults(given, options)
+            return self.at_best_alpha.with_defaults(given, options)
         formula = self.bind(**options) if options else self
         refuse_both(formula.noises, given)
         direct = _CONSTANTS & (given | formula._bound.keys()) - {"fisher_diagonal"}

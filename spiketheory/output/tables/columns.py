@@ -44,12 +44,12 @@ class Column:
         try:
             formula = formula.bind(**{name: noises[name] for name in formula.options if name in noises})
             self._positions = [k for k, name in enumerate(names) if name in formula.parameters]
-            formula = formula._completed([names[k] for k in self._positions], {})
+            formula = formula.completed([names[k] for k in self._positions], {})
         except (DomainError, PrecisionError) as error:  # the noise lacks a constant that the formula needs
             self._failure = Cell(None, (_reason(error),))
             return
         self._by_noise = formula if isinstance(formula, NoisyFormula) and formula.varies_with_noise else None
-        self._expr, self._domain, self._fixed = formula._expr, formula._domain, formula._fixed
+        self._expr, self._domain, self._fixed = formula.unbound
         self._swept = [formula._symbol(names[k]) for k in self._positions]
         symbols = [*self._swept, *self._fixed]
         self._run = balls.column_program(self._expr, symbols)

@@ -27,11 +27,11 @@ HIGHEST_DEGREE = 16
 MOST_DIGITS = 1000
 
 Moments = Callable[[int], list[Any]]
-"""Gives so many moments, from the 0th, as FLINT's rationals."""
+"""Takes a count n, and gives the moments of orders 0 to n − 1 as FLINT's rationals."""
 
 
 def specimen(expr: sp.Expr) -> sp.Expr:
-    """The expression with an unremarkable number below 1/2 for each parameter."""
+    """The expression with a generic fraction below 1/2 for each parameter, chosen by its name."""
     parameters = expr.free_symbols - {z, u}
     return expr.xreplace({s: sp.Rational(101 + crc32(s.name.encode()) % 400, 1009) for s in parameters})
 
@@ -41,7 +41,7 @@ class AlgebraicCurve(PlaneCurve):
 
     The moments single out the polynomial and its root. With parameters they are those of the `specimen`,
     and only the `equation` and its rational inverses are known.
-    `grain` is a denominator for the mass of every interval, if one is known.
+    `grain`, if it is known, is a whole number n such that the mass of every interval is a multiple of 1/n.
     """
 
     def __init__(self, candidates: Iterable[sp.Expr], moments: Moments, grain: int | None = None):
@@ -73,7 +73,7 @@ class AlgebraicCurve(PlaneCurve):
 
     @cached_property
     def specimen(self) -> "AlgebraicCurve":
-        """The law itself if it has no parameters, and otherwise one of its kind."""
+        """The law with generic numbers for its parameters. Its moments pick a resultant's factor."""
         if not self.parameters:
             return self
         return AlgebraicCurve(eliminate([specimen(self.equation)]), self._first_moments)
@@ -191,7 +191,7 @@ class AlgebraicCurve(PlaneCurve):
 
     @property
     def has_density(self) -> list[sp.Basic]:
-        """Not at a pole that has the support on both sides."""
+        """The density is undefined at a pole of g that has the support on both sides."""
         return [sp.Ne(x, point.expr) for point in self.poles if self._sides(point) == 2]
 
     # Functions of the branch.

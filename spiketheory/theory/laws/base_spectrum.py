@@ -76,7 +76,7 @@ class Spectrum:
 
     @property
     def functions(self) -> Parametrisation:
-        """What the axioms take."""
+        """z(u), t(u) and the aspect ratio, in the form that the axioms take."""
         return Parametrisation(self.z, self.t, self.aspect)
 
     @cached_property
@@ -179,7 +179,7 @@ class PlaneCurve(Spectrum):
         return self._from_inverse(self.t, lambda point, t: (1 + t) / (t * point), -1)
 
     def _from_inverse(self, function: sp.Expr, transform: Callable[..., sp.Expr], power: int) -> Quantity:
-        """A transform of the point where a function is z. At 0 it is this power of the mean.
+        """The R- or S-transform, by inverting g or t. At z = 0 it is the mean to this `power`.
 
         Unless it is rational, z is real, and among the function's values beyond the ends of the support.
         """

@@ -105,7 +105,7 @@ class DensityCurve(PlaneCurve):
 
     @property
     def has_density(self) -> list[sp.Basic]:
-        """Not where two intervals meet."""
+        """The density is undefined where two intervals meet."""
         return [sp.Ne(x, low) for low, _ in self.intervals if any(low == high for _, high in self.intervals)]
 
     def mass_below(self, point: sp.Expr) -> sp.Expr:
@@ -130,7 +130,7 @@ class DensityCurve(PlaneCurve):
             )
 
         def exactly(order: sp.Expr) -> sp.Expr | None:
-            """The mass, and the zero that no precision could tell."""
+            """The total mass is 1, and an even density has odd moments of exactly 0."""
             mirrored = [(-high, -low) for low, high in self.intervals[::-1]]
             even = mirrored == list(self.intervals) and self.density.xreplace({x: -x}) == self.density
             return sp.S.One if order == 0 else sp.S.Zero if even and order.is_odd else None
@@ -185,7 +185,7 @@ class DensityCurve(PlaneCurve):
 
 
 def _limited(enclose: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """A search that is not repeated at precisions beyond those of the integrals."""
+    """`enclose` at no more precision than the integrals reach, with its last result remembered."""
     last: dict[str, Any] = {}
 
     def remembered(argument: Any) -> Any:

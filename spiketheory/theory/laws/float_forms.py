@@ -24,9 +24,9 @@ SERIES_TERMS = 15
 
 @cache
 def _lower_edge(curve: Curve) -> sp.Expr:
-    """Of two edges, the product has no roots in it."""
+    """The lower edge with no cancellation: the product of both edges, which is rational, over the upper."""
     lower, upper = curve.edges
-    return _cubic_lower_edge() if curve is CROSS_COVARIANCE else sp.factor(sp.expand(lower * upper)) / upper
+    return _cubic_lower_edge() if curve == CROSS_COVARIANCE else sp.factor(sp.expand(lower * upper)) / upper
 
 
 def _cubic_lower_edge() -> sp.Expr:
@@ -45,7 +45,7 @@ def _cubic_lower_edge() -> sp.Expr:
 
 
 class _Bulk:
-    """The law at one rational ratio."""
+    """The Marchenko–Pastur law at one rational ratio."""
 
     def __init__(self, value: sp.Rational):
         edges = [edge.xreplace({ratio: value}) for edge in MARCHENKO_PASTUR.edges]
@@ -54,7 +54,7 @@ class _Bulk:
         self.ratio, self.less_one, self.atom = float(value), float(value - 1), float(max(1 - 1 / value, 0))
 
     def distances(self, x: Any, out: Any, inner: bool) -> tuple[Any, Any]:
-        """x − lower and upper − x. For `inner` points the edges' rounding is of no account."""
+        """x − lower and upper − x. `inner` points are too far from the edges to feel their rounding."""
         above, below = np.subtract(x, self.lower, out), self.upper - x
         if not inner:
             above -= self.rests[0]
@@ -62,7 +62,7 @@ class _Bulk:
         return above, below
 
     def pdf(self, x: Any, out: Any, inner: bool) -> bool:
-        """Fills `out`, and tells whether it left any point open."""
+        """Writes the density into `out`. Returns whether it may have left NaN at some point."""
         out *= self.distances(x, out, inner)[1]
         np.sqrt(out, out)
         out /= x
@@ -145,5 +145,5 @@ def with_float_form(formula: Formula, curve: Curve) -> Formula:
     if formula.name not in _FORMS:
         return formula
     faster = object.__new__(_WithFloatForm)
-    vars(faster).update(vars(formula), derived=formula._expr)
+    vars(faster).update(vars(formula), derived=formula.unbound[0])
     return faster

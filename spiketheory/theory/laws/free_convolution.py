@@ -183,7 +183,11 @@ def _refuse_large(*sizes: int) -> None:
 
 
 def _grain(first: AlgebraicCurve, second: AlgebraicCurve) -> int | None:
-    """A gap's mass is the trace of a projection, and a free product of algebras has no new such traces."""
+    """A common denominator for the masses of the intervals of a free sum or product.
+
+    The mass below a gap is the trace of a projection. In a free product of algebras, every such trace is a
+    sum of whole multiples of those of the two factors.
+    """
     if first.parameters or second.parameters:
         return None
     return math.lcm(a, b) if (a := first.grain) and (b := second.grain) else None

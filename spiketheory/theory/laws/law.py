@@ -107,7 +107,7 @@ class Law(Family):
     @part
     def additive_spike(self) -> Spike:
         """A + strength v vᵀ."""
-        return Spike(self, axioms.additive)
+        return Spike(self, self.curve, axioms.additive)
 
     @property
     def support(self) -> list[tuple[sp.Expr, sp.Expr]]:
@@ -123,8 +123,8 @@ class Law(Family):
     @property
     def equation(self) -> sp.Expr:
         """The irreducible polynomial in z and g that vanishes when g is the Cauchy transform at z."""
-        polynomial = sp.Poly(self._algebraic.equation.xreplace({u: (g := sp.Symbol("g"))}), g)
-        sign = 1 if sp.Poly(polynomial.LC(), z, *self._algebraic.parameters).LC() > 0 else -1
+        polynomial = sp.Poly(self.algebraic_curve.equation.xreplace({u: (g := sp.Symbol("g"))}), g)
+        sign = 1 if sp.Poly(polynomial.LC(), z, *self.algebraic_curve.parameters).LC() > 0 else -1
         return sp.Add(*(sp.factor(sign * coefficient) * g**k for (k,), coefficient in polynomial.terms()))
 
     @property
@@ -139,7 +139,8 @@ class Law(Family):
         )
 
     @cached_property
-    def _algebraic(self) -> AlgebraicCurve:
+    def algebraic_curve(self) -> AlgebraicCurve:
+        """The law as a polynomial equation for g, with its parameters' values in place."""
         if isinstance(self.curve, curve.Curve):
             values = {s: definitions.rational(s.name, self.bound(s), symbolic=True) for s in self.parameters}
             return free_convolution.from_parametrisation(self.curve, values)
@@ -225,13 +226,16 @@ class Law(Family):
     def free_sum(self, other: "Law") -> "OwnLaw":
         """The law of A + B, for free A and B."""
         return OwnLaw(
-            free_convolution.free_sum(self._algebraic, _law(other)._algebraic), "free_sum", self, other
+            free_convolution.free_sum(self.algebraic_curve, _law(other).algebraic_curve),
+            "free_sum",
+            self,
+            other,
         )
 
     def free_product(self, other: "Law") -> "OwnLaw":
         """The law of A^½ B A^½, for free A and B of which one has no mass below 0."""
         return OwnLaw(
-            free_convolution.free_product(self._algebraic, _law(other)._algebraic),
+            free_convolution.free_product(self.algebraic_curve, _law(other).algebraic_curve),
             "free_product",
             self,
             other,
@@ -250,7 +254,7 @@ class Law(Family):
 
     @property
     def _plane(self) -> PlaneCurve:
-        return self.curve if isinstance(self.curve, PlaneCurve) else self._algebraic
+        return self.curve if isinstance(self.curve, PlaneCurve) else self.algebraic_curve
 
     def __add__(self, other: object) -> "OwnLaw":
         return self.free_sum(other) if isinstance(other, Law) else self.shift(other)
@@ -273,14 +277,14 @@ class Law(Family):
         return self + -(other if isinstance(other, Law) else number(other))
 
 
-class _Multiplied(Law):
+class _WithMultiplicativeSpike(Law):
     @part
     def multiplicative_spike(self) -> Spike:
         """Σ^½ A Σ^½ with Σ = 1 + strength v vᵀ, for an A with no negative eigenvalue."""
-        return Spike(self, axioms.multiplicative)
+        return Spike(self, self.curve, axioms.multiplicative)
 
 
-class GramLaw(_Multiplied):
+class GramLaw(_WithMultiplicativeSpike):
     """The law of the eigenvalues of B Bᵀ, for a rectangular B."""
 
     @quantity(z)
@@ -293,10 +297,10 @@ class GramLaw(_Multiplied):
     @part
     def rectangular_spike(self) -> RectangularSpike:
         """B + √strength v wᵀ."""
-        return RectangularSpike(self, axioms.rectangular)
+        return RectangularSpike(self, self.curve, axioms.rectangular)
 
 
-class OwnLaw(_Multiplied):
+class OwnLaw(_WithMultiplicativeSpike):
     """A law that was made by a method of `Law`."""
 
     name = "law"
@@ -322,16 +326,16 @@ class SampleCovariance(OwnLaw, GramLaw):
     def __init__(self, spectrum: Law, aspect: object):
         value = definitions.rational("ratio", Formula(ratio).exact(aspect), symbolic=True)
         white = free_convolution.from_parametrisation(curve.MARCHENKO_PASTUR, {ratio: value})
-        if not spectrum._algebraic.specimen.is_nonnegative:
+        if not spectrum.algebraic_curve.specimen.is_nonnegative:
             raise InputError("a population's eigenvalues cannot be negative")
-        product = free_convolution.free_product(spectrum._algebraic, white)
+        product = free_convolution.free_product(spectrum.algebraic_curve, white)
         product.aspect = value
         super().__init__(product, "from_population", spectrum, product.aspect)
 
     @part
     def population_spike(self) -> Spike:
         """One more eigenvalue of Σ, equal to `strength`."""
-        return Spike(self, axioms.population)
+        return Spike(self, self.curve, axioms.population)
 
     def lss(self, f: object, **noise: object) -> "LinearStatistic":
         """The Gaussian limit of Σ f(λ_i) − N ∫ f dμ, for a polynomial plus multiples of log(a x + b).

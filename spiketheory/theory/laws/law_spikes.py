@@ -1,15 +1,11 @@
 """The formulas of a rank-one spike on a law."""
 
-from typing import TYPE_CHECKING
-
 import sympy as sp
 
-from spiketheory.theory.family import Part, quantity
+from spiketheory.theory.family import Family, Part, quantity
+from spiketheory.theory.laws.base_spectrum import Spectrum
 from spiketheory.theory.spikes.rank_one import Kind, Transition, transition
 from spiketheory.theory.symbols import strength
-
-if TYPE_CHECKING:
-    from spiketheory.theory.laws.law import Law
 
 
 class Spike(Part):
@@ -17,9 +13,9 @@ class Spike(Part):
 
     extra = (strength,)
 
-    def __init__(self, law: "Law", kind: Kind):
+    def __init__(self, law: Family, curve: Spectrum, kind: Kind):
         super().__init__(law, f"{kind.__name__}_spike", "Benaych-Georges and Nadakuditi")
-        self._curve, self._kind = law.curve, kind
+        self._curve, self._kind = curve, kind
 
     @property
     def _transition(self) -> Transition:

@@ -72,4 +72,4 @@ class Fluctuation(Part):
         if isinstance(model, SpikedMean):
             variance -= 2 * ratio * (transform / slope) ** 2
         point = curve.where_equal(transform, u).subs(z, snr**-model.power)
-        return sp.Piecewise((sp.factor(variance.subs(u, point)), snr > model._critical), (0, True))
+        return sp.Piecewise((sp.factor(variance.subs(u, point)), snr > model.critical), (0, True))

@@ -46,7 +46,7 @@ class Model(SnrPlanning, Shrinkage):
         return transition(self.curve, *self.kind).at({strength: effective**self.power})
 
     @property
-    def _critical(self) -> sp.Expr:
+    def critical(self) -> sp.Expr:
         """The effective SNR at the transition."""
         return self._spike().threshold ** (1 / self.power)
 
@@ -59,7 +59,7 @@ class Model(SnrPlanning, Shrinkage):
     @quantity()
     def threshold(self) -> Any:
         """The SNR above which the spike makes an outlier."""
-        return self._snr_at(self._critical)
+        return self._snr_at(self.critical)
 
     @quantity()
     def outlier(self) -> sp.Expr:

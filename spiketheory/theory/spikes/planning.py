@@ -21,7 +21,7 @@ dimension, dimension_x, dimension_y = sp.symbols("dimension dimension_x dimensio
 
 
 class SnrPlanning(Family):
-    """For a model with a spike."""
+    """The SNR that a spiked model needs for a wanted overlap."""
 
     _spike: Callable[[sp.Expr], Transition]
     _snr_at: Callable[[sp.Expr], Any]
@@ -39,7 +39,7 @@ class SnrPlanning(Family):
 
 
 class SamplePlanning(Family):
-    """For a model with a spike and a `ratio`."""
+    """The samples that a spiked model with a `ratio` needs, for an outlier or for a wanted overlap."""
 
     _spike: Callable[[sp.Expr], Transition]
     _at_effective: Callable[[Callable[[sp.Expr], sp.Expr]], Any]
@@ -64,7 +64,7 @@ class PlannedTest(Test):
     """A test whose error falls from 1 to 0 as the SNR rises to the threshold."""
 
     def _reaching_error(self, unknown: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
-        """The x that gives the `error`. The means part as it grows, and infinitely at the threshold."""
+        """The x that gives the `error`. The two means draw apart with x, without bound at the threshold."""
         separation = sp.Piecewise((self._miss**2, self.limit.decay**2 < 1), (sp.oo, True))
         return Crossing.of(separation.xreplace(unknown), (sp.erfcinv(error) / (k2 - k1)) ** 2)
 

@@ -40,8 +40,8 @@ class _Moment(NoisyFormula):
         hidden = [s.name for s in NOISE_CONSTANTS if s in bounds and s.name in self.parameters]
         return list(dict.fromkeys([*super()._needed(), *hidden]))
 
-    def _with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
-        formula = super()._with_defaults(given, options)
+    def with_defaults(self, given: frozenset[str], options: Mapping[str, Any]) -> Self:
+        formula = super().with_defaults(given, options)
         if formula._fixed.get(rank) == 0:
             formula._expr = formula._expr.xreplace({rank: sp.S.Zero})
         return formula

@@ -168,7 +168,7 @@ _ON_SCALARS |= {
 _ON_ARRAYS = {
     **{name: getattr(np, name, None) or _scipy_function(name) for name in _NAMES},
     **_complex_versions(np),
-    "where": lambda condition, yes, no: np.where(condition, yes, no)[()],
+    "where": lambda condition, yes, no: np.asarray(np.where(condition, yes, no))[()],
     "logical_not": np.logical_not,
     "Max": np.maximum,
     "Min": np.minimum,

@@ -169,7 +169,7 @@ class Kernel:
         return through(value, sound, own, errors)
 
     def _special(self, node: Special, slope: Callable[..., Variable], *arguments: Rounded) -> Rounded:
-        """One with a derivative is backward stable. One without answers for its own accuracy."""
+        """A function with a derivative is taken as backward stable. Any other must meet the tolerance."""
         listing = arguments[0].value.listing
         value = listing.call(self._name(type(node)), *(argument.value for argument in arguments), real=False)
         if not listing.eps or type(node).fdiff is sp.Function.fdiff:
@@ -212,7 +212,7 @@ def _sum(node: sp.Add) -> Step:
 
 
 def _product(node: sp.Expr) -> Step:
-    """One division. The constant comes last, so that c·x·y and x·y share their product."""
+    """A product with at most one division. Its constant comes last, so that c·x·y can reuse x·y."""
     constant, rest = node.as_independent(*node.free_symbols, as_Add=False)
     factors = sorted(sp.Mul.make_args(rest), key=_is_complex)
     below = [sp.Pow(f.base, -f.exp) for f in factors if f.is_Pow and f.exp.is_Rational and f.exp < 0]

@@ -242,7 +242,7 @@ class Rounded:
 
 
 def _nonzero(divisor: Variable) -> Variable:
-    """To divide an error by. A zero passes the guards only if it is exact, and then its error stays zero."""
+    """A divisor for an error, kept off zero. Only an exact zero passes the guards, and its error stays 0."""
     return divisor if extremes(divisor)[0] else abs(divisor) + 1e-300
 
 

@@ -67,10 +67,9 @@ def closed_forms(rng):
         if not symbols or formula.expr.has(Special) or formula.expr in seen:
             continue
         seen.add(formula.expr)
-        ranges = RANGES | ({"snr": (0.01, 0.3)} if ".test." in name or "snr < 1" in str(formula.domain) else {})
+        below_threshold = any("snr" in str(c) and " < " in str(c) for c in formula.domain)
+        ranges = RANGES | ({"snr": (0.01, 0.2)} if ".test." in name or below_threshold else {})
         ranges |= {"q_x": (0.05, 0.45), "q_y": (0.05, 0.45)} if ".cca." in name or "wachter" in name else {}
-        if name.startswith("spiked_covariance.transformed.test."):  # its effective SNR is the larger
-            ranges |= {"snr": (0.01, 0.2)}
         values = {s.name: FIXED.get(s.name) or rng.uniform(*ranges[s.name], 10**6) for s in symbols}
         if "z" in values:
             values["z"] = values["z"] + 1j * rng.uniform(0.01, 1, 10**6)

@@ -15,6 +15,7 @@ from .formulas.formula import Formula as Formula
 from .formulas.reading.parsing import parse as parse
 from .inference.data.data_files import read_table as read_table
 from .inference.detection import detect as detect
+from .inference.estimator import SpikedPCA as SpikedPCA
 from .inference.one_view.pca import transformed_pca as transformed_pca
 from .inference.one_view.weak_tests import estimate_rank as estimate_rank
 from .inference.one_view.weak_tests import weak_test as weak_test

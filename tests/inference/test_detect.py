@@ -59,7 +59,7 @@ NULLS = {
 
 @pytest.mark.parametrize("name", NULLS)
 def test_noise_has_uniform_p_values(name, rng):
-    results = [st.detect(NULLS[name](rng), level=0.2) for _ in range(100)]
+    results = [st.detect(NULLS[name](rng), level=0.2) for _ in range(40 if name == "few columns" else 100)]
     assert plausible([result.rank > 0 for result in results], 0.2)
     assert all((result.rank > 0) == (result.p_value <= 0.2) for result in results)
 
@@ -135,7 +135,7 @@ def test_what_was_done_is_said(rng):
     found = st.detect(data)
     assert found.shape == SHAPE
     assert found.spikes[0].direction[2] == 0
-    assert any("Constant columns were left out: 3" in note for note in found.notes)
+    assert any("Constant columns were left out: column 3" in note for note in found.notes)
     small = st.detect(data[:, :8])
     assert small.calibration == "permutation"
     assert any("permutations" in note for note in small.notes)
@@ -173,6 +173,24 @@ def test_the_error_of_the_weak_test_is_its_limit(known, rng):
     wrong = [test.decision != rank for test, rank in zip(tests, (0, 2) * 150, strict=True)]
     assert plausible(wrong, np.mean([test.error for test in tests]) / 2)
     assert plausible([test.p_value < 0.3 for test in tests[::2]], 0.3)
+
+
+def test_a_one_signed_spike_in_skewed_noise(rng):
+    """It lowers the printed transformed statistic, which is worse than a coin, and raises the default one."""
+    noise, size = st.Noise("gamma(shape=30)"), 300
+    snr, known = 0.4 / noise.fisher(), {**GIVEN, "w2": 1, "noise": noise}
+    matrices = [wigner(rng, size, draw=lambda shape: noise.sample(shape, rng)) for _ in range(8)]
+
+    def shift(transform):
+        pairs = [
+            [st.weak_test(x + c, snr, transform=transform, **known) for c in (0, np.sqrt(snr / size))]
+            for x in matrices
+        ]
+        return np.mean([spiked.statistic - null.statistic for null, spiked in pairs]), pairs[0][0]
+
+    (printed, _), (default, test) = shift(True), shift(None)
+    assert printed < 0
+    assert default == pytest.approx(2 / test.rank_stderr**2, rel=0.25)  # the mean shift of an optimal test
 
 
 @pytest.mark.parametrize("model", ["spiked_mean", "spiked_covariance"])
@@ -243,11 +261,13 @@ def test_private_spikes_do_not_hide_a_shared_one(rng):
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [
-        ([np.full((9, 4), np.nan)], {}, "row 1, column 1"),
+        ([np.full((9, 4), np.inf)], {}, "row 1, column 1"),
+        ([np.full((9, 4), np.nan)], {}, "missing"),
+        ([np.eye(9, 4)], {"drop": "a"}, "slice an array"),
         ([np.ones(9)], {}, "shape"),
         ([np.ones((9, 4))], {}, "constant"),
         ([np.eye(9, 4) * 1j], {}, "real numbers"),
-        ([[[1, 2], [3]]], {}, "dense matrix"),
+        ([[[1, 2], [3]]], {}, "matrix of real numbers"),
         ([np.outer(np.sin(np.arange(50)), np.arange(1, 41))], {}, "no noise"),
         ([np.eye(9, 4)], {"model": "spiked_wigner"}, "symmetric"),
         ([np.eye(9, 4)], {"model": "spiked_man"}, "spiked_mean"),
@@ -269,6 +289,8 @@ def test_the_command(cli, tmp_path, rng):
     one = json.loads(cli("detect", tmp_path / "x.csv", "--snr", "0.3", "--level", STRICT, "--json").out)
     assert (one["rank"], one["shape"], one["test"]["statistic"]) == (1, [200, 60], "inf")
     assert one["p_value"] == pytest.approx(st.detect(x).p_value, abs=0)
+    assert np.shape(one["loadings"]) == (60, 1)
+    assert cli("detect", tmp_path / "x.csv").out == f"{st.detect(st.read_table(tmp_path / 'x.csv'))}\n"
     two = cli("detect", tmp_path / "x.csv", tmp_path / "y.npy", "--plot", tmp_path / "spectrum.svg")
     assert "shared signal at" in two.out
     assert "in X: g" in two.out

@@ -1,102 +1,167 @@
-"""Reading a matrix from a .npy file, or from text as spreadsheets, R and pandas write it."""
+"""Reading a table from a file. pandas reads the cells, and this finds the table among titles and comments."""
 
 import csv
+import io
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spiketheory.errors import InputError
-from spiketheory.inference.data.inputs import Array, as_matrix
+from spiketheory.inference.data.datasets import Dataset, Selection, counts_up, from_frame, selections
+from spiketheory.inference.data.inputs import Array, as_matrix, listed
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
-_INDEX_NAMES = {"", "id", "index", "row", "sample", "unnamed: 0"}
+File = str | os.PathLike[str]
+
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."]
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # and no error of a spreadsheet
-_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-
-Row = tuple[int, list[str]]
-"""A line's number, and its cells."""
+_DECIMAL_COMMA = re.compile(r"[+-]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+([eE][+-]?\d+)?")
+_UNUSED = "\x1f"
+_VERBATIM: dict[str, Any] = {"sep": _UNUSED, "quoting": csv.QUOTE_NONE, "skip_blank_lines": False}
+_NUMERIC_CELL = re.compile(r"(?<![^\x1f\n])[-+\d.,eE]+(?![^\x1f\n])")
 
 
 @dataclass(frozen=True)
-class Table:
-    """A file's numbers, with the names of its columns and the labels of its rows where it has them."""
+class _Contents:
+    """A file's cells, and the line of each row. Columns that have no names are numbered from 1."""
 
-    values: Array
-    header: list[str] | None = None
-    labels: list[str] | None = None
+    frame: Any
+    has_header: bool
+    lines: Sequence[int] = ()
 
 
 def read_table(
-    path: str | os.PathLike[str], *, header: bool | None = None, labels: bool | None = None
-) -> Table:
-    """The matrix in a ``.npy`` file, or in UTF-8 text separated by commas, semicolons, tabs or spaces.
+    path: File,
+    *,
+    header: bool | None = None,
+    labels: bool | None = None,
+    columns: Selection = None,
+    drop: Selection = None,
+) -> Dataset:
+    """The variables in a file, with samples in rows. Text and identifier columns are left out.
 
     Parameters
     ----------
     path
-        The file. Nothing in it is unpickled.
+        A ``.npy``, Excel or Parquet file, or UTF-8 text separated by commas, semicolons, tabs or spaces,
+        which may be compressed. Nothing in it is unpickled.
     header, labels
         Whether the first row holds names, and the first column labels. By default they do if they are text,
-        or count up from 0 or 1.
+        or count up from 0 or 1. Where they could be either, the choice is required.
+    columns, drop
+        The names of the columns to take, or to leave out. With no header, the names are 1, 2, 3, …
+
+    Returns
+    -------
+    Dataset
+        Its `values` have NaN in the missing cells. `detect` takes it whole, with its `header` and `labels`.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "a.csv").write_text("x,y,kind\\n5,2,a\\n3,,b\\n4,1,a\\n8,7,b\\n")
+    ...     table = read_table(Path(folder, "a.csv"))
+    >>> table.header, table.values[1], table.notes
+    (['x', 'y'], array([ 3., nan]), ['Text and identifier columns were left out: kind.'])
     """
+    return read_views([path], header, labels, columns, drop)[0]
+
+
+def read_views(
+    paths: Sequence[File], header: bool | None, labels: bool | None, columns: Selection, drop: Selection
+) -> list[Dataset]:
+    """A data set for each file. A name in `columns` or `drop` applies to the files that have it."""
+    files = [_read(path, header) for path in paths]
+    datasets = []
+    for path, file, chosen in zip(
+        paths, files, selections([f.frame for f in files], columns, drop), strict=True
+    ):
+        with _naming(path):
+            # An array holds variables alone, unless the caller says otherwise.
+            names = set(file.frame.columns) if Path(path).suffix.lower() == ".npy" and not labels else set()
+            dataset = from_frame(file.frame, chosen[0] or names, chosen[1], labels, file.lines)
+        assert dataset.header is not None
+        if not file.has_header:
+            is_whole = dataset.header == list(file.frame.columns)
+            dataset = replace(dataset, header=None if is_whole else [f"column {n}" for n in dataset.header])
+        datasets.append(replace(dataset, frame_axes=None))
+    return datasets
+
+
+@contextmanager
+def _naming(path: File) -> Iterator[None]:
+    """Whatever a reader raises becomes one error that names the file. Each format has errors of its own."""
     try:
-        if Path(path).suffix.lower() == ".npy":
-            with open(path, "rb") as file:
-                return Table(as_matrix(np.lib.format.read_array(file, allow_pickle=False)))
-        return _parse(Path(path).read_text(encoding="utf-8-sig").split("\n"), header, labels)
+        yield
     except UnicodeDecodeError:
-        raise InputError(f"{path} is neither a .npy file nor UTF-8 text: save it as CSV UTF-8") from None
-    except (ValueError, MemoryError, csv.Error) as error:
+        raise InputError(f"{path} is not UTF-8 text, .npy, Excel or Parquet: save it as CSV UTF-8") from None
+    except (FileNotFoundError, IsADirectoryError, PermissionError):
+        raise
+    except Exception as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def read_views(paths: Sequence[str | os.PathLike[str]], **layout: bool | None) -> list[Table]:
-    """A table for each file. If two hold the same labels, these must be in the same order."""
-    tables = [read_table(path, **layout) for path in paths]
-    first, last = tables[0].labels or [], tables[-1].labels or []
-    if first != last and sorted(first) == sorted(last):
-        row = next(i for i, label in enumerate(first) if label != last[i])
-        raise InputError(
-            f"the views' samples are in different orders: row {row + 1} is {first[row]!r} in {paths[0]}, "
-            f"and {last[row]!r} in {paths[-1]}"
+def _read(name: File, header: bool | None) -> _Contents:
+    path = Path(name).absolute()  # pandas would fetch a name that looks like an address
+    suffix = path.suffix.lower()
+    with _naming(name):
+        if suffix == ".npy":
+            with open(path, "rb") as file:
+                values = as_matrix(np.lib.format.read_array(file, allow_pickle=False))
+            return _Contents(pd.DataFrame(values, columns=_numbered(values.shape[1]), copy=False), False)
+        if suffix in (".parquet", ".pq"):
+            return _Contents(pd.read_parquet(path), True)
+        if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+            sheet = pd.read_excel(path, header=None, dtype=object, na_filter=False)
+            return _parse(sheet.to_csv(sep="\t", header=False, index=False).splitlines(), header)
+        text = pd.read_csv(
+            path, names=["line"], dtype=str, na_filter=False, encoding="utf-8-sig", **_VERBATIM
         )
-    return tables
+        return _parse(text["line"].tolist(), header)
 
 
-def _parse(lines: list[str], header: bool | None, labels: bool | None) -> Table:
+def _parse(lines: list[str], header: bool | None) -> _Contents:
     rows = _split(lines)
     width = len(rows[len(rows) // 2][1])
     while len(rows) > 1 and _is_title(rows[0][1], width):
         del rows[0]
-    first = rows[0][1]
-    if header is None:
-        header = _is_text(first[1:] or first) or _counts(first[not first[0] :])
-    names = rows.pop(0)[1] if header else None
+    has_header = _is_header([cells for _, cells in rows], width) if header is None else header
+    names = rows.pop(0)[1] if has_header else _numbered(width)
     if not rows:
         raise InputError("there is a header and no data")
-    if names is not None and len(names) == width - 1:  # R leaves the labels' column unnamed
+    if len(names) == width - 1:  # R leaves the labels' column unnamed
         names = ["", *names]
     for line, cells in rows:
-        if len(cells) != (expected := len(names) if names else width):
-            raise InputError(f"line {line} has {len(cells)} cells, where the table has {expected}")
-    leading = [cells[0] for _, cells in rows]
-    if labels is None:
-        labels = (
-            _is_text(leading) or _counts(leading) or (names is not None and names[0].lower() in _INDEX_NAMES)
+        if len(cells) != len(names):
+            raise InputError(f"line {line} has {len(cells)} cells, where the table has {len(names)}")
+    body = "\n".join(_UNUSED.join(cells) for _, cells in rows)
+    if "," in body and any(_DECIMAL_COMMA.fullmatch(cell) for _, cells in rows for cell in cells):
+        body = _NUMERIC_CELL.sub(lambda cell: cell[0].translate(str.maketrans(",.", ".,")), body)
+    missing = [spelling for word in _MISSING for spelling in (word, word.upper(), word.title())]
+    frame = pd.read_csv(
+        io.StringIO(body),
+        header=None,
+        na_values=missing,
+        low_memory=False,
+        **_VERBATIM,
+    )
+    if header is None and not has_header and _may_be_names(frame.select_dtypes("number").to_numpy(float)):
+        raise InputError(
+            f"line {rows[0][0]} ({listed(rows[0][1])}) could be the columns' names or a sample: "
+            "say which, with --header or --no-header"
         )
-    if labels and leading[-1].lower() in _SUMMARIES:
-        raise InputError(f"line {rows[-1][0]} is labelled {leading[-1]!r}, and is no sample: remove it")
-    start = int(labels)
-    return Table(as_matrix(_numbers(rows, start)), names and names[start:], leading if labels else None)
+    return _Contents(frame.set_axis(names, axis=1), has_header, [line for line, _ in rows])
 
 
-def _split(lines: list[str]) -> list[Row]:
-    """The rows that hold something. A comment starts with #."""
+def _split(lines: list[str]) -> list[tuple[int, list[str]]]:
+    """The number and the cells of each line that holds something. A comment starts with #."""
     lines = ["" if _COMMENT.match(line) else line.replace("−", "-") for line in lines]
     filled = [line for line in lines if line.strip()]
     typical = re.sub(r'"[^"]*"', "", filled[len(filled) // 2]) if filled else ""
@@ -112,54 +177,45 @@ def _split(lines: list[str]) -> list[Row]:
     return [(line, cells[:used]) for line, cells in rows]
 
 
-def _is_number(cell: str) -> bool:
-    try:
-        return "_" not in cell and bool(np.isfinite(float(cell.replace(",", "."))))
-    except ValueError:
-        return False
+def _numbered(count: int) -> list[str]:
+    return [str(place + 1) for place in range(count)]
 
 
-def _is_text(cells: list[str]) -> bool:
-    """Whether most of the cells that are filled are no numbers."""
-    filled = [cell for cell in cells if cell.lower() not in _MISSING]
-    return 2 * sum(map(_is_number, filled)) < len(filled)
+def _as_numbers(cells: list[str]) -> Array:
+    """NaN for each cell that is no number, with either decimal mark."""
+    return np.asarray(pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce"), float)
 
 
 def _is_title(cells: list[str], width: int) -> bool:
-    short = len(cells) < width - 1 or (width > 2 and sum(map(bool, cells)) == 1)
-    return short and not _is_number(cells[0])
+    is_short = len(cells) < width - 1 or (width > 2 and sum(map(bool, cells)) == 1)
+    return is_short and bool(np.isnan(_as_numbers(cells[:1])[0]))
 
 
-def _counts(cells: list[str]) -> bool:
-    return len(cells) > 2 and any(cells == [str(start + i) for i in range(len(cells))] for start in (0, 1))
+def _is_header(rows: list[list[str]], width: int) -> bool:
+    """Whether the first row counts the columns, or is mostly text above the columns of numbers."""
+    first, typical = rows[0], rows[len(rows) // 2]
+    numbers = _as_numbers(first)
+    if len(first) == width - 1 or counts_up(numbers[not first[0] :]):
+        return True
+    is_filled = np.array([cell.lower() not in _MISSING for cell in first])
+    if len(first) == width and (above_numbers := is_filled & ~np.isnan(_as_numbers(typical))).any():
+        is_filled = above_numbers
+    return bool(2 * np.isnan(numbers[is_filled]).sum() > is_filled.sum())
 
 
-def _numbers(rows: list[Row], start: int) -> Array:
-    """The cells from column `start` on. A comma is a decimal mark, if it cannot be anything else."""
-    commas = [
-        cell for _, cells in rows if "," in "".join(cells[start:]) for cell in cells[start:] if "," in cell
-    ]
-    decimal_comma = any(_is_number(cell) and not _GROUPED.fullmatch(cell) for cell in commas)
-    swap = str.maketrans(",.", ".," if decimal_comma else ",.")
-    values = np.empty((len(rows), len(rows[0][1]) - start))
-    for row, (line, cells) in zip(values, rows, strict=True):
-        texts = [cell.translate(swap) for cell in cells[start:]] if decimal_comma else cells[start:]
-        try:
-            row[:] = texts
-            if np.isfinite(row).all() and "_" not in "".join(texts):
-                continue
-        except ValueError:
-            pass
-        column = next(i for i, text in enumerate(texts, start) if "," in text or not _is_number(text))
-        if _is_text([cells[column] for _, cells in rows]) and not any(map(str.isdigit, cells[column][:2])):
-            raise InputError(f"column {column + 1} is text, such as {cells[column]!r}: only the first may be")
-        raise InputError(f"line {line}, column {column + 1}: {_fault(cells[column])}")
-    return values
-
-
-def _fault(cell: str) -> str:
-    if cell.lower() in _MISSING:
-        return "the value is missing: drop its row or column, or fill it in"
-    if _is_number(re.sub(r"[,.\s]", "", cell)):
-        return f"{cell!r} has an unclear decimal mark or thousands separator: write numbers as 1234.5"
-    return f"{cell!r} is not a finite number"
+def _may_be_names(values: Array) -> bool:
+    """Whether a first row of numbers is unlike the others, as wavelengths, years or gene numbers are."""
+    values = values[:, np.isfinite(values[0]) & (np.isfinite(values[1:]).sum(axis=0) > 1)]
+    first, rest = values[0], values[1:]
+    if len(first) < 3:
+        return False
+    steps = np.diff(values, axis=1) * np.sign(first[-1] - first[-2])
+    are_ordered = np.all(steps[:, 1:] > 0, axis=1)  # the first column may hold labels
+    are_even = are_ordered & (np.ptp(steps[:, 1:], axis=1) < 0.01 * steps[:, -1])
+    is_far = np.mean(abs(first - np.nanmean(rest, axis=0)) > 6 * np.nanstd(rest, axis=0)) > 0.6
+    is_alone_whole = np.all(first % 1 == 0) and np.mean(rest % 1 == 0) < 0.5
+    return bool(
+        (is_far and (are_ordered[0] or is_alone_whole))
+        or (len(first) >= 9 and are_ordered[0] and are_ordered.mean() < 0.5)
+        or (len(first) >= 6 and are_even[0] and not are_even[1:].any())
+    )

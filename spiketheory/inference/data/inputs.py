@@ -1,5 +1,7 @@
 """What the caller gives: the data, the model, and whatever is known about the noise."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,21 +15,33 @@ if TYPE_CHECKING:
     from spiketheory.noise.density import Noise
 
 Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 FEWEST_ROWS, FEWEST_COLUMNS = 4, 2
+MOST_SPARSE_CELLS = 200_000_000
 
 
 def as_matrix(data: Any, name: str = "the data") -> Array:
-    """A finite float64 matrix that is large enough to analyse. An array that is one already is not copied."""
-    if np.ma.is_masked(data):
-        raise InputError(f"{name} have masked values: drop their rows or columns, or fill them in")
+    """A float64 matrix that is large enough to analyse, with NaN in its missing cells.
+
+    An array that is one already is not copied.
+    """
+    if hasattr(data, "toarray"):
+        if math.prod(data.shape) > MOST_SPARSE_CELLS:
+            raise InputError(
+                f"{name} are sparse, and centring would fill all their {math.prod(data.shape):,} cells: "
+                f"select at most {MOST_SPARSE_CELLS:,}"
+            )
+        data = data.toarray()
     try:
         array = np.asarray(data)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"their type is {array.dtype}")
         array = array.astype(float, copy=False)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a dense matrix of real numbers: {error}") from None
+        raise InputError(f"{name} must be a matrix of real numbers: {error}") from None
+    if np.ma.is_masked(data):
+        array = np.where(data.mask, np.nan, array)
     if array.ndim != 2:
         raise InputError(f"{name} must be a matrix with samples in rows, and their shape is {array.shape}")
     if len(array) < FEWEST_ROWS or array.shape[1] < FEWEST_COLUMNS:
@@ -35,13 +49,19 @@ def as_matrix(data: Any, name: str = "the data") -> Array:
         raise InputError(
             f"{name} are {rows} × {columns}, and need {FEWEST_ROWS} rows and {FEWEST_COLUMNS} columns"
         )
-    if not (finite := np.isfinite(array)).all():
-        row, column = np.argwhere(~finite)[0]
+    if (infinite := np.isinf(array)).any():
+        row, column = np.argwhere(infinite)[0]
         raise InputError(
             f"{name} have {array[row, column]} in row {row + 1}, column {column + 1} (counting from 1): "
-            "drop that row or column, or fill it in"
+            "drop that row or column, or mark the cell as missing"
         )
     return array
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names for a message, and how many more there are."""
+    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:6])
+    return shown if len(names) <= 6 else f"{shown} and {len(names) - 6} more"
 
 
 def real(name: str, value: object, low: float = -np.inf, high: float = np.inf) -> float:

@@ -6,14 +6,15 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import brentq
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.formulas.formula import Formula
-from spiketheory.inference.data.inputs import Array, Known, as_matrix
-from spiketheory.inference.noise_model.sample_whitening import Rectangular
-from spiketheory.inference.noise_model.symmetric_whitening import Symmetric
+from spiketheory.inference.data.datasets import Dataset, as_datasets
+from spiketheory.inference.data.exact_structure import Columns, Rows
+from spiketheory.inference.data.inputs import FEWEST_ROWS, Array, Known
+from spiketheory.inference.noise_model.sample_whitening import SampleMatrix
+from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatrix
 from spiketheory.inference.noise_model.whitening import Whitened
 from spiketheory.theory.spikes.models import SpikedCovariance, SpikedMean, SpikedWigner
 
@@ -24,54 +25,94 @@ _MODELS: dict[str, Model] = {model.name: model for model in (WIGNER, MEAN, COVAR
 
 @dataclass(frozen=True)
 class Problem:
-    """A checked data matrix without its constant columns, which `kept` marks False."""
+    """The `data` to analyse: a data set without its exact structure, which `rows` and `columns` describe."""
 
     data: Array
     model: Model
     known: Known
-    kept: NDArray[np.bool_]
+    dataset: Dataset
+    rows: Rows
+    columns: Columns
 
     @classmethod
-    def of(cls, data: Any, model: str | None, known: Known, name: str = "the data") -> "Problem":
+    def of(
+        cls,
+        dataset: Dataset,
+        model: str | None,
+        known: Known,
+        rows: Rows | None = None,
+        name: str = "the data",
+    ) -> "Problem":
         """With no `model`, a symmetric matrix is a spiked Wigner matrix, and any other a spiked mean."""
         if model is not None and (not isinstance(model, str) or model not in _MODELS):
             raise UnknownNameError.among("model", str(model), _MODELS)
-        data = as_matrix(data, name)
-        spread = np.ptp(data, axis=0)
-        symmetric = len(data) == len(spread) and bool(abs(data - data.T).max() <= 1e-6 * spread.max())
+        data = dataset.values
+        symmetric = _is_symmetric(data)
         chosen = _MODELS[model] if model else WIGNER if symmetric else MEAN
-        if chosen is WIGNER and not model and _is_covariance(data):
-            raise InputError(
-                "this symmetric matrix has no negative eigenvalue, like a covariance or correlation matrix, "
-                "whose noise is not Wigner's: give the samples themselves, or else the model spiked_wigner"
-            )
-        if chosen is WIGNER and not symmetric:
-            raise InputError("spiked_wigner takes a symmetric matrix, and the data are not symmetric")
-        if chosen is not WIGNER and known.w2 is not None:
+        if chosen is WIGNER:
+            _check_wigner(data, symmetric, is_chosen=bool(model))
+            rows = Rows(np.zeros(len(data), bool), np.zeros(len(data), bool), [])
+        elif known.w2 is not None:
             raise InputError("w2 is the variance of a Wigner matrix's diagonal, and the model has none")
-        kept = spread > 1e-14 * abs(data[0])
-        if kept.sum() < 2:
-            raise InputError(f"{name} have fewer than two columns that are not constant")
+        rows = rows or Rows.of(dataset)
+        if rows.used.sum() < FEWEST_ROWS:
+            raise InputError(f"{name} have fewer than {FEWEST_ROWS} rows that are not blank or repeated")
+        data = data if rows.used.all() else data[rows.used]
+        columns = Columns.of(dataset, data, only_constant=chosen is WIGNER)
+        if (kept := columns.kept).sum() < 2:
+            raise InputError(
+                " ".join(
+                    [f"{name} have fewer than two columns that are not constant or repeated.", *columns.notes]
+                )
+            )
         if not kept.all():
             data = data[np.ix_(kept, kept)] if chosen is WIGNER else data[:, kept]
-        return cls(data, chosen, known, kept)
+        return cls(data, chosen, known, dataset, rows, columns)
 
-    def whitened(self) -> Whitened:
-        """The data as pure noise."""
-        return (Symmetric if self.model is WIGNER else Rectangular).of(self.data, self.known)
+    @classmethod
+    def complete(cls, data: Any, model: str | None, known: Known) -> "Problem":
+        """For the papers' algorithms, which take no missing cells."""
+        (dataset,) = as_datasets([data])
+        _refuse_missing(dataset.values, "the data")
+        return cls.of(dataset, model, known)
 
-    def padded(self, directions: Array) -> Array:
-        """Rows of loadings, with 0 for each constant column."""
-        result = np.zeros((len(directions), len(self.kept)))
-        result[:, self.kept] = directions
-        return result
+    def whitened(self, data: Array | None = None) -> Whitened:
+        """The data as pure noise, or these in their place."""
+        kind = SymmetricMatrix if self.model is WIGNER else SampleMatrix
+        return kind.of(self.data if data is None else data, self.known, lost=self.columns.lost)
+
+
+def _is_symmetric(data: Array) -> bool:
+    if len(data) != data.shape[1]:
+        return False
+    filled = np.nan_to_num(data)
+    return bool(abs(filled - filled.T).max() <= 1e-6 * np.ptp(filled, axis=0).max())
+
+
+def _check_wigner(data: Array, is_symmetric: bool, *, is_chosen: bool) -> None:
+    if not is_symmetric:
+        raise InputError("spiked_wigner takes a symmetric matrix, and the data are not symmetric")
+    _refuse_missing(data, "a symmetric matrix must be complete, and the data")
+    if not is_chosen and _is_covariance(data):
+        raise InputError(
+            "this symmetric matrix has no negative eigenvalue, like a covariance or correlation matrix, "
+            "whose noise is not Wigner's: give the samples themselves, or else the model spiked_wigner"
+        )
+
+
+def _refuse_missing(data: Array, subject: str) -> None:
+    for row, column in np.argwhere(np.isnan(data))[:1]:
+        raise InputError(
+            f"{subject} have no value in row {row + 1}, column {column + 1} (counting from 1): "
+            "drop that row or column, or fill it in"
+        )
 
 
 def moments(white: Whitened) -> dict[str, float]:
     """The noise's w4, and w2 if it has one: given, or else estimated. Both are kept off their bounds."""
     known, scales = white.known, white.scales
     w4 = known.w4 or (known.noise.w4() if known.noise else np.inf)
-    diagonal = {"w2": known.w2 or max(scales.w2, 1e-3)} if isinstance(white, Symmetric) else {}
+    diagonal = {"w2": known.w2 or max(scales.w2, 1e-3)} if isinstance(white, SymmetricMatrix) else {}
     return {"w4": max(w4 if w4 < np.inf else scales.w4, 1.001), **diagonal}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from spiketheory.inference.data.inputs import Array
 from spiketheory.inference.noise_model.data_theory import COVARIANCE, Model, moments
-from spiketheory.inference.noise_model.symmetric_whitening import Symmetric
+from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatrix
 from spiketheory.inference.noise_model.whitening import Whitened, blocks
 
 _KNOTS = (2, 3, 5, 8, 12)
@@ -36,7 +36,7 @@ class Score:
         spread = np.sqrt(self.fisher + 2 * alpha + alpha**2)
         return lambda x: (self.function(x) + alpha * x) / spread
 
-    def applied(self, white: Whitened, alpha: float) -> Whitened:
+    def applied(self, white: Whitened, alpha: float, *, trusts_variance: bool = True) -> Whitened:
         """JCL's transformed matrix. With an estimated score, the diagonal of a Wigner matrix stays.
 
         An estimated score has also adapted to the variance, which is then as good as unknown.
@@ -44,16 +44,19 @@ class Score:
         entries, transform = white.noise(0), self.normalised(alpha)
         for block in blocks(entries):
             entries[block] = transform(entries[block])
-        if isinstance(white, Symmetric):
+        if isinstance(white, SymmetricMatrix):
             diagonal, spread = np.diagonal(white.matrix), np.sqrt(moments(white)["w2"])
             transforms = self.is_exact and not white.has_own_diagonal
             np.fill_diagonal(entries, spread * transform(diagonal / spread) if transforms else diagonal)
-        return white.like(entries, exact=self.is_exact)
+        return white.like(entries, exact=self.is_exact and trusts_variance)
 
 
 def score_of(white: Whitened, entries: Array | None = None) -> Score | None:
     """The given score, or that of the `entries` or the matrix. None if a straight line is as good."""
-    if (noise := white.known.noise) is not None and (fisher := noise.fisher()) < np.inf:
+    if white.lost.size:  # a constraint mixes the entries, and a transform would undo it
+        return None
+    noise = white.known.noise
+    if noise is not None and (fisher := noise.fisher()) < np.inf and noise.w4_tilde() < np.inf:
         return Score(noise.transform(), fisher, is_exact=True) if fisher > 1 + 1e-9 else None
     if white.count < 30 or _is_discrete(white.data):
         return None
@@ -64,7 +67,7 @@ def sample(white: Whitened, rank: int) -> Array:
     """Independent entries of the noise at this rank, in a random order that is the same on every call."""
     step = 1 + white.data.size // (4 * _MOST_ENTRIES)
     noise = white.noise(rank, held_out=True, step=step)
-    if isinstance(white, Symmetric):
+    if isinstance(white, SymmetricMatrix):
         noise = noise[np.arange(0, white.count, step)[:, None] < np.arange(white.count)]
     return np.random.default_rng(0).choice(noise.ravel(), min(noise.size, _MOST_ENTRIES), replace=False)
 

@@ -1,7 +1,8 @@
 """P-values: from the limiting laws where the noise fits them, and otherwise by permutation."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from enum import StrEnum
 from functools import cache
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from spiketheory.errors import InputError
 from spiketheory.inference.data.inputs import Array
 from spiketheory.inference.noise_model.data_theory import MEAN, WIGNER, Model, moments, value
-from spiketheory.inference.noise_model.symmetric_whitening import Symmetric
+from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatrix
 from spiketheory.inference.noise_model.whitening import Whitened
 from spiketheory.theory.laws.tracy_widom import TracyWidom
 from spiketheory.theory.spikes.fluctuations import Fluctuation
@@ -18,6 +19,15 @@ _REAL = TracyWidom(beta=1)
 _LOWEST_LEVEL = 1e-3
 
 fluctuation: Callable[[Model, int], Fluctuation] = cache(Fluctuation)
+
+
+class Calibration(StrEnum):
+    """Where p-values come from."""
+
+    TRACY_WIDOM = "tracy_widom"
+    PERMUTATION = "permutation"
+    GAP = "gap"
+    SIGN_FLIPS = "sign_flips"
 
 
 def permutation_count(level: float, cost: float) -> int:
@@ -32,19 +42,26 @@ def permutation_p_value(observed: float, draws: Array) -> float:
     return float(1 + np.sum(draws >= observed - 1e-9)) / (1 + len(draws))
 
 
+def permuted_noise(white: Whitened, rank: int, count: int, rng: np.random.Generator) -> Iterator[Whitened]:
+    """Permutations of the noise that is left at this rank, each whitened as the data were."""
+    noise, uneven = white.noise(rank), white.scales.rows is not None
+    return (white.like(white.shuffled(noise, rng), uneven=uneven) for _ in range(count))
+
+
 def permuted(
     white: Whitened, rank: int, statistic: Callable[[Whitened], float], level: float, rng: np.random.Generator
 ) -> Array:
-    """A statistic on permutations of the noise that is left at this rank, each whitened as the data were.
+    """A statistic on permutations of the noise that is left at this rank.
 
     At rank 0 they stop once the data's own statistic is clearly not significant (Besag and Clifford).
     """
-    noise, uneven = white.noise(rank), white.scales.rows is not None
-    count = permutation_count(level, noise.size * white.count)
+    count = permutation_count(level, white.data.size * white.count)
     observed, enough = (np.inf if rank else statistic(white)), max(2 * level, 0.1) * count
     draws: list[float] = []
-    while len(draws) < count and np.sum(np.array(draws) >= observed) < enough:
-        draws.append(statistic(white.like(white.shuffled(noise, rng), uneven=uneven)))
+    for noise in permuted_noise(white, rank, count, rng):
+        draws.append(statistic(noise))
+        if np.sum(np.array(draws) >= observed) >= enough:
+            break
     return np.array(draws)
 
 
@@ -54,26 +71,37 @@ class EdgeNull:
     The eigenvalue is centred and scaled for its shape, so that one law serves the neighbouring ranks too.
     """
 
-    def __init__(self, white: Whitened, rank: int, level: float, rng: np.random.Generator):
+    def __init__(self, white: Whitened):
         self.draws: Array | None = None
         self._moments = moments(white)
+
+    @classmethod
+    def fitted(cls, white: Whitened, rank: int, level: float, rng: np.random.Generator) -> "EdgeNull":
+        """Tracy and Widom's law, as the constructor gives it, or permutations where that does not hold."""
+        null = cls(white)
         if not white.fits_limit:
-            self.draws = permuted(white, rank, lambda noise: self._pivot(noise, 0), level, rng)
+            null.draws = permuted(white, rank, lambda noise: null._pivot(noise, 0), level, rng)
+        return null
 
     @property
-    def method(self) -> str:
+    def method(self) -> Calibration:
         """How the p-values are found."""
-        return "tracy_widom" if self.draws is None else "permutation"
+        return Calibration.TRACY_WIDOM if self.draws is None else Calibration.PERMUTATION
 
-    def p_value(self, white: Whitened, rank: int, least: float = -np.inf) -> float:
-        """That of the largest eigenvalue but `rank`, or of `least` if it is larger."""
-        pivot = self._pivot(white, rank, least)
+    @property
+    def resolution(self) -> float:
+        """The least p-value that it can give."""
+        return 0.0 if self.draws is None else 1 / (len(self.draws) + 1)
+
+    def p_value(self, white: Whitened, rank: int, top: float | None = None) -> float:
+        """That of the largest eigenvalue but `rank`, or of `top` in its place."""
+        pivot = self._pivot(white, rank, top)
         return _REAL.sf(x=max(pivot, -8.0)) if self.draws is None else permutation_p_value(pivot, self.draws)
 
-    def _pivot(self, white: Whitened, rank: int, least: float = -np.inf) -> float:
-        bulk, symmetric = white.bulk(rank), isinstance(white, Symmetric)
+    def _pivot(self, white: Whitened, rank: int, top: float | None = None) -> float:
+        bulk, symmetric = white.bulk(rank), isinstance(white, SymmetricMatrix)
         law = fluctuation(WIGNER if symmetric else MEAN, white.sides)
         point = {"size": float(bulk.size), **bulk.shape, **self._moments}
         offset = bulk.eigenvalues.mean() if symmetric and white.known.mean is None else 0
-        top = max(bulk.eigenvalues[0], least) - offset
+        top = (bulk.eigenvalues[0] if top is None else top) - offset
         return float((top - value(law.centre, **point)) / value(law.scale, **point))

@@ -1,5 +1,6 @@
 """Whitening a matrix of samples."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from spiketheory.inference.data.inputs import Array, Known
 from spiketheory.inference.noise_model.whitening import ROUNDING, Bulk, Scales, Whitened, are_uneven, leverage
 
 
-class Rectangular(Whitened):
+class SampleMatrix(Whitened):
     """Samples in rows. Centring the columns costs one sample."""
 
     _degree = 1
@@ -19,7 +20,17 @@ class Rectangular(Whitened):
 
     @property
     def count(self) -> int:
-        return min(self.samples, self.data.shape[1])
+        return min(self.samples, self.dimension)
+
+    @property
+    def dimension(self) -> int:
+        """The number of columns, less one for each constraint."""
+        return int(self.data.shape[1] - self.lost.shape[1])
+
+    @cached_property
+    def _lost_basis(self) -> Array:
+        directions = self.lost / self.scales.columns[:, None]
+        return np.asarray(np.linalg.qr(directions / abs(directions).max(axis=0))[0])
 
     @property
     def sides(self) -> int:
@@ -39,16 +50,27 @@ class Rectangular(Whitened):
         matrix /= self.scales.columns
         if rows is not None:
             matrix /= rows[:, None]
+        if self.lost.size:
+            matrix -= matrix @ self._lost_basis @ self._lost_basis.T
         return matrix
 
     def rescale(self, scales: Scales) -> None:
         """If only the columns change, the matrix and their Gram matrix need not be made again."""
         old, factors = vars(self).copy(), self.scales.columns / scales.columns
         super().rescale(scales)
-        if scales.rows is None and old["scales"].rows is None and "matrix" in old:
+        if scales.rows is None and old["scales"].rows is None and "matrix" in old and not self.lost.size:
             self.matrix = np.multiply(old["matrix"], factors, out=old["matrix"])
             if self._tall and "_square" in old:
                 self._square = old["_square"] * factors * factors[:, None]
+
+    def scale_by_unique_variance(self) -> None:
+        """Give each column the scale of what the other columns do not predict of it (Guttman).
+
+        That scale owes nothing to a signal that several columns share, whatever its rank.
+        """
+        basis, square = self._lost_basis, self._square
+        precision = np.linalg.inv(square + basis @ basis.T + ROUNDING * np.diag(np.diagonal(square)))
+        self.rescale(replace(self.scales, columns=self.scales.columns / np.sqrt(np.diagonal(precision))))
 
     @property
     def _tall(self) -> bool:
@@ -74,6 +96,8 @@ class Rectangular(Whitened):
     def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
         sizes, (n, p) = self.noise(rank), self.data.shape
         np.abs(sizes, out=sizes)
+        if self.lost.size:
+            sizes /= np.sqrt(np.maximum(1 - leverage(self._lost_basis), ROUNDING))
         if self.scales.rows is not None:
             sizes *= self.scales.rows[:, None]
         rows, columns = np.ones(n), np.einsum("ij,ij->j", sizes, sizes) / self.samples
@@ -84,22 +108,26 @@ class Rectangular(Whitened):
         if uneven is None:
             uneven = self._may_scale_rows(rank) and are_uneven(sizes, rank)
         squares = np.square(sizes, out=sizes)
+        unweighted = columns
         for _ in range(8 if uneven else 0):  # Sinkhorn's iteration
             rows = squares @ (1 / columns)
             rows = np.maximum(rows / max(np.median(rows), 1e-6 * rows.mean()), 1e-3)
             columns = np.maximum((1 / rows) @ squares / self.samples, floor)
+            # A column that is blank but for a few rows would shrink for ever, and those rows grow.
+            columns = np.maximum(columns, 1e-3 * np.median(columns / unweighted) * unweighted)
         squares /= columns
         if uneven:
             squares /= rows[:, None]
         w4 = float(np.vdot(squares, squares) / squares.size / max(squares.mean() ** 2, ROUNDING))
         # A column that is nearly a component of its own would shrink for ever (Heywood's case), so it stops.
-        is_own = leverage(self.factors(rank)[1]) > max(0.6, 1.5 * rank / p)
+        taken = np.hstack([self.factors(rank)[1], self._lost_basis])
+        is_own = leverage(taken) > max(0.6, 1.5 * taken.shape[1] / p)
         columns = np.where(is_own, np.maximum(columns, np.median(columns)), columns)
         scales = self.scales.columns * np.sqrt(columns)
         return Scales(scales, np.sqrt(rows) if uneven else None, w4, peak=float(squares.max()))
 
     def bulk(self, rank: int) -> Bulk:
-        size, samples = self.data.shape[1] - rank, self.samples - rank
+        size, samples = self.dimension - rank, self.samples - rank
         eigenvalues = self.eigenvalues[rank:] * (self.samples / samples)
         variance = self._variance(rank, eigenvalues.sum() / size)
         return Bulk(eigenvalues / variance, size, {"ratio": size / samples}, variance)

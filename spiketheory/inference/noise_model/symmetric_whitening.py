@@ -9,7 +9,7 @@ from spiketheory.inference.data.inputs import Array, Known
 from spiketheory.inference.noise_model.whitening import Bulk, Scales, Whitened, are_uneven
 
 
-class Symmetric(Whitened):
+class SymmetricMatrix(Whitened):
     """A Wigner matrix. Its scales multiply both sides, so an entry's is the product of two."""
 
     _degree = 0.5

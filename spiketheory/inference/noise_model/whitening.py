@@ -49,23 +49,28 @@ class Whitened(ABC):
     _degree: float
     """The power of the variance that the eigenvalues scale with."""
 
-    def __init__(self, data: Array, known: Known, scales: Scales):
+    def __init__(self, data: Array, known: Known, scales: Scales, lost: Array | None = None):
         self.data, self.known, self.scales = data, known, scales
+        self.lost = np.zeros((data.shape[1], 0)) if lost is None else lost
 
     @classmethod
-    def of(cls, data: Array, known: Known, *, uneven: bool | None = None) -> Self:
-        """The data as pure noise. Whether their rows are `uneven` is tested, unless it is given."""
-        white = cls(data, known, Scales(cls._first_scales(data, known)))
+    def of(cls, data: Array, known: Known, *, uneven: bool | None = None, lost: Array | None = None) -> Self:
+        """The data as pure noise. Whether their rows are `uneven` is tested, unless it is given.
+
+        The columns of `lost` are directions, in the data's units, in which a constraint left no noise.
+        """
+        white = cls(data, known, Scales(cls._first_scales(data, known)), lost)
         white.rescale(white.refitted(0, uneven))
-        if white.scales.rows is not None:  # the mean is now weighted, and changes the scales
-            white.rescale(white.refitted(0, uneven=True))
+        # The mean is weighted by the rows' scales, and the lost directions depend on the columns'.
+        for _ in range(2 if white.lost.size else int(white.scales.rows is not None)):
+            white.rescale(white.refitted(0, uneven=white.scales.rows is not None))
         return white
 
     def rescale(self, scales: Scales) -> None:
         """Take these scales, and forget what was computed with the old ones."""
-        data, known = self.data, self.known
+        data, known, lost = self.data, self.known, self.lost
         vars(self).clear()
-        self.data, self.known, self.scales = data, known, scales
+        self.data, self.known, self.scales, self.lost = data, known, scales, lost
 
     def like(self, entries: Array, *, uneven: bool | None = None, exact: bool = True) -> Self:
         """Standardised entries in place of the data. A known variance stays known if they are `exact`."""
@@ -121,10 +126,22 @@ class Whitened(ABC):
             self._factors = scores, loadings = self.matrix @ loadings, loadings
         return scores[:, :rank], loadings[:, :rank]
 
+    def unevenness(self, rank: int) -> tuple[float, float]:
+        """The relative variance of the squared norms that this rank leaves: the columns', and the rows'."""
+        scores, loadings = self.factors(rank)
+        columns = np.einsum("ij,ij->j", self.matrix, self.matrix) - loadings**2 @ np.sum(scores**2, axis=0)
+        rows = np.einsum("ij,ij->i", self.matrix, self.matrix) - np.sum(scores**2, axis=1)
+        return float(np.var(columns / columns.mean())), float(np.var(rows / rows.mean()))
+
     @property
     def shape(self) -> dict[str, float]:
         """The parameters of the limiting law."""
         return self.bulk(0).shape
+
+    @property
+    def positive_spectrum(self) -> Array:
+        """The eigenvalues, moved up if need be so that none is negative."""
+        return self.eigenvalues - min(float(self.eigenvalues[-1]), 0.0)
 
     def spectrum(self, rank: int) -> Array:
         """All the eigenvalues, for noise of variance 1 at this rank."""
@@ -132,7 +149,12 @@ class Whitened(ABC):
 
     def is_low(self, rank: int) -> bool:
         """Whether so many spikes are few, as the theory has them."""
-        return rank <= max(5, self.count / 5)
+        return rank <= self.highest_low_rank
+
+    @property
+    def highest_low_rank(self) -> int:
+        """A fifth of the eigenvalues, or five."""
+        return max(5, self.count // 5)
 
     def _may_scale_rows(self, rank: int) -> bool:
         """Whether enough of each row is left to show its variance. A component may sit on a few rows."""

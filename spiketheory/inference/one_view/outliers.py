@@ -1,66 +1,168 @@
-"""Counting the outliers, while fitting the scales of the noise that is left without them."""
+"""Counting the outliers: against white noise where that fits the bulk, and otherwise by a gap."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 
 from spiketheory.inference.data.inputs import Array
-from spiketheory.inference.noise_model.p_values import EdgeNull
-from spiketheory.inference.noise_model.symmetric_whitening import Symmetric
+from spiketheory.inference.noise_model import bulk_fit, gaps
+from spiketheory.inference.noise_model.p_values import Calibration, EdgeNull
+from spiketheory.inference.noise_model.sample_whitening import SampleMatrix
+from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatrix
 from spiketheory.inference.noise_model.whitening import Scales, Whitened, leverage
 
-_MOST_ROUNDS = 30
+_MOST_ROUNDS, _MOST_GAP_ROUNDS = 30, 6
+_CLEAR_GAP = 1.0
+"""A gap ratio that noise does not reach, even when its scales were fitted to a rank that ends there."""
+
+
+class NoiseModel(StrEnum):
+    """What the outliers stand out from."""
+
+    WHITE = "white"
+    """Independent entries, which fit the bulk."""
+    CORRELATED = "correlated"
+    """Any noise whose spectrum has no gap."""
+    INDEPENDENT_COLUMNS = "independent_columns"
+    """White noise does not fit, and the spectrum is too short for a gap test: Horn's parallel analysis."""
 
 
 @dataclass(frozen=True)
 class Outliers:
-    """The p-value of each outlier and then of the next eigenvalue, with the matrix that has them."""
+    """The p-value of each outlier, or of noise alone if there is none, and the matrix that has them."""
 
     white: Whitened
     rank: int
     p_values: list[float]
-    null: EdgeNull
-    is_capped: bool = False
+    calibration: Calibration
+    noise_model: NoiseModel = NoiseModel.WHITE
+    resolution: float = 0.0
+    """The least p-value that the calibration can give."""
 
     @property
     def eigenvalues(self) -> Array:
-        """The spectrum, in the units of the limiting law."""
+        """The spectrum, for noise of variance 1."""
         return self.white.spectrum(self.rank)
 
     @property
     def deviations(self) -> Array:
         """The noise's standard deviation in each column."""
-        scales = self.white.scales.columns ** (2 if isinstance(self.white, Symmetric) else 1)
+        scales = self.white.scales.columns ** (2 if isinstance(self.white, SymmetricMatrix) else 1)
         return np.asarray(scales * np.sqrt(self.white.bulk(self.rank).variance))
 
     def surely_rank(self, level: float) -> int:
         """The number of outliers at a tenth of the level, or as near to that as the permutations go."""
-        least = 0 if self.null.draws is None else 1 / (len(self.null.draws) + 1)
-        return int(np.cumprod(np.array(self.p_values[: self.rank]) <= max(level / 10, least)).sum())
+        return int(np.cumprod(np.array(self.p_values[: self.rank]) <= max(level / 10, self.resolution)).sum())
 
 
-def count_outliers(white: Whitened, level: float, max_rank: int | None, rng: np.random.Generator) -> Outliers:
+def count_outliers(white: Whitened, level: float, rng: np.random.Generator) -> Outliers:
+    """The outliers, under the simplest model of the noise that fits."""
+    first_scales = white.scales
+    if found := in_white_noise(white, level, rng):
+        return found
+    if white.scales.columns is not first_scales.columns:
+        white.rescale(first_scales)
+    if white.count < gaps.FEWEST_EIGENVALUES:
+        return _beyond_independent_columns(white, level, rng)
+    return _above_a_gap(white, level)
+
+
+def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> Outliers | None:
     """Test the eigenvalues from the top, each against the noise that is left without those above it.
 
     The first test comes before any spike is fitted, so pure noise passes it with probability `level`.
+    The result is None if white noise does not explain what is left.
     """
-    null = EdgeNull(white, 0, level, rng)
-    first, most = null.p_value(white, 0), _identifiable(white)
-    most = most if max_rank is None else min(most, max_rank)
-    if first > level or most == 0:
-        return Outliers(white, 0, [first], null, is_capped=first <= level)
+    most = _identifiable(white)
+    if _is_hopeless(white, level, most):
+        return None
+    null = EdgeNull.fitted(white, 0, level, rng)
+    if (first := null.p_value(white, 0)) > level:
+        return Outliers(white, 0, [first], null.method, resolution=null.resolution)
     fitted, recalibrated, is_settled = 0, False, False
     for _ in range(_MOST_ROUNDS):
         rank = len(_p_values(white, null, level, most))
         if not (is_settled and fitted == rank):
             fitted = _next_rank(white, fitted, rank)
             is_settled = _refit(white, fitted)
+            if not is_settled and _is_hopeless(white, level, most):
+                return None
         elif recalibrated:
             break
         else:
-            null, recalibrated = EdgeNull(white, rank, level, rng), True
-    p_values = [first, *_p_values(white, null, level, most)]
-    return Outliers(white, len(p_values) - 1, p_values, null, is_capped=p_values[-1] <= level)
+            null, recalibrated = EdgeNull.fitted(white, rank, level, rng), True
+    *p_values, beyond = first, *_p_values(white, null, level, most)
+    rank = len(p_values)
+    # With enough spikes any spectrum can be fitted, so a high rank must also show as a gap.
+    if beyond <= level or not (white.is_low(rank) or rank in _clear_gaps(white)):
+        return None
+    # Dependence that is too mild to be sure of still moves the edge, which the weakest outlier must clear.
+    while rank and (p_value := null.p_value(white, rank - 1, bulk_fit.narrowed_top(white, rank))) > level:
+        rank -= 1
+    if not bulk_fit.fits(white, rank, rng):
+        return None
+    return Outliers(white, rank, p_values[:rank] or [p_value], null.method, resolution=null.resolution)
+
+
+def _is_hopeless(white: Whitened, level: float, most: int) -> bool:
+    """Whether the bulk is far too wide at any plausible rank, and no other scales would mend that."""
+    if white.count < 30 or bulk_fit.misfit(white, 0) < bulk_fit.GROSS:
+        return False
+    plausible = max([white.highest_low_rank, *_clear_gaps(white)])
+    rank = len(_p_values(white, EdgeNull(white), level, min(most, plausible)))
+    if (misfit := bulk_fit.misfit(white, rank)) < bulk_fit.GROSS:
+        return False
+    columns, rows = white.unevenness(rank)
+    return bool(misfit > 2 * (columns * len(white.data) + rows * white.data.shape[1]))
+
+
+def _clear_gaps(white: Whitened) -> list[int]:
+    """The ranks in the top half of the spectrum that end in a wide gap."""
+    count = min(white.count // 2, white.count - gaps.SPAN - 1)
+    if count < 1:
+        return []
+    return [
+        int(k) + 1 for k in np.flatnonzero(gaps.log_gap_ratios(white.positive_spectrum, count) > _CLEAR_GAP)
+    ]
+
+
+def _above_a_gap(white: Whitened, level: float) -> Outliers:
+    """The rank is where the last significant gap is. The first test comes before any spike is fitted."""
+    is_tall = isinstance(white, SampleMatrix) and white.samples >= 2 * white.dimension
+    tall = white if is_tall and white.known.variance is None else None
+
+    def p_values() -> list[float]:
+        if isinstance(tall, SampleMatrix):
+            tall.scale_by_unique_variance()
+        # A gap further down vouches for the eigenvalues above it too.
+        return list(np.minimum.accumulate(gaps.gap_p_values(white.positive_spectrum)[::-1])[::-1])
+
+    found = p_values()
+    for _ in range(_MOST_GAP_ROUNDS if found[0] <= level else 0):
+        rank, before = sum(p <= level for p in found), white.scales
+        scales = white.refitted(rank)
+        scales = replace(scales, columns=before.columns) if tall else scales
+        if _change(white, scales, rank) < 1:
+            break
+        white.rescale(scales)
+        if (again := p_values())[0] > level:
+            white.rescale(before)
+            break
+        found = again
+    significant = [float(p) for p in found if p <= level]
+    return Outliers(
+        white, len(significant), significant or [float(found[0])], Calibration.GAP, NoiseModel.CORRELATED
+    )
+
+
+def _beyond_independent_columns(white: Whitened, level: float, rng: np.random.Generator) -> Outliers:
+    """Each eigenvalue is held against the top one of the data with every column permuted."""
+    null = EdgeNull.fitted(white, 0, level, rng)
+    found = [null.p_value(white, 0, top) for top in white.bulk(0).eigenvalues[:-1]]
+    rank = sum(p <= level for p in found)
+    model = NoiseModel.INDEPENDENT_COLUMNS
+    return Outliers(white, rank, found[: max(rank, 1)], null.method, model, null.resolution)
 
 
 def _p_values(white: Whitened, null: EdgeNull, level: float, most: int) -> list[float]:

@@ -1,10 +1,9 @@
 """One data matrix: its outliers, plain or after the entrywise transform, and the spikes behind them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from spiketheory.inference.data.inputs import Array, Known, real, whole
 from spiketheory.inference.noise_model.data_theory import (
@@ -17,32 +16,9 @@ from spiketheory.inference.noise_model.data_theory import (
     value,
 )
 from spiketheory.inference.noise_model.estimated_transform import Score, sample, score_of
-from spiketheory.inference.noise_model.p_values import fluctuation
+from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatrix
 from spiketheory.inference.noise_model.whitening import Whitened, blocks, in_units
-from spiketheory.inference.one_view.outliers import Outliers, count_outliers
-
-
-@dataclass(frozen=True)
-class Spike:
-    """What an outlier says about its spike.
-
-    Attributes
-    ----------
-    eigenvalue
-        In the units of the limiting law.
-    snr, interval
-        The SNR whose outlier is there, and an interval at the confidence 1 − level. Its lower end is 0 if a
-        spike at the threshold could have made the eigenvalue.
-    direction, overlap
-        A unit vector of loadings in the data's units, and its expected squared cosine with the true one.
-    """
-
-    eigenvalue: float
-    p_value: float
-    snr: float
-    interval: tuple[float, float]
-    overlap: float
-    direction: Array = field(repr=False)
+from spiketheory.inference.one_view.outliers import Outliers, in_white_noise
 
 
 @dataclass(frozen=True)
@@ -83,26 +59,47 @@ def transformed_outliers(
     model: Model,
     is_given: bool,
     level: float,
-    max_rank: int | None,
     rng: np.random.Generator,
 ) -> tuple[Outliers, Gain] | None:
     """The outliers after the entrywise transform. None if it does not help.
 
-    The choice rests on the noise alone, so that one test is made. The one exception is a transform that loses
-    outliers which were beyond doubt: then the signal is not added to the noise, as the models have it.
+    The choice rests on the noise alone, so that one test is made. The exceptions are a transform that loses
+    outliers which were beyond doubt, and one that makes an outlier of its own. Then the data are not a signal
+    added to noise of one density, as the models have it.
     """
     sure = effective_snrs(plain, model)[: plain.surely_rank(level)]
     # Removing a spike helps once it blurs the noise more than the error of its fit does.
     strong = sum(snr > 1 + value(model.threshold, **plain.white.shape) ** 2 for snr in sure)
     if not plain.white.is_low(plain.rank) or (transformed := _linearised(plain.white, strong, model)) is None:
         return None
-    found, gain = count_outliers(transformed[0], level, max_rank, rng), transformed[1]
-    if found.rank < len(sure):
+    white, gain, correlation = transformed
+    found = in_white_noise(white, level, rng)
+    if found is None or found.rank < len(sure) or _is_artefact(plain, found, correlation):
         return None
     gain = replace(gain, efficiency=gain.efficiency / float(np.mean(found.deviations**2)))
     if sure and model is MEAN and not is_given:
         gain = _likelier(gain, sure[-1], effective_snrs(found, model)[len(sure) - 1])
     return found, gain
+
+
+def _is_artefact(plain: Outliers, found: Outliers, correlation: float) -> bool:
+    """Whether an outlier of the transformed matrix is missing from the plain one.
+
+    The score is a sufficient statistic. So along a true signal, too, the plain entries are the transformed
+    ones times their `correlation`, plus noise. A pattern in the entries' variance or shape falls short of
+    that, or leaves the transformed rows uneven.
+    """
+    if not found.rank:
+        return False
+    if found.white.scales.rows is not None and plain.white.scales.rows is None:
+        return True
+    scores, loadings = found.white.factors(found.rank)
+    lengths = np.linalg.norm(scores, axis=0)
+    seen = np.sum(scores * (plain.white.matrix @ loadings), axis=0) / lengths
+    seen /= np.sqrt(plain.white.bulk(plain.rank).variance)
+    expected = correlation * lengths / np.sqrt(found.white.bulk(found.rank).variance)
+    noise = np.sqrt(max(1 - correlation**2, 0) * (2 if isinstance(found.white, SymmetricMatrix) else 1))
+    return bool(np.any(expected - seen > np.maximum(4 * noise, 0.1 * expected)))
 
 
 def _likelier(gain: Gain, plain: float, effective: float) -> Gain:
@@ -112,11 +109,12 @@ def _likelier(gain: Gain, plain: float, effective: float) -> Gain:
     return other if as_covariance < as_mean - 0.05 else gain
 
 
-def _linearised(white: Whitened, rank: int, model: Model) -> tuple[Whitened, Gain] | None:
+def _linearised(white: Whitened, rank: int, model: Model) -> tuple[Whitened, Gain, float] | None:
     """The transformed matrix, to first order around the top components. None if no transform would help.
 
     The theory needs a signal that is small in each entry. The score of a strong one has higher powers of it,
     which are further spikes. So only the noise is transformed, and the fit is added at the transform's slope.
+    The last result is the correlation between the noise's entries before and after.
     """
     spread = np.sqrt(white.bulk(rank).variance)
     entries = sample(white, rank) / spread
@@ -136,7 +134,8 @@ def _linearised(white: Whitened, rank: int, model: Model) -> tuple[Whitened, Gai
     uncertainty = np.std(2 * slopes / slope - transform(entries) ** 2) / np.sqrt(entries.size)
     gain = Gain(model, score, alpha, slope**2 / limit, uncertainty)
     del white.matrix  # to save memory
-    return white.like(noise, uneven=False if rank else None, exact=score.is_exact and not rank), gain
+    result = white.like(noise, uneven=False if rank else None, exact=score.is_exact and not rank)
+    return result, gain, float(np.corrcoef(entries, transform(entries))[0, 1])
 
 
 def effective_snrs(found: Outliers, model: Model) -> list[float]:
@@ -146,37 +145,6 @@ def effective_snrs(found: Outliers, model: Model) -> list[float]:
     return [
         inverse(lambda snr: value(model.outlier, snr=snr, **shape), eigenvalue, threshold) or threshold
         for eigenvalue in found.eigenvalues[: found.rank].tolist()
-    ]
-
-
-def describe(found: Outliers, gain: Gain, spread: Model, directions: Array, level: float) -> list[Spike]:
-    """The spikes. An interval holds the SNRs that could have made the outlier, in the model `spread`."""
-    model, shape, size = gain.model, found.white.shape, float(found.white.data.shape[1])
-    law, threshold = fluctuation(spread, 0), value(model.threshold, **shape)
-    floor = value(law.scale, size=size, **shape)  # the normal law narrows to nothing at the threshold
-
-    def end(eigenvalue: float, deviations: float) -> float:
-        def reach(snr: float) -> float:
-            outlier = value(model.outlier, snr=snr, **shape)
-            variance = max(value(law.outlier_variance, snr=snr, **shape) / size, floor**2)
-            variance += (value(model.outlier, snr=snr * (1 + gain.uncertainty), **shape) - outlier) ** 2
-            return float(outlier * np.exp(deviations * np.sqrt(variance) / outlier))  # it stays positive
-
-        return gain.snr(inverse(reach, eigenvalue, threshold) or 0.0)
-
-    quantile = float(-ndtri(level / 2))
-    return [
-        Spike(
-            eigenvalue=eigenvalue,
-            p_value=p_value,
-            snr=gain.snr(effective),
-            interval=(end(eigenvalue, quantile), max(end(eigenvalue, -quantile), gain.snr(effective))),
-            overlap=value(model.overlap, snr=effective, **shape),
-            direction=direction,
-        )
-        for effective, eigenvalue, p_value, direction in zip(
-            effective_snrs(found, model), found.eigenvalues.tolist(), found.p_values, directions, strict=False
-        )
     ]
 
 
@@ -209,10 +177,10 @@ def transformed_pca(
     >>> bool(eigenvalues[0] > 4.4), bool((direction @ u) ** 2 > 0.4)
     (True, True)
     """
-    problem = Problem.of(data, model, Known.of(**known))
+    problem = Problem.complete(data, model, Known.of(**known))
     white = result = problem.whitened()
     snr = None if snr is None else real("snr", snr, 0)
     if score := score_of(white):
         result = score.applied(white, score.alpha(problem.model, snr))
     directions = result.directions(min(whole("count", count, 1), white.count))
-    return result.bulk(0).eigenvalues, problem.padded(in_units(directions, white.scales.columns))
+    return result.bulk(0).eigenvalues, problem.columns.padded(in_units(directions, white.scales.columns))

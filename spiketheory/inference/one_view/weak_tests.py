@@ -1,7 +1,6 @@
 """JCL's Algorithms 1 to 4: tests and rank estimates below the threshold, for spikes of a known SNR."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,10 +10,10 @@ from scipy.special import ndtr
 
 from spiketheory.errors import DomainError
 from spiketheory.inference.data.inputs import Known, real, whole
-from spiketheory.inference.noise_model.data_theory import WIGNER, Problem, moments, value
-from spiketheory.inference.noise_model.estimated_transform import score_of
+from spiketheory.inference.noise_model.data_theory import WIGNER, Model, Problem, moments, value
+from spiketheory.inference.noise_model.estimated_transform import Score, score_of
 from spiketheory.inference.noise_model.p_values import EdgeNull, permutation_p_value, permuted
-from spiketheory.inference.noise_model.symmetric_whitening import Symmetric
+from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatrix
 from spiketheory.inference.noise_model.whitening import Whitened
 from spiketheory.theory.statistics.standardised import Standardised, variance_order
 from spiketheory.theory.statistics.weak_detection import Test
@@ -77,7 +76,9 @@ def weak_test(
     k1, k2, max_rank
         The ranks of the two hypotheses, and the largest that the estimate may be.
     transform
-        Whether to apply the score to each entry first. By default, if that lowers the limiting error.
+        Whether to apply the score to each entry first. By default, if that lowers the limiting error. In
+        skewed noise the printed test needs a spike whose entries average to zero, so the default then ignores
+        the variance of the transformed entries, which any other spike moves. True gives the printed test.
 
     Examples
     --------
@@ -87,7 +88,7 @@ def weak_test(
     >>> [weak_test(x, 0.5, k2=6, mean=0, variance=1).decision for x in (noise, noise + signal)]
     [0, 6]
     """
-    problem = Problem.of(data, model, Known.of(**known))
+    problem = Problem.complete(data, model, Known.of(**known))
     ranks = (
         whole("k1", k1),
         whole("k2", k2, k1 + 1),
@@ -132,7 +133,7 @@ def run_test(
         p_value = permutation_p_value(statistic, permuted(white, 0, best.of, level, rng))
     else:  # noise alone can cross the pole, if that is near the edge
         normal = ndtr((best.at("null_mean") - statistic) / np.sqrt(best.at("variance")))
-        crossing = EdgeNull(white, 0, level, rng).p_value(white, 0, least=best.at("pole"))
+        crossing = EdgeNull(white).p_value(white, 0, top=max(best.at("pole"), white.bulk(0).eigenvalues[0]))
         p_value = max(float(normal), crossing)
     critical = best.at("critical_value", k1=k1, k2=k2)
     return WeakTest(
@@ -161,23 +162,36 @@ def _candidates(problem: Problem, snr: float, transform: bool | None) -> Iterato
         yield _Statistic(model.test, white, {"snr": snr, **moments(white)})
     if score is None:
         return
+    try:
+        yield _transformed(white, model, score, snr, is_requested=bool(transform))
+    except DomainError:  # it is above its own threshold, or lacks a constant: Laplace noise has no G^H
+        if transform:
+            raise
+
+
+def _transformed(
+    white: Whitened, model: Model, score: Score, snr: float, *, is_requested: bool
+) -> "_Statistic":
+    """Algorithm 3: as printed if it `is_requested`, and otherwise in a form that holds for any spike.
+
+    In skewed noise, a spike whose entries do not average to zero moves the variance of the transformed
+    entries, and with it the printed statistic, by order √N. A statistic that ignores that variance is immune.
+    """
     point: dict[str, Any] = {"snr": snr, "alpha": score.alpha(model, snr), "fisher": score.fisher}
-    if transform:
+    if is_requested:
         _check_subcritical(snr, value(model.transformed.threshold, **point, **white.shape))
-    result, test = score.applied(white, point["alpha"]), model.transformed.test
-    estimates = moments(result)
-    if (
-        model is not WIGNER and not result.known.has_variance
-    ):  # only the variance set it apart from a plain one
+    noise = white.known.noise
+    is_symmetric = noise is not None and noise.assumptions["symmetric"] == "holds"
+    result = score.applied(white, point["alpha"], trusts_variance=is_requested or is_symmetric)
+    test, estimates = model.transformed.test, moments(result)
+    if model is not WIGNER and not result.known.has_variance:  # only that set it apart from a plain test
         test, point = model.test, {"snr": value(model.transformed.effective_snr, **point), **estimates}
     elif score.is_exact:
         del point["fisher"], estimates["w4"]
-        point |= {"noise": white.known.noise, **estimates}
+        point |= {"noise": noise, **estimates}
     else:
         point |= {"fisher_diagonal": 1.0, "w4_tilde": estimates["w4"], **estimates}
-    # It may be above its own threshold, or lack a constant: Laplace noise has no G^H.
-    with suppress(*(() if transform else (DomainError,))):
-        yield _Statistic(test, result, point, is_transformed=True)
+    return _Statistic(test, result, point, is_transformed=True)
 
 
 def _check_subcritical(snr: float, threshold: float) -> None:
@@ -195,7 +209,7 @@ class _Statistic:
 
     def __init__(self, test: Test, white: Whitened, point: dict[str, Any], *, is_transformed: bool = False):
         lost = set() if white.known.has_variance else {variance_order(test)}
-        if isinstance(white, Symmetric) and white.has_own_diagonal:
+        if isinstance(white, SymmetricMatrix) and white.has_own_diagonal:
             lost.add(1)
         self.test = _standardised(test, white.sides, frozenset(lost))
         self.white, self.point, self.is_transformed = white, point | white.shape, is_transformed

@@ -1,15 +1,20 @@
 """Two views of the same samples: SRN's estimators, and a test for a signal that the views share."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.errors import UnknownNameError
+from spiketheory.inference.data.datasets import Dataset, as_datasets
+from spiketheory.inference.data.exact_structure import Rows
 from spiketheory.inference.data.inputs import Array, Known, whole
 from spiketheory.inference.noise_model.data_theory import COVARIANCE, Problem, inverse
-from spiketheory.inference.noise_model.p_values import permutation_count, permutation_p_value
-from spiketheory.inference.one_view.outliers import Outliers, count_outliers
+from spiketheory.inference.noise_model.p_values import Calibration, permutation_count, permutation_p_value
+from spiketheory.inference.one_view.noise_fit import NoiseFit
+from spiketheory.inference.one_view.outliers import NoiseModel
+from spiketheory.inference.results import SharedSignal
+from spiketheory.inference.two_views.rearrangements import Permutations, Rearrangements, SignFlips, is_serial
 from spiketheory.inference.two_views.weighted_pca import optimal_pair
 from spiketheory.theory.laws.classical import CrossCovariance
 from spiketheory.theory.two_views.methods import Latent
@@ -19,42 +24,30 @@ _LATENT, _CROSS = Latent(), CrossCovariance()
 _LANCZOS_STEPS = 12
 
 
-@dataclass(frozen=True)
-class SharedSignal:
-    """A pair of directions, in the data's units, whose scores are correlated.
-
-    The amplitudes `a` and `b` of SRN's latent model and the expected squared cosines are None where that
-    model gives none: below the cross covariance's edge, behind a stronger signal that only one view has, or
-    if a view is not of low rank.
-    """
-
-    p_value: float
-    singular_value: float
-    direction_x: Array = field(repr=False)
-    direction_y: Array = field(repr=False)
-    a: float | None = None
-    b: float | None = None
-    overlap_x: float | None = None
-    overlap_y: float | None = None
-
-
 class View:
-    """One view with white noise and over √samples, as its `scores` times its `loadings`."""
+    """The last `samples` rows of one whitened view, over √samples, as its `scores` times its `loadings`."""
 
-    def __init__(self, problem: Problem, found: Outliers):
-        white, rank = found.white, found.rank
-        if not white.is_low(rank):  # no noise can be told from the rest: the total variance sets the scales
+    def __init__(self, fit: NoiseFit, samples: int):
+        white, rank = fit.outliers.white, fit.outliers.rank
+        self.is_spiked = fit.outliers.noise_model is NoiseModel.WHITE and white.is_low(rank)
+        if not self.is_spiked:  # no noise can be told from the rest: the total variance sets the scales
             white, rank = white.of(white.data, white.known, uneven=False), 0
-        self.problem, self.scales, self.is_spiked = problem, white.scales.columns, white is found.white
-        self.ratio, self.samples = white.shape["ratio"], len(problem.data)
-        spread = np.sqrt(white.bulk(rank).variance * white.data.shape[1] / self.ratio)
+        self.is_spiked &= fit.serial is None
+        self.columns, self.scales = fit.problem.columns, white.scales.columns
+        self.ratio, self.samples = white.shape["ratio"], samples
+        spread = np.sqrt(white.bulk(rank).variance * white.bulk(0).size / self.ratio)
         self.loadings = white.principal_axes()
-        self.scores = white.matrix @ (self.loadings.T / spread)
+        self.scores = white.matrix[-samples:] @ (self.loadings.T / spread)
+
+    def loading(self, weights: Array) -> Array:
+        """A combination of the components, as a unit vector on the noise's scale."""
+        vector = weights @ self.loadings
+        return np.asarray(self.columns.padded(vector[None] / np.linalg.norm(vector))[0])
 
     def direction(self, weights: Array) -> Array:
-        """A combination of the components, in the data's units."""
-        vector = weights @ self.loadings * (self.scales / self.scales.max())
-        return np.asarray(self.problem.padded(vector[None] / np.linalg.norm(vector))[0])
+        """The same in the data's units."""
+        (vector,) = self.columns.restored(weights[None] @ self.loadings * (self.scales / self.scales.max()))
+        return np.asarray(vector / np.linalg.norm(vector))
 
     @property
     def damping(self) -> Array:
@@ -63,17 +56,21 @@ class View:
         return np.asarray(edge / np.maximum(np.linalg.norm(self.scores, axis=0), edge))
 
 
-def paired(x: Any, y: Any, known: Known) -> tuple[Problem, Problem]:
-    """Two checked views."""
-    first, second = (
-        Problem.of(data, COVARIANCE.name, known, f"the data of {name}") for data, name in ((x, "X"), (y, "Y"))
-    )
-    if len(first.data) != len(second.data):
-        raise InputError(
-            f"the views must hold the same samples in their rows: X has {len(first.data)} rows, "
-            f"and Y has {len(second.data)}"
-        )
-    return first, second
+def problems(datasets: list[Dataset], known: Known) -> list[Problem]:
+    """Two checked views. A row that is set aside in one is set aside in both."""
+    x, y = (Rows.of(dataset) for dataset in datasets)
+    found = []
+    for dataset, own, other, name in zip(datasets, (x, y), (y, x), "XY", strict=True):
+        count = np.sum(own.used & ~other.used)
+        notes = [f"Rows that the other view sets aside were set aside here too: {count}."] * bool(count)
+        rows = replace(own, derived=own.derived | ~other.used, notes=own.notes + notes)
+        found.append(Problem.of(dataset, COVARIANCE.name, known, rows, f"the data of {name}"))
+    return found
+
+
+def views(fits: list[NoiseFit]) -> list[View]:
+    """The rows that both views have left, since whitening in time uses up the first few."""
+    return [View(fit, min(len(fit.outliers.white.data) for fit in fits)) for fit in fits]
 
 
 def thresholds(q_x: float, q_y: float) -> dict[str, float]:
@@ -88,40 +85,45 @@ def thresholds(q_x: float, q_y: float) -> dict[str, float]:
 
 def shared_signals(
     x: View, y: View, level: float, max_rank: int | None, rng: np.random.Generator
-) -> tuple[float, list[SharedSignal]]:
+) -> tuple[float, list[SharedSignal], Calibration]:
     """The p-value for independent views, and the pairs of directions that are significant in turn.
 
-    Permuting the rows of one view keeps the structure of each. The statistic is the top singular value of the
-    cross covariance, as it is and with each view's own outliers damped, which would otherwise hide the rest.
+    The null rearranges one view in a way that keeps the structure of each. The statistic is the top singular
+    value of the cross covariance, as it is and with each view's own outliers damped, which would otherwise
+    hide the rest. The search goes one signal past `max_rank`, to show whether there are more.
     """
     scores, dampings = [x.scores, y.scores], [x.damping, y.damping]
-    most = min(
-        x.samples - 2, *(part.shape[1] for part in scores), x.samples if max_rank is None else max_rank
-    )
+    most = min(x.samples - 2, *(part.shape[1] for part in scores))
+    most = most if max_rank is None else min(most, max_rank + 1)
     count = permutation_count(level, 50 * (x.scores.size + y.scores.size))
-    orders = np.column_stack([np.arange(x.samples), *(rng.permutation(x.samples) for _ in range(count))])
+    # If the rows of either view are exchangeable, permutations are exact.
+    null = (SignFlips if all(map(is_serial, scores)) else Permutations)(x.samples, count, rng)
+    scores = [null.prepared(part) for part in scores]
     signals: list[SharedSignal] = []
     while True:
         versions = [scores, [part * damping for part, damping in zip(scores, dampings, strict=True)]]
-        statistics = np.array(
-            [_top_singular_values(first, second, orders, rng) for first, second in versions]
-        )
-        statistics -= statistics.mean(axis=1, keepdims=True)
-        statistics /= statistics.std(axis=1, keepdims=True) + 1e-12
+        statistics = np.array([_standing(_top_singular_values(a, b, null, rng)) for a, b in versions])
         larger = statistics.max(axis=0)
         p_value = permutation_p_value(larger[0], larger[1:])
         if p_value > level or len(signals) >= most:
-            return signals[0].p_value if signals else p_value, signals
+            return signals[0].p_value if signals else p_value, signals, null.calibration
         is_hidden = permutation_p_value(statistics[0, 0], larger[1:]) > level
         singular, *weights = _top_pair(*versions[is_hidden])
         is_latent = x.is_spiked and y.is_spiked and not is_hidden
         estimates = _latent_estimates(singular, scores, weights, x.ratio, y.ratio) if is_latent else {}
-        signals.append(
-            SharedSignal(p_value, singular, x.direction(weights[0]), y.direction(weights[1]), **estimates)
-        )
+        left, right = weights
+        patterns = x.direction(left), y.direction(right), x.loading(left), y.loading(right)
+        signals.append(SharedSignal(p_value, singular, *patterns, **estimates))
         scores = [
             part - np.outer(part @ weight, weight) for part, weight in zip(scores, weights, strict=True)
         ]
+
+
+def _standing(values: Array) -> Array:
+    """Each value's rank, so that two statistics can be compared. Its standard score breaks their ties."""
+    values = values.round(9)
+    standard = (values - values.mean()) / (values.std() + 1e-12)
+    return np.asarray(np.searchsorted(np.sort(values), values) + standard / (2 * len(values)))
 
 
 def _top_pair(first: Array, second: Array) -> tuple[float, Array, Array]:
@@ -129,23 +131,23 @@ def _top_pair(first: Array, second: Array) -> tuple[float, Array, Array]:
     return float(singular[0]), left[:, 0], right[0]
 
 
-def _top_singular_values(first: Array, second: Array, orders: Any, rng: np.random.Generator) -> Array:
-    """That of firstᵀ second[order] for every order at once, by Golub and Kahan's bidiagonalisation.
+def _top_singular_values(
+    first: Array, second: Array, null: Rearrangements, rng: np.random.Generator
+) -> Array:
+    """That of firstᵀ second for every rearrangement at once, by Golub and Kahan's bidiagonalisation.
 
-    All orders take the same steps, so the permutation test is exact whether or not those have converged.
+    All take the same steps, so the test is exact whether or not those have converged.
     Large views have no ties to resolve, and single precision nearly halves their time.
     """
     kind = np.float32 if first.size + second.size > 10**6 else float
     first, second = first.astype(kind, copy=False), second.astype(kind, copy=False)
-    rows = orders * orders.shape[1] + np.arange(orders.shape[1])
-    back = np.argsort(orders, axis=0) * orders.shape[1] + np.arange(orders.shape[1])
     start = rng.standard_normal((second.shape[1], 1)).astype(kind)
-    before, now = np.zeros(1, kind), np.repeat(start, orders.shape[1], axis=1)
+    before, now = np.zeros(1, kind), np.repeat(start, null.count, axis=1)
     now /= np.linalg.norm(now, axis=0)
-    bidiagonal, norm = np.zeros((orders.shape[1], _LANCZOS_STEPS, _LANCZOS_STEPS + 1)), 0.0
+    bidiagonal, norm = np.zeros((null.count, _LANCZOS_STEPS, _LANCZOS_STEPS + 1)), 0.0
     for step in range(2 * _LANCZOS_STEPS):
-        source, target, index = (first, second, back) if step % 2 else (second, first, rows)
-        image = target.T @ (source @ now).take(index) - norm * before
+        source, target, move = (first, second, null.undo) if step % 2 else (second, first, null.apply)
+        image = target.T @ move(source @ now) - norm * before
         norm = np.linalg.norm(image, axis=0)
         before, now = now, image / np.where(norm > 1e-9, norm, np.inf)
         bidiagonal[:, step // 2, (step + 1) // 2] = norm
@@ -204,10 +206,8 @@ def shared_directions(
     if method not in (methods := (*METHODS, "optimal")):
         raise UnknownNameError.among("method", str(method), methods)
     rng = np.random.default_rng(whole("seed", seed))
-    first, second = (
-        View(problem, count_outliers(problem.whitened(), 0.05, None, rng))
-        for problem in paired(x, y, Known.of(**known))
-    )
+    checked = problems(as_datasets([x, y]), Known.of(**known))
+    first, second = views([NoiseFit.of(problem, 0.05, rng) for problem in checked])
     if method == "cross":
         outlier, *weights = _top_pair(first.scores, second.scores)
     elif method == "optimal":

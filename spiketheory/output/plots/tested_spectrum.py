@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spiketheory.inference.detection import Detection, SharedDetection
+from spiketheory.inference.results import Detection, SharedDetection
 from spiketheory.output.plots.histogram import plot_law
 from spiketheory.output.plots.style import Sheet, paper_style, shared_legend
 from spiketheory.theory.laws.classical import CrossCovariance, MarchenkoPastur, Semicircle

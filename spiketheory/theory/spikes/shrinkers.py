@@ -36,9 +36,8 @@ class Shrinkage(Family):
 
     def _estimate(self, effective: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         spike = self._spike(effective)
-        # A symmetric spike has the same vector on both sides.
-        alignment = sp.sqrt(sp.Mul(*spike.overlaps)) if len(spike.overlaps) == 2 else spike.overlaps[0]
-        best, error = least_squares(self.amplitude, alignment)
+        left, right = spike.overlaps[0], spike.overlaps[-1]  # a symmetric spike has one for both sides
+        best, error = least_squares(self.amplitude, left * sp.sqrt(sp.factor(right / left)))
         return spike.above(best), spike.above(error, sp.S.One)
 
     @quantity()

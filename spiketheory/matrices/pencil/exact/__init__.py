@@ -1,0 +1,1 @@
+"""Polynomial equations and closed forms, by elimination."""

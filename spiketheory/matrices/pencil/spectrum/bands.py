@@ -1,0 +1,338 @@
+"""The whole spectrum of one model: its bands, gaps and atoms, and the outliers in each gap.
+
+The real axis is halved again and again, with a solution above each cell, until the solution is plainly
+analytic on the cell. What is left are the singular points. The mass in each gap is known exactly, so no band
+or atom can hide in a gap, however light it is.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from spiketheory.arithmetic import balls
+from spiketheory.errors import PrecisionError
+from spiketheory.matrices.pencil.eigenproblem import Eigenproblem
+from spiketheory.matrices.pencil.solver import arrays
+from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
+from spiketheory.matrices.pencil.solver.continuation import controls_at, follow, moved
+from spiketheory.matrices.pencil.solver.dyson import State
+from spiketheory.matrices.pencil.spectrum import edges, resolvent
+from spiketheory.matrices.pencil.tree import Fixed, summands
+
+RESOLUTION = 2.0**-27
+"""Singular points are told apart down to this share of their size."""
+
+CLOSENESS, BITS = 100, 768
+"""An atom or a hard edge is placed to within 2^−CLOSENESS of the spectrum's width, with this precision."""
+
+MOST_CELLS = 20_000
+
+Counts = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Zone:
+    """Real points, in order, that lie in one band or in one gap. `below` is the exact mass below a gap."""
+
+    state: State
+    lower: float
+    upper: float
+    below: Counts | None
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A singular point between two zones.
+
+    A square-root `edge` has its solution. Any other point has an exact `place`, the mass of its `atom`, and
+    enclosures of the solution `beside` it.
+    """
+
+    near: float
+    edge: State | None = None
+    place: sp.Expr | None = None
+    atom: sp.Expr = sp.S.Zero
+    beside: tuple[State, ...] = ()
+
+
+@dataclass(frozen=True)
+class Outlier:
+    """The solution where the small matrix's eigenvalue of this `index` vanishes, and how to refine it."""
+
+    state: State
+    index: int
+    in_h: bool
+
+
+class Support:
+    """The spectrum at one point of the parameters: `zones`, with one of the `boundaries` between each two."""
+
+    def __init__(self, problem: Eigenproblem, point: tuple[sp.Expr, ...]):
+        self.problem, self._point = problem, dict(zip(problem.symbols, point, strict=True))
+        self._floats = np.array(point, float).reshape(-1, 1)
+        self.reference = problem.checked_reference(self._floats)
+        top, bottom = (
+            edges.lowest_above_bulk(side, self._floats)[0].z[0] for side in (problem, problem.mirror)
+        )
+        self._width = top + bottom if top + bottom > 1e-9 * abs(top) else abs(top) + 1
+        if not np.isfinite(self._width):
+            raise self._unresolved("its ends cannot be found")
+        self.zones, self.boundaries = [], []
+        for zone in self._cells(-bottom - 0.37 * self._width, top + 0.29 * self._width):
+            if not self.zones:
+                self.zones.append(zone)
+            elif (boundary := self._boundary(last := self.zones[-1], zone)) is None:
+                joined = State(
+                    problem.dyson,
+                    *(
+                        np.hstack([getattr(s.state, part) for s in (last, zone)])
+                        for part in ("coefficients", "x")
+                    ),
+                )
+                self.zones[-1] = replace(last, state=joined, upper=zone.upper)
+            else:
+                self.zones.append(zone)
+                self.boundaries.append(boundary)
+        if [self.mass(zone) for zone in (self.zones[0], self.zones[-1])] != [0, 1]:
+            raise self._unresolved("its mass does not add up")
+
+    @property
+    def values(self) -> Array:
+        """The parameters as balls, at the working precision."""
+        return np.array([balls.constant(value) for value in self._point.values()], object).reshape(-1, 1)
+
+    def mass(self, zone: Zone) -> sp.Expr | None:
+        """The exact mass below a gap, or None for a band."""
+        return (
+            None
+            if zone.below is None
+            else resolvent.exact_mass(self.problem, zone.below).xreplace(self._point)
+        )
+
+    def _unresolved(self, reason: str) -> PrecisionError:
+        return PrecisionError(
+            f"the spectrum cannot be resolved{self.problem.describe(self._floats)}: {reason}"
+        )
+
+    def _cells(self, lowest: float, highest: float) -> Iterator[Zone]:
+        """The runs of neighbouring cells on which the solution is analytic."""
+        radius, centres = (highest - lowest) / 2, np.array([(lowest + highest) / 2])
+        nodes, reached = resolvent.solutions(self.problem, self._floats, centres + 1j * radius)
+        landed: list[tuple[float, float, Array]] = []
+        while (live := np.flatnonzero(reached)).size:
+            nodes, centres, sides = nodes[live], centres[live], np.repeat([0, -1, 1], live.size)
+            thrice = np.tile(np.arange(live.size), 3)
+            feet, good = moved(nodes[thrice], controls_at(centres[thrice] + radius * sides + 0j))
+            smooth = (good & feet.is_near(nodes.gauges[:, thrice])).reshape(3, -1).all(0)
+            landed += [(centres[k], radius, feet.x[:, k]) for k in np.flatnonzero(smooth)]
+            twice = np.flatnonzero(
+                ~smooth & (radius > RESOLUTION * np.maximum(abs(centres), self._width / 1024))
+            ).repeat(2)
+            if len(landed) + twice.size > MOST_CELLS:
+                raise self._unresolved("it has too many singular points")
+            if not twice.size:
+                break
+            radius /= 2
+            centres = centres[twice] + radius * np.resize([-1, 1], twice.size)
+            nodes, reached = follow(nodes[twice], controls_at(centres + 1j * radius))
+        if not landed:
+            raise self._unresolved("no solution reaches the real axis")
+        centres, radii, columns = map(np.array, zip(*sorted(landed, key=lambda cell: cell[0]), strict=True))
+        state = State(self.problem.dyson, nodes.coefficients[:, [0] * len(centres)], columns.T)
+        real, outside = resolvent.in_gap(state)
+        outside &= real.is_near(state.gauges) & (real.signs != UNKNOWN).all(0)
+        counts = resolvent.counts_below(self.problem, real, self.reference.large)
+        labels = [tuple(counts[:, k]) if outside[k] else None for k in range(len(centres))]
+        runs = np.cumsum([0, *(np.diff(centres) > (radii[1:] + radii[:-1]) * (1 + 1e-4))])
+        for (_, label), group in groupby(range(len(centres)), lambda k: (runs[k], labels[k])):
+            cells = list(group)
+            yield Zone(
+                (state if label is None else real)[cells],
+                centres[cells[0]] - radii[cells[0]],
+                centres[cells[-1]] + radii[cells[-1]],
+                label,
+            )
+
+    def _boundary(self, left: Zone, right: Zone) -> Boundary | None:
+        """What lies between two zones, or None if they are one."""
+        if left.below is not None and self.mass(left) == self.mass(right):
+            return None
+        ends = left.state[[-1]], right.state[[0]]
+        low, high = (float(end.z[0].real) for end in ends)
+        masses = [resolvent.mass_below(self.problem, end, self.reference.large)[0] for end in ends]
+        density = max(-end.trace[0].imag for end in ends) / np.pi
+        is_steady = abs(masses[1] - masses[0]) <= 1.5 * density * (high - low) + 1e-13
+        if is_steady and (left.below is None) != (right.below is None):
+            start = ends[left.below is None]
+            edge, beside, found = edges.soft_edge(start)
+            if found[0] and low < edge.z[0] < high and (beside.signs == start.signs).all():
+                return Boundary(edge.z[0], edge)
+        is_bounded = density * self._width < 1 and is_steady and left.below is None and right.below is None
+        for place in () if is_bounded else self._simple_points(low, high):
+            if (boundary := self._at_simple_point(place, left, right)) is not None:
+                return boundary
+        if is_steady and left.below is None and right.below is None:
+            return None  # a cusp
+        raise self._unresolved(
+            f"its singular point near {low:.7g} is neither a square-root edge nor at a simple number"
+        )
+
+    def _simple_points(self, low: float, high: float) -> list[sp.Expr]:
+        """Candidates for an atom or a hard edge: the values of the fixed part, and small fractions."""
+        form, metric = (
+            {
+                i: c
+                for _, part in summands(term)
+                if isinstance(part, Fixed)
+                for i, j, c in part.entries
+                if i == j
+            }
+            for term in (self.problem.form, self.problem.metric)
+        )
+        middle = Fraction((low + high) / 2)
+        places = [
+            sp.S.Zero,
+            *(c / metric.get(i, 1) for i, c in form.items()),
+            *(sp.Rational(middle.limit_denominator(10**k)) for k in range(5)),
+        ]
+        return [place for place in dict.fromkeys(places) if low < float(place.xreplace(self._point)) < high]
+
+    def _at_simple_point(self, place: sp.Expr, left: Zone, right: Zone) -> Boundary | None:
+        """The boundary at an exact point, if both zones are found to reach it."""
+        with balls.precision(BITS):
+            centre, reach = (
+                balls.constant(place.xreplace(self._point)),
+                arb(self._width) * arb(2) ** -CLOSENESS,
+            )
+            beside, masses = [], []
+            for zone, side in ((left, -1), (right, 1)):
+                state = resolvent.enclose_solution(self.problem, self.values, centre + side * reach)
+                if state is None or arrays.is_complex(state.x) != (zone.below is None):
+                    return None
+                if zone.below is None and not state.trace[0].imag < 0:
+                    return None
+                if (
+                    zone.below is not None
+                    and tuple(resolvent.counts_below(self.problem, state, self.reference.large)[:, 0])
+                    != zone.below
+                ):
+                    return None
+                beside.append(state)
+                masses.append(resolvent.mass_below(self.problem, state, self.reference.large)[0])
+        below, above = self.mass(left), self.mass(right)
+        atom = self._rank(float(masses[1] - masses[0])) if below is None or above is None else above - below
+        return Boundary(float(centre), None, place, atom, tuple(beside))
+
+    def _rank(self, mass: float) -> sp.Expr:
+        """The mass of an atom that touches a band. It is a rank, and so a sum of the pieces' dimensions."""
+        shares = [(piece.share / self.problem.length).xreplace(self._point) for piece in self.problem.pieces]
+        sums = {sp.S.Zero}
+        for share, piece in zip(shares, self.problem.pieces, strict=True):
+            most = self.problem.dyson.pieces.count(piece)
+            if len(sums := {total + k * share for total in sums for k in range(-most, most + 1)}) > 10**4:
+                break
+        else:
+            if len(matches := [total for total in sums if abs(float(total) - mass) < 1e-5]) == 1:
+                return matches[0]
+        raise self._unresolved(f"the mass of an atom, about {mass:.4g}, cannot be told exactly")
+
+    def end(self, boundary: Boundary, values: Array) -> Any:
+        """A ball around a boundary."""
+        if boundary.place is not None:
+            return balls.program(boundary.place, self.problem.symbols)(*values[:, 0])
+        assert boundary.edge is not None
+        found = edges.enclose_edge(boundary.edge, self.problem.dyson.coefficients(values))
+        return arb.nan() if found is None else found[0].z[0]
+
+    def mass_through(self, boundary: Boundary) -> Any:
+        """A ball around the mass at and below an atom or a hard edge."""
+        number = next(k for k, other in enumerate(self.boundaries) if other is boundary)
+        below, above = (self.mass(zone) for zone in self.zones[number : number + 2])
+        if below is not None or above is not None:
+            return balls.constant(below + boundary.atom if above is None else above)
+        with balls.precision(BITS):
+            low, high = (
+                resolvent.mass_below(self.problem, state, self.reference.large)[0]
+                for state in boundary.beside
+            )
+            return high.union(low + balls.constant(boundary.atom))
+
+    def enclose(self, outlier: Outlier) -> Any:
+        """A ball around an outlier, at the working precision."""
+        coefficients = self.problem.dyson.coefficients(self.values)
+        box = edges.enclose_crossing(self.problem, outlier.state, outlier.index, coefficients, outlier.in_h)
+        return arb.nan() if box is None else box.z[0]
+
+    @cached_property
+    def outliers(self) -> list[Outlier]:
+        """Every outlier, from the lowest, as often as its multiplicity."""
+        found: list[Outlier] = []
+        for number, gap in enumerate(self.zones):
+            if gap.below is not None and self.problem.spikes:
+                found += self._in_gap(gap, *([None, *self.boundaries, None][number : number + 2]))
+        return found
+
+    def _in_gap(self, gap: Zone, below: Boundary | None, above: Boundary | None) -> Iterator[Outlier]:
+        problem = self.problem
+        counts = arrays.negatives(problem.small(gap.state.small))
+        points = [(gap.state[[k]], int(count), False) for k, count in enumerate(counts) if count != UNKNOWN]
+        for boundary, side in ((below, 0), (above, -1)):
+            if boundary is not None and boundary.edge is not None:
+                points.insert(
+                    0 if side == 0 else len(points),
+                    (boundary.edge, self._count_at_edge(boundary.edge, side), True),
+                )
+            elif boundary is not None:
+                with balls.precision(BITS):
+                    if (
+                        not points
+                        or arrays.negatives(problem.small(boundary.beside[1 + side].small))[0]
+                        != points[side][1]
+                    ):
+                        raise self._unresolved(f"an outlier lies too close to {boundary.near:.7g}")
+        if below is None:
+            yield from self._beyond(points[0][0], points[0][1], downwards=True)
+        for (low, more, from_edge), (high, fewer, to_edge) in pairwise(points):
+            in_h = from_edge or to_edge
+            for index in range(more - 1, fewer - 1, -1):
+                yield self._crossing(low, index, 1 / high.trace if in_h else high.z, in_h)
+        if above is None:
+            yield from self._beyond(points[-1][0], points[-1][1], downwards=False)
+
+    def _count_at_edge(self, edge: State, side: int) -> int:
+        """The count just outside an edge. An outlier that is at the edge to 50 digits does not count."""
+        with balls.precision(256):
+            found = edges.enclose_edge(edge, self.problem.dyson.coefficients(self.values))
+            count = UNKNOWN if found is None else int(arrays.negatives(self.problem.small(found[1].small))[0])
+        if count == UNKNOWN:
+            raise self._unresolved(f"the outliers at the edge {edge.z[0]:.7g} cannot be counted")
+        return count
+
+    def _beyond(self, last: State, count: int, downwards: bool) -> Iterator[Outlier]:
+        """The outliers outside the cells. Those below are the mirrored problem's above."""
+        if not downwards:
+            for index in range(count - 1, self.reference.small[0] - 1, -1):
+                yield self._crossing(last, index, np.array([np.inf]), True)
+            return
+        mirror = self.problem.mirror
+        start = resolvent.in_gap(resolvent.solutions(mirror, self._floats, -last.z)[0])[0]
+        first, least = arrays.negatives(mirror.small(start.small))[0], mirror.reference(self._floats).small[0]
+        for rank, index in enumerate(range(least, first)):
+            there, found = edges.crossing(mirror, start, np.array([index]), np.array([np.inf]), True)
+            state, outside = resolvent.in_gap(resolvent.solutions(self.problem, self._floats, -there.z)[0])
+            if not (found & outside)[0]:
+                raise self._unresolved("an outlier below the bulk cannot be reached")
+            yield Outlier(state, count + first - least - 1 - rank, True)
+
+    def _crossing(self, start: State, index: int, high: Array, in_h: bool) -> Outlier:
+        state, found = edges.crossing(self.problem, start, np.array([index]), high, in_h)
+        if not found[0] and not in_h:
+            raise self._unresolved(f"an outlier above {start.z[0]:.7g} cannot be reached")
+        return Outlier(state, index, in_h)

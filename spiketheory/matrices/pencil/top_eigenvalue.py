@@ -1,0 +1,501 @@
+"""A model's largest eigenvalue, its eigenvector's overlap, and the threshold at which it leaves the bulk."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx
+from scipy.optimize.elementwise import find_root
+from scipy.sparse.csgraph import connected_components
+
+from spiketheory.arithmetic import balls
+from spiketheory.arithmetic.balls import Ball
+from spiketheory.errors import DomainError, InputError, PrecisionError
+from spiketheory.matrices.pencil.bulk_law import SpectralComputation, UpperEdge, support_at
+from spiketheory.matrices.pencil.eigenproblem import Eigenproblem, describe
+from spiketheory.matrices.pencil.exact import root_choice
+from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
+from spiketheory.matrices.pencil.solver import arrays
+from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
+from spiketheory.matrices.pencil.solver.continuation import margin, polished
+from spiketheory.matrices.pencil.solver.dyson import State, Z
+from spiketheory.matrices.pencil.spectrum import edges
+from spiketheory.matrices.pencil.spectrum.bands import BITS as SUPPORT_BITS
+from spiketheory.matrices.pencil.trace_limits import Average
+from spiketheory.matrices.pencil.tree import SINGLE, Fixed, TreeReader, chain, combination
+
+
+@dataclass(frozen=True)
+class Top:
+    """The largest eigenvalue at some points, in floats.
+
+    `state` is the solution there. It is `separate` where an outlier was found, and `merged` where the bulk
+    ends in a square-root edge with clearly nothing above it. `lowest` is the solution at that edge.
+    """
+
+    lowest: State
+    is_edge: Array
+    index: Array
+    state: State
+    separate: Array
+    merged: Array
+
+
+def top(problem: Eigenproblem, values: Array) -> Top:
+    """The largest eigenvalue's solution."""
+    reference = problem.reference(values)
+    lowest, is_edge = edges.lowest_above_bulk(problem, values)
+    index, x = np.maximum(reference.small, 0), lowest.x.copy()
+    valid, separate = reference.is_known & np.isfinite(lowest.x).all(0), np.zeros(len(lowest), bool)
+    sign = _deciding_eigenvalue(problem, lowest, index)
+    if (above := np.flatnonzero(valid & (sign < 0))).size:
+        there, separate[above] = edges.crossing(
+            problem, lowest[above], index[above], np.full(above.size, np.inf), True
+        )
+        x[:, above] = there.x
+    return Top(
+        lowest,
+        is_edge & valid,
+        index,
+        lowest.at(x),
+        separate & (sign < -1e-13),
+        valid & is_edge & (sign > 1e-9),
+    )
+
+
+def _deciding_eigenvalue(problem: Eigenproblem, state: State, index: Array) -> Array:
+    """The eigenvalue of the balanced small matrix that is negative just if there is an outlier above."""
+    if not (size := len(problem.spikes)):
+        return np.ones(len(state))
+    return np.where(index < size, edges.eigenpair(problem, state, np.minimum(index, size - 1))[0], 1)
+
+
+def enclose_top(problem: Eigenproblem, values: Array) -> tuple[Ball, State | None, bool | None]:
+    """Balls around the largest eigenvalue and its solution, and whether it is an outlier, or None."""
+    index, floats = int(problem.checked_reference(values).small[0]), arrays.to_floats(values)
+    found, coefficients = top(problem, floats), problem.dyson.coefficients(values)
+    start = found.state
+    if not found.separate[0]:
+        start = found.lowest
+        if not found.is_edge[0]:
+            support = support_at(problem, values)
+            if (end := support.boundaries[-1]).edge is None:
+                with balls.precision(SUPPORT_BITS):
+                    if arrays.negatives(problem.small(end.beside[1].small))[0] != index:
+                        raise PrecisionError(
+                            f"an outlier lies too close to {end.near:.7g}{problem.describe(values)}"
+                        )
+                return support.end(end, values), None, False
+            start = end.edge
+        if (edge := edges.enclose_edge(start, coefficients)) is None:
+            return arb.nan(), None, None
+        around, beside = (int(arrays.negatives(problem.small(state.small))[0]) for state in edge)
+        if beside == index:
+            return edge[0].z[0], None, False if around == index else None
+        start = (
+            edges.crossing(problem, start, np.array([index]), np.array([np.inf]), True)[0]
+            if beside > index
+            else start
+        )
+    box = edges.enclose_crossing(problem, start, index, coefficients, True)
+    if box is not None:
+        return box.z[0], box, found.separate[0] or beside != UNKNOWN or None
+    return arb.nan(), None, None
+
+
+class Largest(SpectralComputation):
+    """The limit of the largest eigenvalue."""
+
+    name = "outlier"
+
+    def estimate(self, values: Array, precise_values: Array) -> tuple[Array, Array]:
+        problem, found = self.problem, top(self.problem, values)
+        coefficients, fine = (
+            problem.dyson.coefficients(precise_values),
+            np.full(values.shape[1], np.nan, np.longdouble),
+        )
+        if (above := found.separate).any():
+            fine[above] = edges.sharpened(
+                problem, found.state[above], found.index[above], coefficients[:, above], True
+            ).z
+        if (edge := found.merged).any():  # z is stationary there, so h needs no refinement
+            fine[edge] = polished(found.state[edge], coefficients[:, edge], 1 / found.state.trace[edge]).z
+        return found.state.z, fine
+
+    def enclose(self, values: Array) -> Ball:
+        return enclose_top(self.problem, values)[0]
+
+    @cached_property
+    def survey(self) -> tuple[Array, Top]:
+        """Sample points at which it is clear whether there is an outlier."""
+        found = top(self.problem, values := root_choice.samples(self.symbols))
+        values = values[:, found.separate | found.merged]
+        if not values.shape[1]:
+            raise TooLarge
+        return values, top(self.problem, values)
+
+    @cached_property
+    def _system(self) -> System:
+        values, found = self.survey
+        if not found.separate.any():
+            raise TooLarge
+        return outlier_system(self.problem, values[:, [found.separate.argmax()]])
+
+    @cached_property
+    def meetings(self) -> list[sp.Expr]:
+        """Polynomials in the symbols, of which one vanishes wherever the outlier meets the edge."""
+        system = self._system
+        equations = [
+            system.determinant(system.small),
+            system.defining(system.outputs[self.problem.dyson.size]),
+        ]
+        at_outlier = system.expression(system.eliminated(equations, [z]))
+        return root_choice.common_roots(at_outlier, UpperEdge.of(*self.definition).relation(output), output)
+
+    @cached_property
+    def separates(self) -> sp.Basic:
+        """Where there is an outlier, in closed form if one is found."""
+        values, found = self.survey
+        try:
+            condition = root_choice.matching_condition(self.meetings, self.symbols, values, found.separate)
+        except TooLarge:
+            condition = None
+        return Separation.of(*self.definition).applied() > 0 if condition is None else condition
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether spikes that do not interact compete for the top, so that no one formula gives it."""
+        found = self.survey[1]
+        parts = connected_components(self.problem.small(found.state.small)[0] != 0, return_labels=False)
+        return bool(self.symbols and parts > 1)
+
+    def is_at_threshold(self) -> bool:
+        """For a model of numbers, whether elimination puts a zero of the small matrix exactly on the edge."""
+        values, point = np.zeros((0, 1)), np.zeros((0, 1), object)
+        found = top(self.problem, values)
+        with balls.precision(BITS):
+            state = edges.sharpened(
+                self.problem, found.lowest, found.index, self.problem.dyson.coefficients(point), True
+            )
+            system = System(state, point)
+            if not abs(state.along_h[Z, 0]) < arb(2) ** (-BITS // 2):
+                return False
+        equations = [
+            system.determinant(system.small),
+            system.defining(system.outputs[self.problem.dyson.size]),
+        ]
+        at_outlier = system.expression(system.eliminated(equations, [z]))
+        return bool(sp.rem(at_outlier, UpperEdge.of(*self.definition).relation(output), output) == 0)
+
+    def exactly(self, *own: sp.Expr) -> sp.Expr | None:
+        edge = UpperEdge.of(*self.definition)
+        if not self.symbols:
+            with balls.precision(256):
+                ball, state, _ = enclose_top(self.problem, np.zeros((0, 1), object))
+            if state is None:
+                return edge.highest_exactly() if ball.is_finite() else None
+            system = outlier_system(self.problem, np.zeros((0, 1)), state)
+            polynomial = system.expression(system.eliminated([system.determinant(system.small)]))
+            return root_choice.matching_root(polynomial, z, (), np.zeros((0, 1)), np.array([float(ball)]))
+        values, found = self.survey
+        if not self.problem.spikes:
+            return edge.highest_exactly()
+        if self.has_rivals:
+            return None
+        polynomial = self._system.expression(
+            self._system.eliminated([self._system.determinant(self._system.small)])
+        )
+        root = root_choice.matching_root(
+            polynomial, z, self.symbols, values[:, found.separate], found.state.z[found.separate]
+        )
+        if root is None:
+            return None
+        below = edge.highest_exactly()
+        return sp.Piecewise((root, self.separates), (self.applied() if below is None else below, True))
+
+
+def outlier_system(problem: Eigenproblem, values: Array, state: State | None = None) -> System:
+    """The equations around the top outlier at one point."""
+    found, point = top(problem, values), arrays.to_balls(values)
+    if state is None and not found.separate[0]:
+        raise TooLarge
+    with balls.precision(BITS):
+        return System(
+            edges.sharpened(problem, found.state, found.index, problem.dyson.coefficients(point), True), point
+        )
+
+
+class NthOutlier(SpectralComputation):
+    """The outlier with a given number, from the lowest."""
+
+    name = "nth_outlier"
+
+    def enclose(self, values: Array) -> Ball:
+        support = support_at(self.problem, values[1:])
+        return support.enclose(support.outliers[int(values[0, 0].unique_fmpz())])
+
+
+class Separation(SpectralComputation):
+    """1 if an outlier lies above the bulk, and 0 otherwise."""
+
+    name = "has_outlier"
+
+    def estimate(self, values: Array, precise_values: Array) -> tuple[Array, Array]:
+        found = top(self.problem, values)
+        answer = np.where(found.separate, 1, np.where(found.merged, 0, np.nan))
+        return answer, answer
+
+    def enclose(self, values: Array) -> Ball:
+        separate = enclose_top(self.problem, values)[2]
+        return arb(0.5, 0.5) if separate is None else arb(int(separate))
+
+
+class Overlap(SpectralComputation):
+    """The squared cosine between a column and a fixed matrix times the top eigenvector."""
+
+    name = "overlap"
+
+    def __init__(self, matrix: sp.MatrixExpr, column: sp.MatrixExpr, part: sp.MatrixExpr):
+        whole, direction, fixed = (
+            (reader := TreeReader()).square(matrix),
+            reader.read(column),
+            reader.read(part),
+        )
+        reader.identify(whole.rows, fixed.columns)
+        reader.identify(fixed.rows, direction.rows)
+        probe, factor = direction.build(), fixed.build()
+        if not isinstance(factor, Fixed) or probe.columns != (SINGLE,):
+            raise InputError(
+                "an overlap is with one column, and the part that is taken of the eigenvector is fixed"
+            )
+        self.definition, self.conditions = (matrix, column, part), reader.conditions
+        self.symbols = tuple(sorted(reader.symbols, key=str))
+        plain = Eigenproblem.of(whole.build(), self.symbols)
+        self._probe, self._part = chain([factor.adjoint, probe]), chain([factor.adjoint, factor])
+        assert isinstance(self._part, Fixed)
+        self.problem = Eigenproblem(
+            *plain.for_eigenvectors(), self.symbols, probe=self._probe, part=self._part
+        )
+        self.width, self._length = self.problem.dyson.width, Average.of(sp.MatMul(sp.Adjoint(column), column))
+        self._own = [self.symbols.index(symbol) for symbol in self._length.symbols]
+
+    def estimate(self, values: Array, precise_values: Array) -> tuple[Array, Array]:
+        problem, found = self.problem, top(self.problem, values)
+        rough = np.where(found.merged, 0, np.nan)
+        fine = rough.astype(np.longdouble)
+        if (above := found.separate).any():
+            state, index = found.state[above], found.index[above]
+            sharp = edges.sharpened(
+                problem, state, index, problem.dyson.coefficients(precise_values[:, above]), True
+            )
+            rough[above], fine[above] = (
+                edges.squared_product(problem, each, index) for each in (state, sharp)
+            )
+        lengths = self._length.estimate(values[self._own], precise_values[self._own])
+        return rough / lengths[0], fine / lengths[1]
+
+    def enclose(self, values: Array) -> Ball:
+        length = self._length.enclose(values[self._own])
+        if length.is_zero():
+            raise DomainError(f"the column of an overlap is zero{self.problem.describe(values)}")
+        ball, state, separate = enclose_top(self.problem, values)
+        if state is None:  # at a threshold, the overlap is as small as the bracket around the edge
+            return (
+                arb.nan()
+                if not ball.is_finite()
+                else arb(0)
+                if separate is False
+                else arb(0, arb(2) ** (-ctx.prec // 2))
+            )
+        product = edges.squared_product(
+            self.problem, state, self.problem.reference(arrays.to_floats(values)).small
+        )[0]
+        if not arb(product).is_finite() and ctx.prec > 500:
+            raise DomainError(
+                f"the top outlier is multiple, so its eigenvector has no limit{self.problem.describe(values)}"
+            )
+        return product / length
+
+    def exactly(self, *own: sp.Expr) -> sp.Expr | None:
+        """The ratio of the outlier's derivatives when the probe's square is added, and when the part's is."""
+        largest = Largest.of(self.definition[0])
+        if not self.symbols:
+            with balls.precision(256):
+                if (ball := self.enclose(np.zeros((0, 1), object))).is_zero() or (
+                    ball.contains(0) and largest.is_at_threshold()
+                ):
+                    return sp.S.Zero
+        elif largest.has_rivals:
+            return None
+        values = root_choice.samples(self.symbols)
+        truth = self.floats(values.astype(np.longdouble)).astype(float)
+        if not (chosen := truth > 0).any():
+            return None
+        along, around = sp.Dummy(real=True), sp.Dummy(real=True)
+        square = chain([self._probe, self._probe.adjoint])
+        form = combination([(sp.S.One, self.problem.form), (along, square), (around, self._part)])
+        moved = Eigenproblem(form, self.problem.metric, (*self.symbols, along, around))
+        system = outlier_system(
+            moved, np.vstack([values[:, [chosen.argmax()]], [[1e-7 * np.pi], [1e-7 * np.e]]])
+        )
+        relation = system.eliminated([system.determinant(system.small)])
+        level, rise, run = (
+            system.expression(p).xreplace({along: 0, around: 0})
+            for p in (relation, *(system.slope(relation, s).top for s in (along, around)))
+        )
+        if (length := self._length.closed_form()) is None:
+            return None
+        for polynomial in root_choice.common_roots(level, output * run * length - rise, z):
+            if (
+                root := root_choice.matching_root(
+                    polynomial, output, self.symbols, values[:, chosen], truth[chosen]
+                )
+            ) is not None:
+                return sp.Piecewise((root, largest.separates), (0, True)) if largest.symbols else root
+        return None
+
+
+SCAN = np.unique([*2.0 ** np.arange(-20, 21), *(1 - 2.0 ** np.arange(-10, -1))]) * (1 - 2.0**-14 * np.pi)
+"""The values of a parameter among which a threshold is sought. None is round, so none is a threshold."""
+
+
+class Threshold(SpectralComputation):
+    """The positive value of one parameter at which the top outlier meets the edge."""
+
+    name = "threshold"
+
+    def __init__(self, matrix: sp.MatrixExpr, symbol: sp.Symbol):
+        super().__init__(matrix)
+        self.definition, self._symbol, self._row = (matrix, symbol), symbol, self.symbols.index(symbol)
+        self.symbols, self.width = (
+            tuple(other for other in self.symbols if other != symbol),
+            self.width * len(SCAN),
+        )
+
+    def _with(self, values: Array, strength: Any) -> Array:
+        return np.insert(values, self._row, strength, 0)
+
+    def _margin(self, values: Array, strength: Array) -> Array:
+        """Negative where there is an outlier, positive where there is none, and NaN where in doubt."""
+        reference = self.problem.reference(point := self._with(values, strength))
+        edge, is_edge = edges.lowest_above_bulk(self.problem, point)
+        value = _deciding_eigenvalue(self.problem, edge, np.maximum(reference.small, 0))
+        return np.where(
+            reference.is_known & np.isfinite(edge.x).all(0) & (is_edge | (value < 0)), value, np.nan
+        )
+
+    def _brackets(self, values: Array) -> list[list[tuple[float, float]]]:
+        """For each point, the neighbours in the scan between which the outlier appears or vanishes."""
+        margins = self._margin(values.repeat(len(SCAN), 1), np.tile(SCAN, values.shape[1])).reshape(
+            -1, len(SCAN)
+        )
+        known = [np.flatnonzero(abs(row) > 1e-12) for row in margins]
+        return [
+            [(SCAN[a], SCAN[b]) for a, b in pairwise(k) if row[a] * row[b] < 0]
+            for row, k in zip(margins, known, strict=True)
+        ]
+
+    def _root(self, values: Array, brackets: list[list[tuple[float, float]]]) -> Array:
+        ends = np.array([found[0] if len(found) == 1 else (np.nan, np.nan) for found in brackets]).T
+        roots = np.full(values.shape[1], np.nan)
+        if (single := np.flatnonzero(np.isfinite(ends[0]))).size:
+            result = find_root(
+                lambda t, k: self._margin(values[:, k.astype(int)], t), tuple(ends[:, single]), args=(single,)
+            )
+            roots[single] = np.where(result.success, result.x, np.nan)
+        return roots
+
+    def _edge_matrix(self, edge: State, values: Array, strength: Array) -> Array:
+        """The small matrix at the edge, in the arithmetic of the values."""
+        h = 1 / edge.trace
+        state = polished(
+            edge,
+            self.problem.dyson.coefficients(self._with(values, strength)),
+            arrays.to_balls(h) if values.dtype == object else h,
+        )
+        return self.problem.small(edges.turning_point(state)[0].small)
+
+    def _null_vector(self, values: Array, roots: Array) -> tuple[State, Array]:
+        edge, _ = edges.lowest_above_bulk(self.problem, point := self._with(values, roots))
+        index = np.clip(self.problem.reference(point).small, 0, len(self.problem.spikes) - 1)
+        return edge, edges.eigenpair(self.problem, edge, index)[1]
+
+    def estimate(self, values: Array, precise_values: Array) -> tuple[Array, Array]:
+        roots = self._root(values, self._brackets(values))
+        fine = roots.astype(np.longdouble)
+        if (found := np.isfinite(roots)).any():
+            edge, vector = self._null_vector(values[:, found], roots[found])
+            here, beside = (
+                arrays.quadratic_form(
+                    self._edge_matrix(edge, precise_values[:, found], fine[found] * (1 + step)), vector
+                )
+                for step in (0, 2.0**-24)
+            )
+            fine[found] *= 1 - here / (beside - here) * 2.0**-24
+        return roots, fine
+
+    def enclose(self, values: Array) -> Ball:
+        (brackets,) = self._brackets(floats := arrays.to_floats(values))
+        if len(brackets) != 1:
+            raise DomainError(self._refusal(floats, brackets))
+        if not np.isfinite(root := self._root(floats, [brackets])).all():
+            raise PrecisionError(
+                f"the threshold in {self._symbol} is not at a square-root edge, and cannot be found"
+            )
+        edge, vector = self._null_vector(floats, root)
+        vector, strength, step = arrays.to_balls(vector), arrays.to_balls(root), arb(root[0] * 2.0**-50)
+        before = self._edge_matrix(edge, values, strength - step)
+        for _ in range(2 * ctx.prec.bit_length()):  # the secant method, with inverse iteration
+            slope = ((matrix := self._edge_matrix(edge, values, strength)) - before) / step
+            better = arrays.solve(matrix, slope @ vector[..., None], "approx")[..., 0]
+            if all(ball.is_finite() for ball in better.flat):
+                vector = arrays.middles(better / max(abs(ball).mid() for ball in better.flat))
+            step = (-arrays.quadratic_form(matrix, vector) / arrays.quadratic_form(slope, vector))[0].mid()
+            strength, before = arrays.middles(strength + step), matrix
+            if not abs(step) > margin(strength[0]):
+                break
+        reach = margin(strength[0]) * arb(2) ** (ctx.prec // 8)
+        sides = {self._has_outlier(edge, self._with(values, strength + sign * reach)) for sign in (-1, 1)}
+        return strength[0] + arb(0, reach) if sides == {True, False} else arb.nan()
+
+    def _has_outlier(self, edge: State, point: Array) -> bool | None:
+        found = edges.enclose_edge(edge, self.problem.dyson.coefficients(point))
+        count = UNKNOWN if found is None else arrays.negatives(self.problem.small(found[0].small))[0]
+        return None if count == UNKNOWN else bool(count > self.problem.checked_reference(point).small[0])
+
+    def _refusal(self, values: Array, brackets: list[tuple[float, float]]) -> str:
+        symbol, where = self._symbol, describe(self.symbols, values)
+        if brackets:
+            places = ", ".join(f"{self._root(values, [[bracket]])[0]:.6g}" for bracket in brackets)
+            return f"the outlier meets the edge at several values of {symbol}{where}: near {places}"
+        margins = self._margin(values.repeat(len(SCAN), 1), SCAN)
+        if not (known := SCAN[np.isfinite(margins)]).size:
+            self.problem.checked_reference(self._with(values, SCAN[len(SCAN) // 3]))
+            return f"the bulk does not end in a square-root edge, so no threshold can be found{where}"
+        state = "always an outlier" if np.nanmin(margins) < 0 else "no outlier"
+        return f"no threshold{where}: from {symbol} = {known[0]:.2g} to {known[-1]:.2g} there is {state}"
+
+    def exactly(self, *own: sp.Expr) -> sp.Expr | None:
+        values = root_choice.samples(self.symbols, 24, 1.5)
+        if not self.symbols:
+            with balls.precision(128):
+                truth = np.array([float(self.enclose(arrays.to_balls(values)))])
+        else:
+            truth = self._root(values, self._brackets(values))
+            valid = self.problem.reference(
+                self._with(values.repeat(len(SCAN), 1), np.tile(SCAN, values.shape[1]))
+            ).is_known
+            values, truth = values[:, (valid := valid.reshape(-1, len(SCAN)).any(1))], truth[valid]
+        if (
+            not truth.size
+            or not np.isfinite(truth).all()
+            or ((largest := Largest.of(self.definition[0])).has_rivals and self.symbols)
+        ):
+            return None
+        found = (
+            root_choice.matching_root(p, self._symbol, self.symbols, values, truth) for p in largest.meetings
+        )
+        return next((root for root in found if root is not None), None)

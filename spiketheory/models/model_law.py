@@ -14,7 +14,7 @@ from spiketheory.matrices.pencil.computation import PencilFormula
 from spiketheory.matrices.pencil.exact.elimination import output
 from spiketheory.matrices.pencil.spectrum.bands import Support
 from spiketheory.numerics.object_functions import OwnFunction, own_function, special
-from spiketheory.numerics.quantile import invert
+from spiketheory.numerics.roots import zero_above
 from spiketheory.theory.laws.algebraic_curve import AlgebraicCurve
 from spiketheory.theory.laws.base_spectrum import PlaneCurve, Step
 from spiketheory.theory.laws.law import OwnLaw
@@ -63,7 +63,7 @@ class PencilCurve(PlaneCurve):
     def atom(self) -> sp.Expr:
         if self.parameters:
             return bulk_law.MassAtZero.of(self.matrix).applied()
-        return sp.Add(*(end.atom for end in self._support.boundaries if end.place == 0))
+        return self._support.atom_at_zero
 
     @property
     def edges(self) -> tuple[sp.Expr, sp.Expr]:
@@ -117,10 +117,8 @@ class PencilCurve(PlaneCurve):
         def outlier(theta: Any) -> Any:
             if not theta.real > balls.constant(least).real:
                 return arb.nan()
-            low, reach = balls.constant(edge).upper(), arb(1)
-            while value(low + reach).real < theta.real:
-                reach *= 16
-            return invert(lambda point: (value(point) - theta).real, slope, low, (low + 2 * reach).upper())
+            start, closest = balls.constant(edge), arb(2) ** -(ctx.prec // 2)
+            return zero_above(lambda point: (value(point) - theta).real, slope, start, arb(1), closest)
 
         derivative = special("outlier_derivative", lambda theta: 1 / slope(outlier(theta)), certified=False)
         return special("outlier", outlier, slope=derivative)

@@ -132,7 +132,7 @@ def limit(expression: sp.Expr | Formula) -> Formula:
 
     Only the patterns that reach the limit are counted, so it goes to higher degrees than `mean`. It also
     takes smooth entrywise functions of spiked matrices. If there is no finite limit, the error gives the term
-    that grows.
+    that grows. With an inverse, the limit comes from a linear pencil, which knows traces to leading order.
 
     Examples
     --------
@@ -143,12 +143,18 @@ def limit(expression: sp.Expr | Formula) -> Formula:
     theta**4 + 4*theta**2 + 4*w2 + w4 - 6
     >>> limit(covariance(sp.Trace(M**2), sp.Trace(M**2))).expr
     2*w4 - 2
+    >>> limit(sp.Trace((3 * sp.Identity(N) - M).inv()) / N).exact(theta=1)
+    3/2 - sqrt(5)/2
     """
     if isinstance(expression, _Covariance) and not expression.is_counted:
         expression = expression.pair
     subject = _checked(expression)
     if any(power.exp.is_negative for power in subject.atoms(sp.MatPow)):
-        raise InputError("a limit takes polynomials in random matrices, and no inverse")
+        if subject.has(CovarianceOf):
+            raise InputError("a covariance takes polynomials in random matrices, and no inverse")
+        from spiketheory.matrices.pencil import trace_limits  # slow to import
+
+        return trace_limits.limit(subject)
     conditions = set(expression.domain.conditions if isinstance(expression, Formula) else ())
     stand_ins = {pair: sp.Dummy() for pair in subject.atoms(CovarianceOf)}
     linear = subject.xreplace(stand_ins)

@@ -1,6 +1,7 @@
 """The quantities of a model's bulk: its transform, density, distribution function, moments and edges."""
 
-from functools import cached_property, lru_cache
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball
 from spiketheory.arithmetic.rationals import as_flint, from_flint
 from spiketheory.errors import DomainError, InputError, PrecisionError
+from spiketheory.matrices.moments.averages import limit as counted_limit
 from spiketheory.matrices.pencil.computation import Computation
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem
 from spiketheory.matrices.pencil.exact import root_choice
@@ -22,7 +24,7 @@ from spiketheory.matrices.pencil.solver.dyson import State, Z
 from spiketheory.matrices.pencil.spectrum import edges, resolvent
 from spiketheory.matrices.pencil.spectrum.bands import Boundary, Support
 from spiketheory.matrices.pencil.tree import TreeReader, without_vectors
-from spiketheory.numerics.algebraic.numbers import by_powers_of
+from spiketheory.numerics.algebraic.numbers import by_powers_of, roots_of
 
 HIGHEST_MOMENT = 200
 
@@ -45,7 +47,33 @@ def _bulk(problem: Eigenproblem) -> Eigenproblem:
 def exact_support(problem: Eigenproblem, point: tuple[sp.Expr, ...]) -> Support:
     """The spectrum at an exact point."""
     with np.errstate(all="ignore"):
-        return Support(problem, point)
+        return Support(problem, point, partial(_poles, problem, point))
+
+
+def _system_above(problem: Eigenproblem, values: Array) -> System:
+    anchor, point = problem.anchors(values), arrays.to_balls(values)
+    state, found = settled(problem.dyson, anchor.coefficients, anchor.z * np.pi / 3, anchor.x)
+    if not found[0]:
+        raise TooLarge
+    with balls.precision(BITS):
+        return System(polished(state, problem.dyson.coefficients(point)), point)
+
+
+def _polynomial(system: System) -> sp.Expr:
+    return system.expression(system.eliminated([system.defining(system.outputs[len(system.unknowns)])]))
+
+
+def _poles(problem: Eigenproblem, point: tuple[sp.Expr, ...]) -> list[sp.Expr]:
+    """The real z at which the polynomial of the Cauchy transform lets it be infinite, if that is found."""
+    try:
+        polynomial = _polynomial(_system_above(problem, np.array(point, float).reshape(-1, 1)))
+    except TooLarge:
+        return []
+    leading = sp.Poly(polynomial, output).LC().xreplace(dict(zip(problem.symbols, point, strict=True)))
+    coefficients = sp.Poly(leading, z).all_coeffs()[::-1]
+    if not all(c.is_Rational for c in coefficients) or not any(coefficients):
+        return []
+    return [root.expr for root in roots_of(list(map(as_flint, coefficients))) if root.is_real]
 
 
 def support_at(problem: Eigenproblem, values: Array) -> Support:
@@ -164,15 +192,9 @@ class CauchyTransform(PointComputation):
 
     def system(self) -> System:
         """The equations around a solution above the bulk."""
-        problem, values = self.problem, root_choice.samples(self.symbols, 24, 3)
-        with np.errstate(all="ignore"), balls.precision(BITS):
-            values = values[:, [problem.reference(values).is_known.argmax()]]
-            anchor = problem.anchors(values)
-            state, found = settled(problem.dyson, anchor.coefficients, anchor.z * np.pi / 3, anchor.x)
-            if not found[0]:
-                raise TooLarge
-            point = arrays.to_balls(values)
-            return System(polished(state, problem.dyson.coefficients(point)), point)
+        with np.errstate(all="ignore"):
+            values = root_choice.samples(self.symbols, 24, 3)
+            return _system_above(self.problem, values[:, [self.problem.reference(values).is_known.argmax()]])
 
     @property
     def is_small(self) -> bool:
@@ -183,10 +205,7 @@ class CauchyTransform(PointComputation):
     def polynomial(self) -> sp.Expr | None:
         """The irreducible polynomial in z and g, if elimination finds it."""
         try:
-            system = self.system()
-            return system.expression(
-                system.eliminated([system.defining(system.outputs[self.problem.dyson.size])])
-            )
+            return _polynomial(self.system())
         except TooLarge:
             return None
 
@@ -253,6 +272,11 @@ class Distribution(PointComputation):
     def at_exact_boundary(self, support: Support, boundary: Boundary, values: Array) -> Ball:
         return support.mass_through(boundary)
 
+    def by_symmetry(self, *own: sp.Expr) -> sp.Expr | None:
+        if own[0] != 0 or self.symbols or not self.problem.is_plainly_even:
+            return None
+        return (1 + exact_support(self.problem, ()).atom_at_zero) / 2
+
 
 class Moment(BulkComputation):
     """The mean of a power of the eigenvalues. The power is the first argument."""
@@ -265,6 +289,8 @@ class Moment(BulkComputation):
         if order > HIGHEST_MOMENT:
             raise InputError(f"the moments of this law are computed up to order {HIGHEST_MOMENT}")
         self.problem.checked_reference(values[1:])
+        if order % 2 and self.problem.is_plainly_even:
+            return arb(0)
         ball = resolvent.moment(self.problem, values[1:], int(order)) if order else arb(1)
         if ball.contains(0):  # no precision tells an exact zero
             point = _simplest_point(values[1:])
@@ -277,7 +303,13 @@ class Moment(BulkComputation):
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         if not own[0].is_Integer:
             return None
-        moments = CauchyTransform.of(*self.definition).rational_moments(int(own[0]) + 1)
+        (matrix,) = self.definition
+        if not any(power.exp.is_negative for power in matrix.atoms(sp.MatPow)):
+            with suppress(InputError):  # the order is out of reach of counting
+                return counted_limit(sp.Trace(matrix ** own[0]) / matrix.rows).expr
+        if own[0] % 2 and self.problem.is_plainly_even:
+            return sp.S.Zero
+        moments = CauchyTransform.of(matrix).rational_moments(int(own[0]) + 1)
         return None if moments is None else from_flint(moments[-1])
 
 
@@ -307,10 +339,7 @@ class MassAtZero(BulkComputation):
     name = "atom"
 
     def enclose(self, values: Array) -> Ball:
-        boundaries = support_at(self.problem, values).boundaries
-        return balls.constant(
-            sp.Add(*(end.atom for end in boundaries if end.place is not None and end.near == 0))
-        )
+        return balls.constant(support_at(self.problem, values).atom_at_zero)
 
 
 class UpperEdge(BulkComputation):

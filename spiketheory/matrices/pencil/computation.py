@@ -50,6 +50,10 @@ class Computation:
         """A ball around the result at one point, or NaN."""
         raise NotImplementedError
 
+    def by_symmetry(self, *own: sp.Expr) -> sp.Expr | None:
+        """The result, if it is known with no computation."""
+        return None
+
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         """A closed form in the symbols, if one is found. It may raise `TooLarge`."""
         return None
@@ -113,6 +117,10 @@ class PencilFunction(OwnFunction):
     """The function that a `computation` defines."""
 
     computation: ClassVar[Computation]
+
+    @classmethod
+    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
+        return cls.computation.by_symmetry(*arguments[: len(arguments) - len(cls.computation.symbols)])
 
     @classmethod
     def floats(cls, *arguments: Any) -> Any:

@@ -23,6 +23,7 @@ from spiketheory.matrices.pencil.tree import (
     SINGLE,
     Fixed,
     Inverted,
+    Letter,
     SpacePiece,
     Term,
     chain,
@@ -30,6 +31,7 @@ from spiketheory.matrices.pencil.tree import (
     factors,
     inverted,
     is_zero,
+    negated,
     summands,
 )
 
@@ -107,11 +109,13 @@ def nested_inverses(term: Term, symbols: Sequence[sp.Symbol]) -> list[Dyson]:
     return pencils
 
 
-def is_symmetric(term: Term) -> bool:
-    """Whether a term equals its adjoint."""
-    if term.rows != term.columns:
-        return False
-    return term == term.adjoint or is_zero(combination([(sp.S.One, term), (sp.S.NegativeOne, term.adjoint)]))
+def _is_plainly_symmetric(term: Term) -> bool:
+    return term == term.adjoint
+
+
+def _is_symmetric_multiplied_out(term: Term) -> bool:
+    is_square = term.rows == term.columns
+    return is_square and is_zero(combination([(sp.S.One, term), (sp.S.NegativeOne, term.adjoint)]))
 
 
 class Eigenproblem:
@@ -168,36 +172,47 @@ class Eigenproblem:
                 if any(problem.reference(part).is_known.any() for part in (values[:, :2], values)):
                     return problem
                 candidates.append(problem)
-            if candidates:
+            if candidates and not isinstance(candidates[0].metric, Inverted):
                 candidates[0].checked_reference(values[:, :1])
         raise InputError(
             "the spectrum need not be real: a model is a symmetric matrix, or such a one times a positive "
-            "one or its inverse"
+            "definite one or its inverse"
         )
 
     @staticmethod
     def _candidates(term: Term, symbols: Sequence[sp.Symbol]) -> Iterator["Eigenproblem"]:
         """The ways to write a term as a symmetric matrix, or as one times another that might be positive."""
-        if is_symmetric(term):
-            yield Eigenproblem(term, Fixed.identity(term.rows), symbols)
-            return
         fixed = [part for _, part in summands(term) if isinstance(part, Fixed)]
         shift = (fixed[0].scalar if fixed else None) or sp.S.Zero
         scale, parts = factors(combination([(sp.S.One, term), (-shift, Fixed.identity(term.rows))]))
         halves = [(chain(parts[:cut]), chain(parts[cut:])) for cut in range(1, len(parts))]
-        splits = [(left, right) for left, right in halves if is_symmetric(left) and is_symmetric(right)]
-        ways = [way for left, right in splits for way in ((left, right, False), (right, left, True))]
-        for positive, other, multiplies in sorted(ways, key=lambda way: not isinstance(way[0], Inverted)):
-            try:
-                metric = _inverse(positive)
-            except InputError:
-                continue
-            yield Eigenproblem(combination([(scale, other), (shift, metric)]), metric, symbols, multiplies)
+        for is_symmetric in (_is_plainly_symmetric, _is_symmetric_multiplied_out):
+            if is_symmetric(term):
+                yield Eigenproblem(term, Fixed.identity(term.rows), symbols)
+                return
+            splits = [(left, right) for left, right in halves if is_symmetric(left) and is_symmetric(right)]
+            ways = [way for left, right in splits for way in ((left, right, False), (right, left, True))]
+            for positive, other, multiplies in sorted(ways, key=lambda way: not isinstance(way[0], Inverted)):
+                try:
+                    metric = _inverse(positive)
+                except InputError:  # a fixed factor is singular
+                    continue
+                form = combination([(scale, other), (shift, metric)])
+                yield Eigenproblem(form, metric, symbols, multiplies)
+            halves = [half for half in halves if half not in splits]
 
     @cached_property
     def mirror(self) -> "Eigenproblem":
         """The problem whose eigenvalues have the other sign."""
         return Eigenproblem(combination([(sp.S.NegativeOne, self.form)]), self.metric, self.symbols)
+
+    @cached_property
+    def is_plainly_even(self) -> bool:
+        """Whether changing the signs of one or all random matrices mirrors the problem, and so its bulk."""
+        matrices = {part.matrix for part in self.form.walk() if isinstance(part, Letter)}
+        mirrored = combination([(sp.S.NegativeOne, self.form)]), self.metric
+        choices = [matrices, *({matrix} for matrix in matrices if len(matrices) <= 10)]
+        return any((negated(self.form, some), negated(self.metric, some)) == mirrored for some in choices)
 
     def for_eigenvectors(self) -> tuple[Term, Term]:
         """A form and a metric whose null vectors are the eigenvectors of the matrix of interest."""

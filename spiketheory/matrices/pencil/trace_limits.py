@@ -12,7 +12,7 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball
 from spiketheory.errors import DomainError, InputError
 from spiketheory.formulas.formula import Formula
-from spiketheory.matrices.language import N, building_blocks
+from spiketheory.matrices.language import N
 from spiketheory.matrices.pencil.computation import Computation, PencilFormula
 from spiketheory.matrices.pencil.eigenproblem import SINGULAR, describe, nested_inverses, signature, solution
 from spiketheory.matrices.pencil.exact import root_choice
@@ -112,7 +112,6 @@ def limit(expression: sp.Expr) -> Formula:
 
     Each trace is known to leading order, so a limit that depends on its corrections is refused.
     """
-    building_blocks(expression)
     averages: dict[sp.Symbol, Average] = {}
     corrections: list[sp.Symbol] = []
 
@@ -136,7 +135,7 @@ def limit(expression: sp.Expr) -> Formula:
     def trace(matrix: sp.MatrixExpr) -> sp.Expr:
         if isinstance(matrix, sp.MatAdd):
             return sp.Add(*map(trace, matrix.args))
-        scale, factors = matrix.as_coeff_matrices()
+        scale, factors = matrix.as_coeff_matrices() if isinstance(matrix, sp.MatMul) else (sp.S.One, [matrix])
         turn = next((k for k, factor in enumerate(factors) if factor.rows == 1), 0)  # Tr(u vᵀ) is vᵀ u
         turned = sp.MatMul(*factors[turn:], *factors[:turn]) if factors[1:] else factors[0]
         return scalar(scale) * average(turned) * (1 if turned.shape == (1, 1) else N)
@@ -148,7 +147,6 @@ def limit(expression: sp.Expr) -> Formula:
     for own in averages.values():
         if not own.symbols:
             own.check(np.zeros((0, 1)))
-    value = value.xreplace({f: sp.Rational(str(float(f))) for f in value.atoms(sp.Float)})
     conditions = [condition for own in averages.values() for condition in own.conditions]
     return PencilFormula(
         value.xreplace({name: own.applied() for name, own in averages.items()}), conditions, name="limit"

@@ -4,7 +4,7 @@ Blocks and diagonal matrices cut a space into pieces. On those, every fixed matr
 scalars, and only the random matrices are left as letters.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
@@ -228,6 +228,21 @@ def without_vectors(term: Term) -> Term:
     if isinstance(term, Chain):
         return chain([without_vectors(factor) for factor in term.factors])
     return inverted(without_vectors(term.base)) if isinstance(term, Inverted) else term
+
+
+def negated(term: Term, matrices: Collection[sp.Basic]) -> Term:
+    """The term with the sign of some random matrices changed."""
+    if isinstance(term, Combination):
+        return combination([(c, negated(part, matrices)) for c, part in term.summands])
+    if isinstance(term, Chain):
+        return chain([negated(factor, matrices) for factor in term.factors])
+    if isinstance(term, Inverted):
+        return inverted(negated(term.base, matrices))
+    return (
+        combination([(sp.S.NegativeOne, term)])
+        if isinstance(term, Letter) and term.matrix in matrices
+        else term
+    )
 
 
 def is_zero(term: Term) -> bool:

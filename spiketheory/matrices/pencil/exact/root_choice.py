@@ -65,8 +65,12 @@ def roots(polynomial: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
             return []
         *higher, b, c = reduced.all_coeffs()
         if higher:
-            radical = _square_root(b**2 - 4 * higher[0] * c)
-            found = [_tidy((-b + sign * radical) / (2 * higher[0])) for sign in (1, -1)]
+            outside, inside = _without_squares(b**2 - 4 * higher[0] * c)
+            middle, spread = sp.factor(-b / (2 * higher[0])), sp.factor(outside / (2 * higher[0]))
+            half = min(
+                spread * sp.sqrt(inside), sp.factor(spread * inside) / sp.sqrt(inside), key=sp.count_ops
+            )
+            found = [_tidy(middle + sign * half) for sign in (1, -1)]
         else:
             found = [_tidy(-c / b)]
         return [
@@ -75,13 +79,13 @@ def roots(polynomial: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
     return []
 
 
-def _square_root(expr: sp.Expr) -> sp.Expr:
-    """A square root up to its sign, with the squares taken out."""
+def _without_squares(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The a and b of a² b, with as much in a as possible."""
     outside = inside = sp.S.One
     for factor in sp.Mul.make_args(sp.factor(sp.expand(expr))):
         base, power = factor.as_base_exp()
         outside, inside = (outside * base ** (power // 2), inside * base ** (power % 2))
-    return outside * sp.sqrt(inside)
+    return outside, inside
 
 
 def _tidy(expr: sp.Expr) -> sp.Expr:
@@ -94,7 +98,7 @@ def _tidy(expr: sp.Expr) -> sp.Expr:
     expanded = sp.expand(factored)
     if expanded.is_Add and len(expanded.args) == 2 and not any(term.has(sp.Add) for term in expanded.args):
         return expanded
-    return min(factored, sp.factor(expr), expanded, sp.factor_terms(expr), key=sp.count_ops)
+    return min(factored, expr, sp.factor(expr), expanded, sp.factor_terms(expr), key=sp.count_ops)
 
 
 def _plain(expr: sp.Expr) -> sp.Expr:

@@ -11,6 +11,8 @@ import numpy as np
 from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 from numpy.typing import NDArray
 
+from spiketheory.arithmetic.balls import precision
+
 Array = NDArray[Any]
 
 UNKNOWN = -1
@@ -130,15 +132,18 @@ def balanced(stack: Array) -> tuple[Array, Array]:
     return stack, scale
 
 
-def negatives(stack: Array) -> Array:
-    """How many eigenvalues of each Hermitian matrix are negative, or `UNKNOWN`. For balls that is proved."""
+def negatives(stack: Array, least: float = 1e-14) -> Array:
+    """How many eigenvalues of each Hermitian matrix are negative, or `UNKNOWN`.
+
+    For balls that is proved. For floats it is not known if a balanced eigenvalue is below `least`.
+    """
     if not stack.shape[-1]:
         return np.zeros(stack.shape[:-2], int)
     if stack.dtype == object:
         counts = [_proved_negatives(stack[at]) for at in np.ndindex(stack.shape[:-2])]
         return np.array(counts, int).reshape(stack.shape[:-2])
     values = np.linalg.eigvalsh(balanced(stack)[0])
-    return np.where(abs(values).min(-1) > 1e-14, (values < 0).sum(-1), UNKNOWN)
+    return np.where(abs(values).min(-1) > least, (values < 0).sum(-1), UNKNOWN)
 
 
 def _proved_negatives(matrix: Array) -> int:
@@ -147,7 +152,10 @@ def _proved_negatives(matrix: Array) -> int:
         real, imaginary = real_parts(matrix), imaginary_parts(matrix)
         return _proved_negatives(np.block([[real, -imaginary], [imaginary, real]])) // 2
     matrix = to_balls(matrix)
-    if not abs(determinant(matrix := np.where(np.tri(len(matrix), dtype=bool), matrix, matrix.T))) > 0:
+    matrix = np.where(np.tri(len(matrix), dtype=bool), matrix, matrix.T)
+    with precision(4 * ctx.prec):
+        is_regular = abs(determinant(matrix)) > 0
+    if not is_regular:
         return UNKNOWN
     exact = [
         fmpq(mantissa) * fmpq(2) ** int(power) for mantissa, power in (v.mid().man_exp() for v in matrix.flat)

@@ -5,10 +5,10 @@ analytic on the cell. What is left are the singular points. The mass in each gap
 or atom can hide in a gap, however light it is.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -24,7 +24,7 @@ from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
 from spiketheory.matrices.pencil.solver.continuation import controls_at, follow, moved
 from spiketheory.matrices.pencil.solver.dyson import State
 from spiketheory.matrices.pencil.spectrum import edges, resolvent
-from spiketheory.matrices.pencil.tree import Fixed, summands
+from spiketheory.matrices.pencil.tree import Fixed, Term, summands
 
 RESOLUTION = 2.0**-27
 """Singular points are told apart down to this share of their size."""
@@ -45,6 +45,22 @@ class Zone:
     lower: float
     upper: float
     below: Counts | None
+
+    def joined(self, later: "Zone") -> "Zone":
+        """One zone for both."""
+        coefficients = np.hstack([self.state.coefficients, later.state.coefficients])
+        state = State(self.state.dyson, coefficients, np.hstack([self.state.x, later.state.x]))
+        return Zone(state, self.lower, later.upper, self.below)
+
+
+def _without_splinters(zones: list[Zone]) -> list[Zone]:
+    """Without the zones that are hardly longer than the breaks beside them. Rounding cuts those off."""
+    inner = [
+        zone
+        for before, zone, after in zip(zones, zones[1:], zones[2:], strict=False)
+        if zone.upper - zone.lower > 4 * (zone.lower - before.upper + after.lower - zone.upper)
+    ]
+    return [zones[0], *inner, zones[-1]]
 
 
 @dataclass(frozen=True)
@@ -72,31 +88,28 @@ class Outlier:
 
 
 class Support:
-    """The spectrum at one point of the parameters: `zones`, with one of the `boundaries` between each two."""
+    """The spectrum at one point of the parameters: `zones`, with one of the `boundaries` between each two.
 
-    def __init__(self, problem: Eigenproblem, point: tuple[sp.Expr, ...]):
+    `poles` is asked for more places where an atom or a hard edge may be, if no simple number is one.
+    """
+
+    def __init__(self, problem: Eigenproblem, point: tuple[sp.Expr, ...], poles: Callable[[], list[sp.Expr]]):
         self.problem, self._point = problem, dict(zip(problem.symbols, point, strict=True))
-        self._floats = np.array(point, float).reshape(-1, 1)
+        self._floats, self._poles = np.array(point, float).reshape(-1, 1), cache(poles)
         self.reference = problem.checked_reference(self._floats)
-        top, bottom = (
-            edges.lowest_above_bulk(side, self._floats)[0].z[0] for side in (problem, problem.mirror)
-        )
-        self._width = top + bottom if top + bottom > 1e-9 * abs(top) else abs(top) + 1
+        ends = [edges.lowest_above_bulk(side, self._floats) for side in (problem, problem.mirror)]
+        top, bottom = (state.z[0] for state, _ in ends)
+        is_point = top + bottom < 1e-9 * (abs(top) + 1) and not any(is_edge[0] for _, is_edge in ends)
+        self._width = abs(top) + 1 if is_point else top + bottom
         if not np.isfinite(self._width):
             raise self._unresolved("its ends cannot be found")
-        self.zones, self.boundaries = [], []
-        for zone in self._cells(-bottom - 0.37 * self._width, top + 0.29 * self._width):
-            if not self.zones:
-                self.zones.append(zone)
-            elif (boundary := self._boundary(last := self.zones[-1], zone)) is None:
-                joined = State(
-                    problem.dyson,
-                    *(
-                        np.hstack([getattr(s.state, part) for s in (last, zone)])
-                        for part in ("coefficients", "x")
-                    ),
-                )
-                self.zones[-1] = replace(last, state=joined, upper=zone.upper)
+        first, *others = _without_splinters(
+            list(self._cells(-bottom - 0.37 * self._width, top + 0.29 * self._width))
+        )
+        self.zones, self.boundaries = [first], list[Boundary]()
+        for zone in others:
+            if (boundary := self._boundary(self.zones[-1], zone)) is None:
+                self.zones[-1] = self.zones[-1].joined(zone)
             else:
                 self.zones.append(zone)
                 self.boundaries.append(boundary)
@@ -115,6 +128,11 @@ class Support:
             if zone.below is None
             else resolvent.exact_mass(self.problem, zone.below).xreplace(self._point)
         )
+
+    @property
+    def atom_at_zero(self) -> sp.Expr:
+        """The mass at 0."""
+        return sp.Add(*(end.atom for end in self.boundaries if end.place is not None and end.near == 0))
 
     def _unresolved(self, reason: str) -> PrecisionError:
         return PrecisionError(
@@ -175,34 +193,28 @@ class Support:
             if found[0] and low < edge.z[0] < high and (beside.signs == start.signs).all():
                 return Boundary(edge.z[0], edge)
         is_bounded = density * self._width < 1 and is_steady and left.below is None and right.below is None
-        for place in () if is_bounded else self._simple_points(low, high):
-            if (boundary := self._at_simple_point(place, left, right)) is not None:
-                return boundary
+        fractions = (sp.Rational(Fraction((low + high) / 2).limit_denominator(10**k)) for k in range(4))
+        likely = [] if is_bounded else dict.fromkeys([*self._simple_points(), *fractions])
+        if (boundary := self._among(likely, left, right)) is not None:
+            return boundary
         if is_steady and left.below is None and right.below is None:
-            return None  # a cusp
+            return None  # a cusp, or a pole of the density with no atom
+        if (boundary := self._among(self._poles(), left, right)) is not None:
+            return boundary
         raise self._unresolved(
             f"its singular point near {low:.7g} is neither a square-root edge nor at a simple number"
         )
 
-    def _simple_points(self, low: float, high: float) -> list[sp.Expr]:
-        """Candidates for an atom or a hard edge: the values of the fixed part, and small fractions."""
-        form, metric = (
-            {
-                i: c
-                for _, part in summands(term)
-                if isinstance(part, Fixed)
-                for i, j, c in part.entries
-                if i == j
-            }
-            for term in (self.problem.form, self.problem.metric)
-        )
-        middle = Fraction((low + high) / 2)
-        places = [
-            sp.S.Zero,
-            *(c / metric.get(i, 1) for i, c in form.items()),
-            *(sp.Rational(middle.limit_denominator(10**k)) for k in range(5)),
-        ]
-        return [place for place in dict.fromkeys(places) if low < float(place.xreplace(self._point)) < high]
+    def _simple_points(self) -> Iterator[sp.Expr]:
+        """Likely places for an atom or a hard edge: 0, and the values of the model's fixed part."""
+        form, metric = map(_fixed_diagonal, (self.problem.form, self.problem.metric))
+        yield sp.S.Zero
+        yield from (value / metric.get(place, 1) for place, value in form.items())
+
+    def _among(self, places: Iterable[sp.Expr], left: Zone, right: Zone) -> Boundary | None:
+        low, high = left.state.z[-1].real, right.state.z[0].real
+        between = (place for place in places if low < float(place.xreplace(self._point)) < high)
+        return next(filter(None, (self._at_simple_point(place, left, right) for place in between)), None)
 
     def _at_simple_point(self, place: sp.Expr, left: Zone, right: Zone) -> Boundary | None:
         """The boundary at an exact point, if both zones are found to reach it."""
@@ -281,7 +293,7 @@ class Support:
 
     def _in_gap(self, gap: Zone, below: Boundary | None, above: Boundary | None) -> Iterator[Outlier]:
         problem = self.problem
-        counts = arrays.negatives(problem.small(gap.state.small))
+        counts = arrays.negatives(problem.small(gap.state.small), least=1e-6)
         points = [(gap.state[[k]], int(count), False) for k, count in enumerate(counts) if count != UNKNOWN]
         for boundary, side in ((below, 0), (above, -1)):
             if boundary is not None and boundary.edge is not None:
@@ -336,3 +348,8 @@ class Support:
         if not found[0] and not in_h:
             raise self._unresolved(f"an outlier above {start.z[0]:.7g} cannot be reached")
         return Outlier(state, index, in_h)
+
+
+def _fixed_diagonal(term: Term) -> dict[int, sp.Expr]:
+    entries = (entry for _, part in summands(term) if isinstance(part, Fixed) for entry in part.entries)
+    return {i: value for i, j, value in entries if i == j}

@@ -50,7 +50,7 @@ def enclose_solution(problem: Eigenproblem, values: Array, z: Any) -> State | No
     if not (z := acb(z)).is_finite():
         return None
     floats, rough = arrays.to_floats(values), complex(z)
-    start, _ = solutions(problem, floats, np.array([rough + 1e-9j * (abs(rough) or 1e-3)]))
+    start, _ = solutions(problem, floats, np.array([rough + 1e-9j * max(abs(rough), 1e-3)]))
     controls = controls_at(np.array([z], object))
     state, arrived = follow(polished(start, problem.dyson.coefficients(values)), arrays.middles(controls))
     if not arrived[0]:
@@ -59,19 +59,22 @@ def enclose_solution(problem: Eigenproblem, values: Array, z: Any) -> State | No
     def over(solution: State, point: Any) -> State:
         return solution.at(np.concatenate([solution.x[:Z], controls_at(np.array([point], object))]))
 
-    height = (abs(z).mid() or arb(1)) * arb(2) ** (-ctx.prec // 2)
-    if z.imag > height:
-        return proved(over(state, z))
+    unit, scale = arb(2) ** (-ctx.prec // 2), float(problem.anchors(floats).z[0])
+    height = unit * (abs(z).mid() or scale)
+    if z.imag > height and (box := proved(over(state, z))) is not None:
+        return box
     size = abs(arrays.to_floats(state.x)).max(0)
     is_real = z.imag.is_zero() and (abs(arrays.to_floats(state.x).imag) <= 1e-20 * size).all()
     if is_real and (real := proved(over(state.at(arrays.real_parts(state.x)), z.real))) is not None:
         return real
     # No solution on the spectrum is stable. This one shares a box with a stable one above it.
-    lifted = proved(moved(state, controls_at(np.array([(z + acb(0, height)).mid()], object)))[0])
-    sharp, wide = enclosed(over(state, z)), enclosed(over(state, z + acb(0, arb(0, 2 * height))))
-    if lifted is None or sharp is None or wide is None:
-        return None
-    return sharp if holds(wide, lifted, sharp) else None
+    sharp = enclosed(over(state, z))
+    for lift in (height, unit * scale):
+        lifted = proved(moved(state, controls_at(np.array([(z + acb(0, lift)).mid()], object)))[0])
+        wide = enclosed(over(state, z + acb(0, arb(0, 2 * lift))))
+        if lifted is not None and sharp is not None and wide is not None and holds(wide, lifted, sharp):
+            return sharp
+    return None
 
 
 def counts_below(problem: Eigenproblem, state: State, reference: Array) -> Array:

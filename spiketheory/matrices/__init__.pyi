@@ -1,3 +1,5 @@
+import spiketheory.models.model
+
 from .drawing import draw as draw
 from .language import ANY as ANY
 from .language import N as N
@@ -10,3 +12,5 @@ from .language import wigner as wigner
 from .moments.averages import covariance as covariance
 from .moments.averages import limit as limit
 from .moments.averages import mean as mean
+
+Model = spiketheory.models.model.Model

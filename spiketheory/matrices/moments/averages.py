@@ -144,7 +144,7 @@ def limit(expression: sp.Expr | Formula) -> Formula:
     >>> limit(covariance(sp.Trace(M**2), sp.Trace(M**2))).expr
     2*w4 - 2
     >>> limit(sp.Trace((3 * sp.Identity(N) - M).inv()) / N).exact(theta=1)
-    3/2 - sqrt(5)/2
+    (3 - sqrt(5))/2
     """
     if isinstance(expression, _Covariance) and not expression.is_counted:
         expression = expression.pair

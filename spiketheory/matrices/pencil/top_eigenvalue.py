@@ -23,7 +23,6 @@ from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
 from spiketheory.matrices.pencil.solver.continuation import margin, polished
 from spiketheory.matrices.pencil.solver.dyson import State, Z
 from spiketheory.matrices.pencil.spectrum import edges
-from spiketheory.matrices.pencil.spectrum.bands import BITS as SUPPORT_BITS
 from spiketheory.matrices.pencil.trace_limits import Average
 from spiketheory.matrices.pencil.tree import SINGLE, Fixed, TreeReader, chain, combination
 
@@ -77,33 +76,21 @@ def enclose_top(problem: Eigenproblem, values: Array) -> tuple[Ball, State | Non
     """Balls around the largest eigenvalue and its solution, and whether it is an outlier, or None."""
     index, floats = int(problem.checked_reference(values).small[0]), arrays.to_floats(values)
     found, coefficients = top(problem, floats), problem.dyson.coefficients(values)
-    start = found.state
-    if not found.separate[0]:
-        start = found.lowest
-        if not found.is_edge[0]:
-            support = support_at(problem, values)
-            if (end := support.boundaries[-1]).edge is None:
-                with balls.precision(SUPPORT_BITS):
-                    if arrays.negatives(problem.small(end.beside[1].small))[0] != index:
-                        raise PrecisionError(
-                            f"an outlier lies too close to {end.near:.7g}{problem.describe(values)}"
-                        )
-                return support.end(end, values), None, False
-            start = end.edge
-        if (edge := edges.enclose_edge(start, coefficients)) is None:
+    start, in_h = found.state, True
+    if not found.separate[0] and not found.is_edge[0]:
+        support = support_at(problem, values)
+        if not (above := support.outliers_in(len(support.zones) - 1)):
+            end = support.boundaries[-1]
+            return support.end(end, values), None, False
+        start, in_h = above[-1].state, above[-1].in_h
+    elif not found.separate[0]:
+        if (edge := edges.enclose_edge(found.lowest, coefficients)) is None:
             return arb.nan(), None, None
         around, beside = (int(arrays.negatives(problem.small(state.small))[0]) for state in edge)
-        if beside == index:
-            return edge[0].z[0], None, False if around == index else None
-        start = (
-            edges.crossing(problem, start, np.array([index]), np.array([np.inf]), True)[0]
-            if beside > index
-            else start
-        )
-    box = edges.enclose_crossing(problem, start, index, coefficients, True)
-    if box is not None:
-        return box.z[0], box, found.separate[0] or beside != UNKNOWN or None
-    return arb.nan(), None, None
+        if beside in (index, UNKNOWN):
+            return arb.nan() if beside == UNKNOWN else edge[0].z[0], None, False if around == index else None
+    box = edges.enclose_crossing(problem, start, index, coefficients, in_h)
+    return (arb.nan(), None, None) if box is None else (box.z[0], box, True)
 
 
 class Largest(SpectralComputation):

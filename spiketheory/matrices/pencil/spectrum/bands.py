@@ -99,7 +99,7 @@ class Support:
         self.reference = problem.checked_reference(self._floats)
         ends = [edges.lowest_above_bulk(side, self._floats) for side in (problem, problem.mirror)]
         top, bottom = (state.z[0] for state, _ in ends)
-        is_point = top + bottom < 1e-9 * (abs(top) + 1) and not any(is_edge[0] for _, is_edge in ends)
+        is_point = top + bottom < 1e-4 * (abs(top) + 1) and not any(is_edge[0] for _, is_edge in ends)
         self._width = abs(top) + 1 if is_point else top + bottom
         if not np.isfinite(self._width):
             raise self._unresolved("its ends cannot be found")
@@ -285,11 +285,14 @@ class Support:
     @cached_property
     def outliers(self) -> list[Outlier]:
         """Every outlier, from the lowest, as often as its multiplicity."""
-        found: list[Outlier] = []
-        for number, gap in enumerate(self.zones):
-            if gap.below is not None and self.problem.spikes:
-                found += self._in_gap(gap, *([None, *self.boundaries, None][number : number + 2]))
-        return found
+        return [outlier for number in range(len(self.zones)) for outlier in self.outliers_in(number)]
+
+    def outliers_in(self, number: int) -> list[Outlier]:
+        """Those in one zone."""
+        if self.zones[number].below is None or not self.problem.spikes:
+            return []
+        ends: list[Boundary | None] = [None, *self.boundaries, None]
+        return list(self._in_gap(self.zones[number], ends[number], ends[number + 1]))
 
     def _in_gap(self, gap: Zone, below: Boundary | None, above: Boundary | None) -> Iterator[Outlier]:
         problem = self.problem

@@ -44,8 +44,10 @@ def _descended(problem: Eigenproblem, anchors: State) -> State:
     """Steps down until z′(h) nearly vanishes. They take z′ to be linear in 1/h², as for a semicircle."""
     x, signs, h, slope = anchors.x.copy(), anchors.signs, 1 / anchors.trace, anchors.along_h[Z].copy()
     h_before, slope_before, boldness = np.full(len(h), np.inf), np.ones(len(h)), np.ones(len(h))
+    floor = np.zeros(len(h))  # far below the h at which z′ first falls, the bulk ends in an atom
     for _ in range(70):
-        if not (left := np.flatnonzero((slope > 1e-3) & (boldness > 1e-6))).size:
+        floor = np.where((floor == 0) & (slope < 0.9), 1e-4 * h, floor)
+        if not (left := np.flatnonzero((slope > 1e-3) & (boldness > 1e-6) & (h > floor))).size:
             break
         growth = 1 + slope * (1 - (h / h_before) ** 2) / (slope_before - slope)
         factor = np.clip(np.where(growth > 1, growth, 64), None, 4096) ** (-0.47 * boldness)
@@ -144,23 +146,18 @@ def crossing(
         t = place[left]
         value, vector = eigenpair(problem, here, index[left])
         low[left], high[left] = np.where(value < 0, t, low[left]), np.where(value < 0, high[left], t)
-        step = -value / arrays.quadratic_form(_slope(problem, here, in_h), vector)
-        aim, a, b = t / (1 - step / t) if in_h else t + step, low[left], high[left]
-        middle = (
-            np.where(b > 4 * abs(a), np.sqrt(abs(a) * np.minimum(b, 256 * abs(a))), (a + b) / 2)
-            if in_h
-            else (a + b) / 2
-        )
-        is_last = (
-            (abs(step) <= 1e-9 * abs(t) + 1e-14 * abs(1 / here.trace) * in_h)
-            | (b - a <= 1e-15 * abs(t))
-            | (abs(value) < 1e-15)
-        )
+        rate, a, b = arrays.quadratic_form(_slope(problem, here, in_h), vector), low[left], high[left]
+        aim, middle = t - value / rate, (a + b) / 2
+        if in_h:  # the eigenvalue is more nearly linear in 1/h, and h may have any size
+            aim = t / (1 + value / (rate * t))
+            middle = np.where(b > 4 * abs(a), np.sqrt(abs(a) * np.minimum(b, 256 * abs(a))), middle)
+        is_last = (abs(aim - t) <= 1e-9 * abs(t)) | (b - a <= 1e-15 * abs(t)) | (abs(value) < 1e-15)
         aim = np.where((a <= aim) & (aim <= b), aim, np.where(is_last, t, middle))
         aim = np.where(is_last, aim, t + (aim - t) * boldness[left])
         there, good = moved_in_h(here, aim) if in_h else moved(here, controls_at(aim))
         good &= there.is_stable & (there.signs == state.signs[:, left]).all(0)
-        x[:, left[good]], place[left[good]], found[left] = there.x[:, good], aim[good], good & is_last
+        x[:, left[good]], place[left[good]] = there.x[:, good], aim[good]
+        found[left] = good & is_last & (abs(rate * t) > 1e-7 if in_h else True)  # not a flicker of rounding
         boldness[left] = np.where(good, np.minimum(1, 4 * boldness[left]), boldness[left] / 4)
         if not (left := left[~is_last & (boldness[left] > 1e-12)]).size:
             break

@@ -1,3 +1,4 @@
+from . import matrices as matrices
 from .decision.matrix_identities import Diagonal as Diagonal
 from .decision.matrix_identities import Frame as Frame
 from .decision.matrix_identities import Symmetric as Symmetric
@@ -25,6 +26,7 @@ from .ledger.claim import EPSILON as EPSILON
 from .ledger.claim import Claim as Claim
 from .ledger.claim import Correction as Correction
 from .ledger.claim import Unchecked as Unchecked
+from .ledger.counts import Count as Count
 from .ledger.paper import Erratum as Erratum
 from .ledger.paper import Paper as Paper
 from .ledger.paper import Section as Section

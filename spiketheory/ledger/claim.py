@@ -15,6 +15,7 @@ from spiketheory.errors import InputError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import parse
+from spiketheory.ledger.counts import Count
 from spiketheory.ledger.paper import Erratum
 from spiketheory.ledger.typed import Steps, read_claim
 from spiketheory.simulation.experiment import Measurement
@@ -62,6 +63,9 @@ class Claim:
         The paper's own conditions. By default, the domain of `derived` if that is a `Formula`.
     quadrature
         What it should equal, written with the integrals and series that define it.
+    moments
+        What it should equal by counting: a result of ``rm.mean``, ``rm.covariance`` or ``rm.limit``, which
+        may also be given as `derived`. Or one or more `Count` objects, for consequences of it.
     simulation
         One or more measurements that it predicts. They make the claim a limit, which is at most supported.
     approximation
@@ -89,6 +93,7 @@ class Claim:
     derived: Any = None
     where: Sequence[Any] | None = None
     quadrature: Any = None
+    moments: Any = ()
     simulation: Measurement | Sequence[Measurement] = ()
     approximation: Mapping[sp.Symbol, sp.Expr] | None = None
     axiom: bool = False
@@ -103,8 +108,10 @@ class Claim:
             raise InputError(f"{self.id}: the printed relation has already evaluated to {self.printed}")
         if isinstance(self.uses, str) or isinstance(self.axioms, str):
             raise InputError(f"{self.id}: uses= and axioms= take lists of ids")
-        if not (self.statements or self.measurements):
-            raise InputError(f"{self.id}: give derived=, quadrature= or simulation= to hold it against")
+        if not (self.statements or self.counts or self.measurements):
+            raise InputError(
+                f"{self.id}: give derived=, quadrature=, moments= or simulation= to hold it against"
+            )
 
     @cached_property
     def formula(self) -> sp.Basic:
@@ -138,12 +145,14 @@ class Claim:
     def statements(self) -> list[sp.Basic]:
         """The conditions that must hold at every point of the domain."""
         if not isinstance(self.formula, sp.Expr):
-            if self.quadrature is not None:
-                raise InputError(f"{self.id}: a printed relation stands alone, with no quadrature=")
+            if self.quadrature is not None or self.counted is not None:
+                raise InputError(
+                    f"{self.id}: a printed relation stands alone, with no quadrature= or moments="
+                )
             return list(self.formula.args) if isinstance(self.formula, Steps | sp.And) else [self.formula]
         others = [
             _expression(side).xreplace(self.let)
-            for side in (self.derived, self.quadrature)
+            for side in (self.derived, self.counted, self.quadrature)
             if side is not None
         ]
         if isinstance(self.printed, Decimal):
@@ -153,6 +162,20 @@ class Claim:
             )
             return [sp.Le(sp.Abs(other - value, evaluate=False), half, evaluate=False) for other in others]
         return [sp.Eq(self.formula, other, evaluate=False) for other in others]
+
+    @property
+    def counted(self) -> Any:
+        """The formula given as `moments`, if that is one."""
+        return None if isinstance(self.moments, Count | list | tuple) else self.moments
+
+    @property
+    def counts(self) -> Sequence[Count]:
+        """The consequences that are counted, as a sequence."""
+        if isinstance(self.moments, Count):
+            return [self.moments]
+        if self.counted is None and not all(isinstance(count, Count) for count in self.moments or ()):
+            raise InputError(f"{self.id}: a list in moments= takes Count objects")
+        return self.moments or () if self.counted is None else ()
 
     @property
     def measurements(self) -> Sequence[Measurement]:
@@ -168,7 +191,8 @@ class Claim:
         if isinstance(self.printed, str):
             return Domain.of(symbols, self._typed[1])
         if self.where is None:
-            inherited = self.derived.domain.conditions if isinstance(self.derived, Formula) else ()
+            sides = (side for side in (self.derived, self.counted) if isinstance(side, Formula))
+            inherited = [condition for side in sides for condition in side.domain.conditions]
             return Domain.of(symbols, [c for c in inherited if c.free_symbols <= set(symbols)])
         named = {symbol.name: symbol for symbol in symbols}
         return Domain.of(

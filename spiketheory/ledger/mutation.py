@@ -15,11 +15,11 @@ from spiketheory.decision.quadrature_values import Tau, needs_quadrature
 from spiketheory.decision.quadrature_witness import by_quadrature
 from spiketheory.decision.search.counterexamples import truth_at
 from spiketheory.decision.search.points import simple_points
-from spiketheory.errors import SpikeTheoryError
+from spiketheory.errors import DomainError, SpikeTheoryError
 from spiketheory.formulas.domain import Domain
-from spiketheory.ledger.alterations import mutants, repairs
+from spiketheory.ledger.alterations import Mutant, mutants, repairs
 from spiketheory.ledger.claim import Claim
-from spiketheory.ledger.witnesses import examine, findings
+from spiketheory.ledger.witnesses import by_counting, examine, findings
 from spiketheory.theory.statistics.chebyshev import tau
 
 MOST_MUTANTS = 16
@@ -34,7 +34,7 @@ def try_mutants(claim: Claim, settings: Settings = Settings()) -> Mutants:
     """Alters a claim that holds, and reports the mutants that its witnesses fail to refute.
 
     A simulation or an approximation cannot feel a change below its resolution, so if a claim has no other
-    witness, such mutants are listed apart.
+    witness, such mutants are listed apart. An axiom also has each of its coefficients altered by 1%.
 
     Examples
     --------
@@ -43,7 +43,8 @@ def try_mutants(claim: Claim, settings: Settings = Settings()) -> Mutants:
     Mutants(tried=7, survived=(), below_resolution=())
     """
     tried, left, limited = 0, [], replace(settings, seconds=SECONDS)
-    for mutant in mutants(claim, MOST_MUTANTS * settings.effort, settings.seed):
+    slight = _slight_mutants(claim) if claim.axiom or claim.counts else []
+    for mutant in [*mutants(claim, MOST_MUTANTS * settings.effort, settings.seed), *slight]:
         altered = mutant.of(claim)
         if not _fails_quickly(altered, claim, settings):
             if limited.patiently(1, _is_equal, altered, claim):
@@ -51,8 +52,29 @@ def try_mutants(claim: Claim, settings: Settings = Settings()) -> Mutants:
             if not limited.patiently(1, _fails, altered, settings):
                 left.append(str(mutant))
         tried += 1
-    blunt = claim.approximation or not claim.statements
+    blunt = claim.approximation or (claim.measurements and not claim.statements)
     return Mutants(tried, below_resolution=tuple(left)) if blunt else Mutants(tried, tuple(left))
+
+
+def _slight_mutants(claim: Claim) -> list[Mutant]:
+    """The formula with one term of one sum, or with the whole, 1% larger."""
+
+    def altered(node: sp.Expr, is_term: bool) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+        """Each new form of a node, with the term that has changed."""
+        if is_term and node != 0:
+            yield node * sp.Rational(101, 100), node
+        for place, part in enumerate(node.args if node.is_Add or node.is_Mul or node.is_Pow else ()):
+            for new, term in altered(part, node.is_Add):
+                yield node.func(*node.args[:place], new, *node.args[place + 1 :]), term
+
+    if (
+        not isinstance(claim.shown, sp.Expr)
+        or isinstance(claim.printed, Decimal)
+        or has_matrices(claim.shown)
+    ):
+        return []
+    found = dict(altered(claim.shown, True))
+    return [Mutant(new, "coefficient", term, term * sp.Rational(101, 100)) for new, term in found.items()]
 
 
 def suggestion(claim: Claim, settings: Settings) -> str | None:
@@ -68,9 +90,9 @@ def suggestion(claim: Claim, settings: Settings) -> str | None:
 
 def _fails_quickly(altered: Claim, claim: Claim, settings: Settings) -> bool:
     """At the points, and with the values of integrals and draws, that the claim's mutants share."""
-    if claim.approximation or not altered.statements:
-        return _fails(altered, settings)
     rough = replace(settings, digits=ROUGH_DIGITS, seconds=None)
+    if claim.approximation or not altered.statements:
+        return _miscounts(altered, rough) or _fails(altered, settings)
     for statement, original in zip(altered.statements, claim.statements, strict=False):
         if has_matrices(statement) or needs_quadrature(statement):
             witness = try_matrices if has_matrices(statement) else by_quadrature
@@ -82,6 +104,15 @@ def _fails_quickly(altered: Claim, claim: Claim, settings: Settings) -> bool:
             if any(truth_at(statement, point, ROUGH_DIGITS) is False for point in trials):
                 return True
     return False
+
+
+def _miscounts(altered: Claim, settings: Settings) -> bool:
+    """A mutant that predicts nothing, as when its series gains a pole, fails too."""
+    try:
+        found = (by_counting(altered, count, settings, prove=False) for count in altered.counts)
+        return any(evidence.verdict is Verdict.REFUTED for evidence in found)
+    except DomainError:
+        return True
 
 
 def _fails(altered: Claim, settings: Settings) -> bool:

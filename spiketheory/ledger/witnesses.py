@@ -8,6 +8,7 @@ from decimal import Decimal
 import sympy as sp
 
 from spiketheory.arithmetic.balls import Point
+from spiketheory.arithmetic.program import ordered_symbols
 from spiketheory.arithmetic.time_limit import TimeLimitError, within
 from spiketheory.decision.exact_witness import decide
 from spiketheory.decision.matrix_identities import has_matrices, try_matrices
@@ -19,6 +20,8 @@ from spiketheory.errors import InputError, PrecisionError, SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.evaluate.digits import evalf
 from spiketheory.ledger.claim import EPSILON, Claim
+from spiketheory.ledger.counts import Count
+from spiketheory.matrices.moments.averages import Counted
 from spiketheory.simulation.experiment import Measurement, point_for
 
 
@@ -38,15 +41,51 @@ def examine(claim: Claim, settings: Settings = Settings()) -> Outcome:
 
 def findings(claim: Claim, settings: Settings) -> Iterator[Evidence]:
     """Each witness's evidence, the quickest first. Simulations are finite, and run outside the time limit."""
-    if settings.seconds and claim.statements:
+    if settings.seconds and (claim.statements or claim.counts):
         try:
-            yield from within(settings.seconds, lambda: list(_on_statements(claim, settings.started())))
+            yield from within(settings.seconds, lambda: list(_exactly(claim, settings.started())))
         except TimeLimitError as error:
             yield Evidence("exact", Verdict.UNDECIDED, str(error))
     else:
-        yield from _on_statements(claim, settings)
+        yield from _exactly(claim, settings)
     for measurement in claim.measurements:
         yield _by_simulation(claim.formula, measurement, settings)
+
+
+def _exactly(claim: Claim, settings: Settings) -> Iterator[Evidence]:
+    yield from _on_statements(claim, settings)
+    for count in claim.counts:
+        yield by_counting(claim, count, settings)
+
+
+def by_counting(claim: Claim, count: Count, settings: Settings, *, prove: bool = True) -> Evidence:
+    """Whether a claim predicts what is counted, in all the symbols that are left."""
+    is_exact = True
+    for equation in count.equations(claim.formula):
+        if prove and equation.lhs == equation.rhs:
+            continue
+        symbols = ordered_symbols(equation)
+        domain = Domain.of(symbols, [c for c in claim.domain.conditions if c.free_symbols <= set(symbols)])
+        if needs_quadrature(equation):
+            found = by_quadrature(equation, domain, replace(settings, seconds=None))
+        else:
+            found = decide(equation, domain, settings, prove=prove)
+        if not found.verdict.holds:
+            return replace(found, kind="moments", detail=f"{count.label}: {found.detail}")
+        is_exact &= found.verdict is Verdict.PROVED
+    how = "exactly as predicted" if is_exact else "as predicted at every point tried"
+    return Evidence("moments", Verdict.SUPPORTED, f"{count.label}: {how}")
+
+
+def _is_counted(claim: Claim, number: int) -> bool:
+    """Whether a side of its statement of this number was found by counting."""
+    if not isinstance(claim.formula, sp.Expr):
+        sides = claim.printed[number - 1 : number + 1] if isinstance(claim.printed, list | tuple) else []
+    elif number == 1 + (claim.derived is not None) and claim.counted is not None:
+        return True
+    else:
+        sides = [claim.printed, claim.derived if number == 1 else None]
+    return any(isinstance(side, Counted) for side in sides)
 
 
 def _on_statements(claim: Claim, settings: Settings) -> Iterator[Evidence]:
@@ -55,6 +94,8 @@ def _on_statements(claim: Claim, settings: Settings) -> Iterator[Evidence]:
     for number, statement in enumerate(claim.statements, 1):
         by_definition = claim.quadrature is not None and number == len(claim.statements)
         for found in _on_statement(statement, claim, settings, by_definition):
+            if found.kind in ("exact", "ball") and _is_counted(claim, number):
+                found = replace(found, kind="moments")
             if found.witness and isinstance(claim.printed, Decimal) and not statement.free_symbols:
                 found = replace(found, witness=_digits_witness(claim, by_definition))
             yield replace(found, step=number, detail=f"step {number}: {found.detail}") if steps > 1 else found
@@ -97,7 +138,12 @@ def _on_statement(
 
 def _digits_witness(claim: Claim, by_definition: bool) -> Witness:
     """The printed digits beside the true ones."""
-    true = claim.spelled_out(sp.sympify(claim.quadrature if by_definition else claim.derived, strict=True))
+    true = claim.spelled_out(
+        sp.sympify(
+            claim.quadrature if by_definition else claim.counted if claim.derived is None else claim.derived,
+            strict=True,
+        )
+    )
     digits = len(claim.printed.as_tuple().digits) + 3
     value = value_at(true, {}, max(digits, 15))
     return Witness({}, str(claim.printed), value.context.nstr(value, digits, strip_zeros=False))

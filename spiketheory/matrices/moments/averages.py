@@ -15,7 +15,6 @@ from spiketheory.formulas.formula import Formula
 from spiketheory.matrices.language import DiagonalLevels, Entrywise, N, NoiseMatrix, building_blocks, x
 from spiketheory.matrices.moments.factors import add_product, times
 from spiketheory.matrices.moments.multiplying_out import ROOT_N, Multiplier, order_in_root_n
-from spiketheory.matrices.moments.walks import WalkCounter
 from spiketheory.matrices.moments.words import Hop, Word, Words
 
 HIGHEST_DEGREE = 14
@@ -164,7 +163,7 @@ def limit(expression: sp.Expr | Formula) -> Formula:
         if (weight := linear.diff(stand_in)).has(sp.MatrixExpr, *stand_ins.values()):
             raise InputError("a limit takes sums of covariances, and no products of them")
         part, needed = _covariance(*pair.args, -order_in_root_n(weight))
-        value, conditions = value + sp.expand_mul(weight * part), conditions | needed
+        value, conditions = value + _times(weight, part), conditions | needed
     return Counted.of(_constant_term(value), subject, conditions)
 
 
@@ -204,16 +203,18 @@ def _check_reach(highest: int, *factors: sp.Expr) -> None:
 
 def _multiplied_out(factors: list[sp.Expr], lowest: float) -> tuple[Multiplier, list[dict[Word, Any]]]:
     """The words that can reach the order `lowest` in the mean of one factor, or the covariance of two."""
-    whole, depth = sp.Tuple(*factors), inf
+    whole, depth, for_mean = sp.Tuple(*factors), inf, len(factors) == 1
+    _check_reach(HIGHEST_DEGREE if lowest == -inf else HIGHEST_IN_A_LIMIT[0], *factors)
     if lowest > -inf:
-        _check_reach(HIGHEST_IN_A_LIMIT[0], *factors)
-        outline = Multiplier(whole, 0)
-        depth = max(
-            0, sum(outline.number(factor).top for factor in factors) - lowest - 2 * (len(factors) - 1)
-        )
-    else:
-        _check_reach(HIGHEST_DEGREE, *factors)
-    multiplier = Multiplier(whole, depth)
+        outlines = list(map(Multiplier(whole, 0, for_mean).number, factors))
+        depth = outlines[0].top - lowest
+        if not for_mean:  # a word's deviation lies below its order, and is multiplied by the other side's
+            deviations = [max([side.top - 2, *map(_deviation, side.terms)]) for side in outlines]
+            depth = (
+                max(side.top - 1 + other for side, other in zip(outlines, deviations[::-1], strict=True))
+                - lowest
+            )
+    multiplier = Multiplier(whole, max(0, depth), for_mean)
     return multiplier, [multiplier.number(factor).terms for factor in factors]
 
 
@@ -229,7 +230,7 @@ def _mean(expression: sp.Expr, lowest: float) -> tuple[sp.Expr, frozenset[sp.Bas
     """The mean, right down to the order `lowest` in √N, and the conditions on the noise's parameters."""
     multiplier, (words,) = _multiplied_out([expression], lowest)
     _check_words(words, lowest)
-    total = WalkCounter(multiplier.sources, multiplier.table).mean(words.items(), lowest)
+    total = multiplier.counter.mean(words.items(), lowest)
     return multiplier.table.expression(total), frozenset(multiplier.conditions)
 
 
@@ -245,7 +246,7 @@ def _covariance(first: sp.Expr, second: sp.Expr, lowest: float) -> tuple[sp.Expr
             walks = tuple(sorted(a.walks + b.walks))
             joint[Word(a.order + b.order, a.paths, walks, times(a.factors, b.factors))] += c * d
     _check_words(joint, lowest)
-    counter = WalkCounter(multiplier.sources, multiplier.table)
+    counter = multiplier.counter
     total = counter.mean(joint.items(), lowest)
     for one, other in pairs:
         means = (counter.mean(a.terms.items(), lowest - b.top) for a, b in ((one, other), (other, one)))
@@ -272,12 +273,16 @@ def _deviation(word: Word) -> int:
     return word.order - (2 if is_bare else 1)
 
 
+def _times(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+    return sp.Add(*(a * b for a, b in product(sp.Add.make_args(first), sp.Add.make_args(second))))
+
+
 def _grouped(value: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     """The coefficient of each function of N."""
     groups = defaultdict(list)
     for term in sp.Add.make_args(value):
-        coefficient, of_size = term.as_independent(N, as_Add=False)
-        groups[of_size].append(coefficient)
+        of_size, others = sp.sift(sp.Mul.make_args(term), lambda factor: factor.has(N), binary=True)
+        groups[sp.Mul(*of_size)].append(sp.Mul(*others))
     return {of_size: sp.Add(*coefficients) for of_size, coefficients in groups.items()}
 
 
@@ -292,11 +297,11 @@ def _by_powers(value: sp.Expr) -> sp.Expr:
 def _constant_term(value: sp.Expr) -> sp.Expr:
     """The limit of a sum of rational functions of √N."""
     by_order = defaultdict(list)
-    for of_size, coefficient in _grouped(sp.expand_mul(value)).items():
+    for of_size, coefficient in _grouped(value).items():
         if order_in_root_n(of_size) >= 0:
             growing = sp.quo(*sp.fraction(sp.together(of_size.xreplace({N: ROOT_N**2}))), ROOT_N)
             for (order,), factor in sp.Poly(growing, ROOT_N).terms():
-                by_order[order].append(sp.expand_mul(factor * coefficient))
+                by_order[order].append(_times(factor, coefficient))
     for order in sorted(by_order.keys() - {0}, reverse=True):
         if (growth := sp.Add(*by_order[order])) != 0 and (growth := sp.simplify(growth)) != 0:
             raise DomainError(f"there is no finite limit: it grows like {growth * sp.sqrt(N) ** order}")

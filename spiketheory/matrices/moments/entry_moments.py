@@ -8,6 +8,7 @@ import sympy as sp
 
 from spiketheory.errors import DomainError, InputError
 from spiketheory.matrices.language import EntryLaw, OwnScore, x
+from spiketheory.matrices.moments.factors import expanded, is_unexpandable
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ class Variate:
 
     def mean(self, f: sp.Expr) -> sp.Expr:
         """E[f(x)]."""
-        terms = sp.expand(f, power_exp=False, log=False).as_coefficients_dict(x)
-        return sp.Add(*(weight * self._mean_of_product(product) for product, weight in terms.items()))
+        terms = expanded(f, x).as_coefficients_dict(x)
+        total = sp.Add(*(weight * self._mean_of_product(product) for product, weight in terms.items()))
+        return sp.factor(total) if total.is_Add and total.find(is_unexpandable) else total
 
     def complex_moment(self, plain: int, conjugated: int) -> sp.Expr:
         """E[z**plain z̄**conjugated], for z = (a + ib)/√2 with independent a and b like x."""

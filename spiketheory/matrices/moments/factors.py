@@ -1,6 +1,9 @@
 """Sums of products of SymPy expressions, kept as tuples of small integers until the count is over."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import reduce
+from itertools import product
 from operator import mul
 from typing import Any
 
@@ -27,8 +30,8 @@ def add_product(total: Total, first: Total, second: Total, weight: Any = 1) -> T
     """Adds weight × first × second to `total`, and returns it."""
     for one, left in first.items():
         for other, right in second.items():
-            product = times(one, other)
-            total[product] = total.get(product, 0) + weight * left * right
+            both = times(one, other)
+            total[both] = total.get(both, 0) + weight * left * right
     return total
 
 
@@ -56,23 +59,35 @@ class FactorTable:
             for number, terms in used.items()
         }
         result = 0 * one
-        for product, coefficient in total.items():
-            result += reduce(mul, (polynomials[number] for number in product), coefficient * one)
-        terms = (
-            sp.Mul(
-                from_flint(c),
-                *(g ** int(power) for g, power in zip(generators, powers, strict=True) if power),
-            )
-            for powers, c in result.terms()
-        )
-        # A square root's square may be a sum.
-        return sp.Add(*(sp.expand_mul(term, deep=False) for term in map(_raised, terms)))
+        for numbers, coefficient in total.items():
+            result += reduce(mul, (polynomials[number] for number in numbers), coefficient * one)
+        terms: dict[frozenset[tuple[sp.Expr, sp.Expr]], Any] = defaultdict(int)
+        as_powers = [generator.as_base_exp() for generator in generators]
+        for powers, coefficient in result.terms():  # generators such as N and 1/√N have one base
+            exponents: dict[sp.Expr, sp.Expr] = defaultdict(int)
+            for (base, exponent), power in zip(as_powers, powers, strict=True):
+                if power:
+                    exponents[base] += exponent * int(power)
+            terms[frozenset(item for item in exponents.items() if item[1])] += coefficient
+        return sp.Add(*(_term(from_flint(c), powers) for powers, c in terms.items() if c))
+
+
+def expanded(expr: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
+    """Multiplied out, but for the roots and reciprocals of sums that are free of the `variables`."""
+    kept = {p.base: sp.Dummy() for p in expr.atoms(sp.Pow) if is_unexpandable(p) and not p.has(*variables)}
+    hidden = expr.replace(lambda p: is_unexpandable(p) and p.base in kept, lambda p: kept[p.base] ** p.exp)
+    return sp.expand(hidden, power_exp=False, log=False).xreplace({new: old for old, new in kept.items()})
+
+
+def is_unexpandable(node: sp.Basic) -> bool:
+    """Whether it is a root or a reciprocal of a sum."""
+    return bool(node.is_Pow and node.base.is_Add and not (node.exp.is_Integer and node.exp > 0))
 
 
 def _terms(expr: sp.Expr, generators: dict[sp.Expr, int]) -> list[tuple[Any, list[tuple[int, int]]]]:
     """An expression as a polynomial in generators such as √snr and 1/N, which it adds to `generators`."""
     terms = []
-    for term in sp.Add.make_args(sp.expand(expr, power_exp=False, log=False)):
+    for term in sp.Add.make_args(expanded(expr)):
         coefficient, rest = term.as_coeff_Mul(rational=True)
         powers = []
         for factor in sp.Mul.make_args(rest):
@@ -84,9 +99,11 @@ def _terms(expr: sp.Expr, generators: dict[sp.Expr, int]) -> list[tuple[Any, lis
     return terms
 
 
-def _raised(term: sp.Expr) -> sp.Expr:
-    """With each positive power of a sum multiplied out."""
-    sums = [
-        f for f in sp.Mul.make_args(term) if f.is_Pow and f.base.is_Add and f.exp.is_Rational and f.exp > 1
-    ]
-    return term.xreplace({power: sp.expand_multinomial(power, deep=False) for power in sums})
+def _term(coefficient: sp.Rational, powers: Iterable[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    """A root's square may be a sum, which is multiplied out."""
+    parts = [[coefficient]]
+    for base, exponent in powers:
+        whole = int(exponent) if base.is_Add and exponent.is_Rational and exponent > 0 else 0
+        parts += [sp.Add.make_args(expanded(base**whole))] if whole else []
+        parts.append([base ** (exponent - whole)])
+    return sp.Add(*(sp.Mul(*factors) for factors in product(*parts)))

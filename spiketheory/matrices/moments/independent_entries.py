@@ -27,6 +27,7 @@ class EntrySource:
     """The function of x that each variant is, off the diagonal and on it."""
 
     def __post_init__(self) -> None:
+        self.is_own_transpose = self.is_mirrored and not self.matrix.is_complex_valued
         self.variants += [(x, self.on_diagonal.scale * x if self.is_mirrored else x)] * 2
 
     @cached_property

@@ -13,6 +13,7 @@ from math import inf
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from spiketheory.arithmetic.rationals import as_flint
 from spiketheory.errors import InputError
@@ -26,9 +27,10 @@ from spiketheory.matrices.language import (
     WignerMatrix,
     x,
 )
-from spiketheory.matrices.moments.factors import FactorTable
+from spiketheory.matrices.moments.factors import FactorTable, expanded
 from spiketheory.matrices.moments.independent_entries import CONJUGATED, PLAIN, EntrySource
 from spiketheory.matrices.moments.index_ranges import IndexRanges
+from spiketheory.matrices.moments.walks import WalkCounter
 from spiketheory.matrices.moments.words import (
     CUT,
     NOTHING,
@@ -51,13 +53,15 @@ ROOT_N = sp.Dummy("root_N", positive=True)
 class Multiplier:
     """Writes expressions as words. It drops those that lie more than `depth` below the highest order."""
 
-    def __init__(self, expression: sp.Basic, depth: float = inf):
+    def __init__(self, expression: sp.Basic, depth: float, for_mean: bool):
+        """If only the mean is wanted, words whose mean is plainly too small are dropped early."""
         self.table, self._ranges = FactorTable(), IndexRanges(expression)
-        self.algebra = WordAlgebra(self.table, depth)
         self.sources: list[EntrySource] = []
+        self.counter = WalkCounter(self.sources, self.table)
+        self.algebra = WordAlgebra(self.table, depth, self.counter.alone if for_mean else lambda *_: True)
         self.conditions: set[sp.Basic] = set()
         self._numbers: dict[tuple[str, int, int], int] = {}
-        self._known: dict[tuple[sp.Basic, bool], Parts] = {}
+        self._known: dict[tuple[sp.Basic, bool, bool], Parts] = {}
 
     def number(self, node: sp.Expr, conjugate: bool = False) -> Words:
         """A polynomial in traces, or a 1 × 1 matrix."""
@@ -68,7 +72,8 @@ class Multiplier:
         if not node.has(sp.MatrixExpr):
             return self._constant(sp.conjugate(node) if conjugate else node)
         if isinstance(node, sp.Trace):
-            parts, sizes = self._matrix(node.arg, conjugate), self._ranges.sizes(node.arg.rows)
+            sizes = self._ranges.sizes(node.arg.rows)
+            parts = self._matrix(node.arg, conjugate, is_traced=1 not in sizes)
             return self.algebra.add(
                 self.algebra.trace(part, sizes[a]) for (a, b), part in parts.items() if a == b
             )
@@ -90,12 +95,12 @@ class Multiplier:
             order = order_in_root_n(rest) if self.algebra.depth < inf else 0
         return Words.of(Word(order, CUT, (), self.table.product(rest)), as_flint(coefficient))
 
-    def _matrix(self, node: sp.MatrixExpr, conjugate: bool) -> Parts:
-        if (node, conjugate) not in self._known:
-            self._known[node, conjugate] = self._multiplied_out(node, conjugate)
-        return self._known[node, conjugate]
+    def _matrix(self, node: sp.MatrixExpr, conjugate: bool, is_traced: bool = False) -> Parts:
+        if (key := (node, conjugate, is_traced)) not in self._known:
+            self._known[key] = self._multiplied_out(*key)
+        return self._known[key]
 
-    def _multiplied_out(self, node: sp.MatrixExpr, conjugate: bool) -> Parts:
+    def _multiplied_out(self, node: sp.MatrixExpr, conjugate: bool, is_traced: bool) -> Parts:
         rows, columns = map(self._ranges.sizes, node.shape)
         places = list(product(range(len(rows)), range(len(columns))))
         if isinstance(node, sp.ZeroMatrix):
@@ -112,16 +117,16 @@ class Multiplier:
             parts = self._matrix(node.arg, conjugate != isinstance(node, sp.Adjoint))
             return {(b, a): _transposed(part) for (a, b), part in parts.items()}
         if isinstance(node, sp.MatAdd):
-            terms = [self._matrix(term, conjugate) for term in node.args]
+            terms = [self._matrix(term, conjugate, is_traced) for term in node.args]
             return {
                 at: self.algebra.add(term.get(at, NOTHING) for term in terms) for at in set().union(*terms)
             }
         if isinstance(node, sp.MatMul):
             factor, matrices = node.as_coeff_matrices()
-            number, parts = self.number(factor, conjugate), self._chain(matrices, conjugate)
+            number, parts = self.number(factor, conjugate), self._chain(matrices, conjugate, is_traced)
             return {at: self.algebra.scaled(number, part) for at, part in parts.items()}
         if isinstance(node, sp.MatPow) and node.exp.is_Integer and node.exp > 0:
-            return self._chain([node.base] * int(node.exp), conjugate)
+            return self._chain([node], conjugate, is_traced)
         if isinstance(node, sp.BlockMatrix):
             return self._blocks(node, conjugate)
         if isinstance(node, Entrywise):
@@ -161,18 +166,19 @@ class Multiplier:
                 self.algebra.counting.add(mark + mark)
             paths = (mark, ()) if sizes[1] == 1 else ((), mark)
         else:
-            paths = ((Hop(number, variant, _direction(source)),),)
+            paths = ((Hop(number, variant, int(not source.is_own_transpose)),),)
         return Words.of(Word(0, paths, (), self.table.product(source.unit)))
 
-    def _chain(self, matrices: list[sp.MatrixExpr], conjugate: bool) -> Parts:
-        result = self._matrix(matrices[0], conjugate)
-        for matrix in matrices[1:]:
+    def _chain(self, matrices: list[sp.MatrixExpr], conjugate: bool, is_traced: bool) -> Parts:
+        first, *others = (factor for matrix in matrices for factor in _factors(matrix))
+        result = self._matrix(first, conjugate)
+        for matrix in others:
             inner, sums = self._ranges.sizes(matrix.rows), defaultdict(list)
             for ((a, b), left), ((c, d), right) in product(
                 result.items(), self._matrix(matrix, conjugate).items()
             ):
                 if b == c:
-                    sums[a, d].append(self.algebra.series(left, right, inner[b]))
+                    sums[a, d].append(self.algebra.series(left, right, inner[b], is_traced))
             result = {at: self.algebra.add(terms) for at, terms in sums.items()}
         return result
 
@@ -204,8 +210,9 @@ class Multiplier:
         for m in count():
             if power.top + 1 < -self.algebra.depth or not power.terms or q == q_diagonal == 0:
                 return self.algebra.add(terms)
-            mean, diagonal_mean = q.subs(x, 0), q_diagonal.subs(x, 0)
-            if hop is not None and source is not None:
+            if hop is None or source is None:
+                mean, diagonal_mean = q.subs(x, 0), q_diagonal.subs(x, 0)
+            else:
                 off, on = (
                     f.subs(x, scale * noise)
                     for f, noise in zip((q, q_diagonal), source.variants[hop.variant], strict=True)
@@ -217,7 +224,7 @@ class Multiplier:
                     centred = hop._replace(variant=source.variant(off - mean, on - diagonal_mean))
                     terms.append(self._carrying(power, sp.S.One, 0, ((centred,),)))
             terms.append(self._carrying(power, mean, 1, CUT))
-            terms.append(self._carrying(power, sp.expand(diagonal_mean - mean), -1, ((),)))
+            terms.append(self._carrying(power, expanded(diagonal_mean - mean), -1, ((),)))
             q, q_diagonal = q.diff(x) / (m + 1), q_diagonal.diff(x) / (m + 1)
             power = self.algebra.product(power, epsilon, _side_by_side)
         raise AssertionError
@@ -285,8 +292,13 @@ def order_in_root_n(value: sp.Expr) -> int:
     return int(sp.degree(top, ROOT_N) - sp.degree(bottom, ROOT_N))
 
 
-def _direction(source: EntrySource) -> int:
-    return 0 if source.is_mirrored and not source.matrix.is_complex_valued else 1
+def _factors(node: sp.MatrixExpr) -> list[sp.MatrixExpr]:
+    """A product's factors, with powers written out. Taken one by one, they keep the words few."""
+    if isinstance(node, sp.MatPow) and node.exp.is_Integer and node.exp > 0:
+        return _factors(node.base) * int(node.exp)
+    if isinstance(node, sp.MatMul) and all(factor.is_Matrix for factor in node.args):
+        return [factor for part in node.args for factor in _factors(part)]
+    return [node]
 
 
 def _transposed(part: Words) -> Words:
@@ -303,8 +315,8 @@ _SMOOTH_ON_THE_LINE = (sp.tanh, sp.sech, sp.atan, sp.asinh, OwnScore)
 
 
 def _is_smooth(q: sp.Expr) -> bool:
-    """Whether that is plain from its form."""
-    if q == x or not q.has(x):
+    """Whether that is plain from its form. An unknown function of x stands for any smooth one."""
+    if q == x or not q.has(x) or (isinstance(q, AppliedUndef) and q.args == (x,)):
         return True
     if q.is_Pow or isinstance(q, sp.log):
         safe = q.args[0].is_positive or (q.is_Pow and q.exp.is_Integer and q.exp > 0)

@@ -66,8 +66,7 @@ class WalkCounter:
 
     def __init__(self, sources: Sequence[EntrySource], table: FactorTable):
         self._sources, self._table, self._followed = sources, table, 0
-        self._is_symmetric = [s.is_mirrored and not s.matrix.is_complex_valued for s in sources]
-        self._alone = cache(self._mean_alone)
+        self.alone = cache(self._mean_alone)
         self._moment = cache(self._moment_of_entry)
         self._arrangements = cache(self._count_arrangements)
         self._coordinates = cache(self._moment_of_vector)
@@ -82,11 +81,12 @@ class WalkCounter:
                 together.append((word.walks, slack, weight))
             elif slack >= 0:  # its walks cannot afford to meet
                 for walk in word.walks:
-                    weight = add_product({}, weight, self._alone(walk, slack))
+                    weight = add_product({}, weight, self.alone(walk, slack))
                 add_product(total, ONE, weight)
         return add_product(total, ONE, self._follow(together))
 
     def _mean_alone(self, walk: Walk, slack: float) -> Total:
+        """The mean of one walk."""
         return self._follow([((walk,), slack, ONE)])
 
     def _follow(self, words: Iterable[tuple[tuple[Walk, ...], float, Total]]) -> Total:
@@ -131,9 +131,12 @@ class WalkCounter:
             roles[i] += hash((source, met, places[j], i == j))
             roles[j] += hash((source, met, places[i], i == j))
         order = sorted(range(len(kinds)), key=roles.__getitem__)
-        name, symmetric = order.index, self._is_symmetric
+        name, sources = order.index, self._sources
         renamed = [(source, name(i), name(j), met) for source, i, j, met in uses]
-        renamed = [(s, j, i, met) if j < i and symmetric[s] else (s, i, j, met) for s, i, j, met in renamed]
+        renamed = [
+            (s, j, i, met) if j < i and sources[s].is_own_transpose else (s, i, j, met)
+            for s, i, j, met in renamed
+        ]
         return Pattern(
             tuple(map(name, stack)), tuple([kinds[i] for i in order]), tuple(sorted(renamed)), slack
         )

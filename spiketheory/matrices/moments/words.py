@@ -99,8 +99,9 @@ Join = Callable[[tuple[Path, ...], tuple[Path, ...]], tuple[tuple[Path, ...], tu
 class WordAlgebra:
     """Sums and products that keep only the words within `depth` of the highest order."""
 
-    def __init__(self, table: FactorTable, depth: float):
-        self._table, self.depth, self._products = table, depth, 0
+    def __init__(self, table: FactorTable, depth: float, may_count: Callable[[Walk, float], object]):
+        """`may_count` says whether a walk can add to the result by itself, with so much slack."""
+        self._table, self.depth, self._may_count, self._products = table, depth, may_count, 0
         self.counting: set[Path] = {()}
         """The paths whose sum is the size of their range: the empty one, and uᵀu for a unit vector."""
 
@@ -110,8 +111,12 @@ class WordAlgebra:
         top = max((part.top for part in listed), default=-inf)
         return self._collected((term for part in listed for term in part.terms.items()), top)
 
-    def series(self, first: Words, second: Words, inner: sp.Expr) -> Words:
-        """The matrix product, over a range of `inner` indices."""
+    def series(self, first: Words, second: Words, inner: sp.Expr, is_traced: bool) -> Words:
+        """The matrix product, over a range of `inner` indices.
+
+        If it is on its way into a trace, a word with a cut will fall behind by the factor N that the others
+        gain.
+        """
 
         def join(left: tuple[Path, ...], right: tuple[Path, ...]) -> Any:
             middle = _tidy(left[-1] + right[0])
@@ -119,7 +124,12 @@ class WordAlgebra:
                 return (left[0], right[1]), *self._closed(middle, False, inner)
             return (*left[:-1], middle, *right[1:]), (), ()
 
-        return self.product(first, second, join)
+        def is_kept(word: Word) -> bool:
+            slack = word.order - whole.top + self.depth - 2 * (is_traced and len(word.paths) == 2)
+            return slack >= 2 or (slack >= 0 and all(self._may_count(walk, slack) for walk in word.walks))
+
+        whole = self.product(first, second, join)
+        return Words({word: c for word, c in whole.terms.items() if is_kept(word)}, whole.top)
 
     def scaled(self, number: Words, matrix: Words) -> Words:
         """A number times a matrix, or times another number."""

@@ -1,105 +1,80 @@
 """JCL 5: the central limit theorems.
 
-The package takes their means and variances as axioms. So each is held against simulation, and against
-`lss` only by quadrature, as a check that both read the theorem alike.
+The package takes their means and variances as axioms. So each is held against `lss`, as a check that both
+read the theorem alike, and against the exact moments of the matrices themselves.
 """
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
-from sympy import Expr, log, sqrt, symbols
+from sympy import Expr, S, log, sqrt, symbols
 
 import spiketheory as st
-from spiketheory import Claim, Correction, Experiment, Tau
+from spiketheory import Claim, Correction, Tau
 
 from . import _errata
+from ._counting import counted_limit, limit_claims
 from ._notation import (
     F,
     Fd,
     G,
     Limit,
     d,
+    ends,
     half,
     k,
     omega,
-    power_series,
     theorem_5_2,
     theorem_5_3,
     theorem_5_5,
     theorem_5_6,
+    tilde,
     true_snr,
     w2,
     w4,
     w4t,
     x,
 )
-from ._statistics import centring_claims, marchenko_pastur_mean, semicircle_mean
+from ._statistics import centring_claims
 
 Theorem = Callable[[Expr], Limit]
 
-# None of its τ_0, ..., τ_4 is zero. The high ones are small, since their limits set in at far larger sizes.
-f = x**4 / 16 + x**3 / 8 + x**2 / 4 + x / 2
-f_gram = f.subs(x, (x - 1 - d) / sqrt(d))  # the same on [d−, d+]
 omega_1, omega_2 = symbols("omega_1 omega_2", positive=True)
 
 
-def sample_function(model: str) -> Expr:
-    return f if "wigner" in model else f_gram
-
-
-def sample_statistic(model: str, run: Experiment) -> Any:
-    centring = semicircle_mean(f) if "wigner" in model else marchenko_pastur_mean(f_gram)
-    return run.statistic(sample_function(model), centring)
-
-
-def runs(model: str, snr: str, lower: str, ratio: str = "1") -> tuple[Experiment, Experiment]:
-    """Sech noise, with two equal spikes and with two unequal ones."""
-    options = {"ratio": ratio, "noise": "sech", "size": 160, "draws": 700}
-    unequal = Experiment.spiked(model, [snr, lower], **options)
-    unequal.values |= {"omega_1": snr, "omega_2": lower}
-    return Experiment.spiked(model, snr, rank=2, **options), unequal
-
-
 def moment_claims(
-    mean_row: str, variance_row: str, model: str, limit: Limit, run: Experiment, where: list[Expr]
+    mean_row: str, variance_row: str, model: str, theorem: Theorem, where: list[Expr]
 ) -> list[Claim]:
-    derived, statistic = st.lss(model, sample_function(model)), sample_statistic(model, run)
+    without_spikes = [condition for condition in where if not condition.has(omega)]
     return [
-        Claim(
-            mean_row,
-            "The limiting mean, for a quartic f",
-            printed=limit.mean(k),
-            derived=derived.mean,
-            where=where,
-            simulation=run.mean(statistic),
-        ),
-        Claim(
-            variance_row,
-            "The limiting variance, for a quartic f",
-            printed=limit.variance,
-            derived=derived.variance,
-            where=[c for c in where if not c.has(omega)],
-            simulation=run.variance(statistic),
-        ),
+        *limit_claims(mean_row, model, "mean", lambda f: theorem(f).mean(k), where),
+        *limit_claims(variance_row, model, "variance", lambda f: theorem(f).variance, without_spikes),
     ]
 
 
-def unequal_claim(
-    row: str, model: str, printed: Expr, run: Experiment, where: list[Expr], **more: Any
-) -> Claim:
-    return Claim(
-        row,
-        "The mean with two unequal SNRs, for a quartic f",
-        printed=printed,
-        derived=st.lss(model, sample_function(model), snr=[omega_1, omega_2]).mean,
-        where=[condition.subs(omega, own) for condition in where for own in (omega_1, omega_2)],
-        simulation=run.mean(sample_statistic(model, run)),
-        **more,
-    )
+def unequal_claims(
+    row: str, model: str, printed: Theorem, where: list[Expr], corrected: Theorem | None = None
+) -> list[Claim]:
+    """The mean sums over the spikes. Its term is entered for every f, and two unequal spikes are counted."""
 
+    def both(theorem: Theorem) -> list[Claim]:
+        def two_spikes(f: Expr) -> Expr:
+            limit = theorem(f)
+            return limit.null_mean + limit.shift.subs(omega, omega_1) + limit.shift.subs(omega, omega_2)
 
-def over_spikes(shift: Expr) -> Expr:
-    return shift.subs(omega, omega_1) + shift.subs(omega, omega_2)
+        counted = counted_limit(model, "mean", two_spikes, [omega_1, omega_2])
+        each, _ = limit_claims(row, model, "mean", lambda f: theorem(f).mean(1), where, rank=S.One)
+        return [
+            Claim(row, "The mean with two unequal SNRs, for a polynomial f", **counted),
+            replace(each, title="The null mean and each spike's term, for every f"),
+        ]
+
+    if corrected is None:
+        return both(printed)
+    return [
+        replace(wrong, correction=Correction(right.printed, _errata.sign_of_tau_0))
+        for wrong, right in zip(both(printed), both(corrected), strict=True)
+    ]
 
 
 def optimum_claims(
@@ -146,8 +121,7 @@ def bound_claims(row: str, phi: Expr, model: str, theorem: Theorem, where: list[
 
 # Wigner matrices.
 
-equal, unequal = runs("spiked_wigner", "1/2", "1/8")
-limit, subcritical = theorem_5_2(f), [omega > 0, omega < 1, w4 > 1]
+subcritical = [omega > 0, omega < 1, w4 > 1]
 phi = (
     log(1 / (1 - sqrt(omega) * x + omega))
     + sqrt(omega) * (2 / w2 - 1) * x
@@ -155,27 +129,20 @@ phi = (
 )
 
 wigner = [
-    *moment_claims("jcl:Thm5.2-mean", "jcl:Thm5.2-variance", "spiked_wigner", limit, equal, subcritical),
+    *moment_claims("jcl:Thm5.2-mean", "jcl:Thm5.2-variance", "spiked_wigner", theorem_5_2, subcritical),
     *bound_claims("jcl:Thm5.2-optimality", phi, "spiked_wigner", theorem_5_2, subcritical),
     *optimum_claims("jcl:Thm5.2-phi", phi, "spiked_wigner", theorem_5_2, subcritical),
-    unequal_claim(
-        "jcl:Rem5.4-mean",
-        "spiked_wigner",
-        limit.null_mean + over_spikes(power_series(sqrt(omega), f)),
-        unequal,
-        subcritical,
-    ),
+    *unequal_claims("jcl:Rem5.4-mean", "spiked_wigner", theorem_5_2, subcritical),
 ]
 
 model = "spiked_wigner.transformed"
-equal, unequal = runs(model, "1/2", "1/8")
-limit, subcritical = theorem_5_3(f), [omega > 0, omega * F < 1, F >= 1, Fd >= 1, w4t > 1]
+subcritical = [omega > 0, omega * F < 1, F >= 1, Fd >= 1, w4t > 1]
 logarithm = log(1 / (1 - sqrt(omega * F) * x + omega * F))
 linear, quadratic = (2 * sqrt(Fd) / w2 - sqrt(F)) * x, omega * (G / (w4t - 1) - F / 2) * x**2
 phi = logarithm + sqrt(omega) * linear + quadratic
 
 transformed_wigner = [
-    *moment_claims("jcl:5.1", "jcl:Thm5.3-variance", model, limit, equal, subcritical),
+    *moment_claims("jcl:5.1", "jcl:Thm5.3-variance", model, theorem_5_3, subcritical),
     *bound_claims("jcl:Thm5.3-optimality", phi, model, theorem_5_3, subcritical),
     *optimum_claims(
         "jcl:Thm5.3-phi",
@@ -185,61 +152,38 @@ transformed_wigner = [
         subcritical,
         Correction(phi, _errata.optimal_function),
     ),
-    unequal_claim(
-        "jcl:Rem5.4-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
-    ),
+    *unequal_claims("jcl:Rem5.4-mean-tilde", model, theorem_5_3, subcritical),
 ]
 
 # Rectangular matrices.
 
-
-# A spiked covariance serves for the mean only, since its variance nears the limit too slowly at this size.
-equal, unequal = (
-    runs("spiked_mean", "2/5", "1/10", "1/2")[0],
-    runs("spiked_covariance", "3/10", "1/10", "1/2")[1],
-)
-limit, subcritical = theorem_5_5(f_gram), [omega > 0, omega < sqrt(d), w4 > 1]
+subcritical = [omega > 0, omega < sqrt(d), w4 > 1]
 phi = omega / d * (2 / (w4 - 1) - 1) * x - log((1 + d / omega) * (1 + omega) - x)
-tau_0, tau_2, f_plus, f_minus, spikes = symbols("tau_0 tau_2 f_plus f_minus spikes", real=True)
-shorthand = {
-    tau_0: Tau(f, 0),
-    tau_2: Tau(f, 2),
-    f_plus: f.subs(x, 2),
-    f_minus: f.subs(x, -2),
-    spikes: over_spikes(power_series(omega / sqrt(d), f)),
-}
+
+
+def remark_5_7(f: Expr) -> Limit:
+    null_mean = ends(tilde(f)) + Tau(tilde(f), 0) / 2 + (w4 - 3) * Tau(tilde(f), 2)
+    return replace(theorem_5_5(f), null_mean=null_mean)
+
 
 rectangular = [
     *centring_claims("jcl:5.2", "spiked_mean", theorem_5_5),
-    *moment_claims("jcl:Thm5.5-mean", "jcl:Thm5.5-variance", "spiked_mean", limit, equal, subcritical),
+    *moment_claims("jcl:Thm5.5-mean", "jcl:Thm5.5-variance", "spiked_mean", theorem_5_5, subcritical),
     *bound_claims("jcl:Thm5.5-optimality", phi, "spiked_mean", theorem_5_5, subcritical),
     *optimum_claims("jcl:Thm5.5-phi", phi, "spiked_mean", theorem_5_5, subcritical),
-    unequal_claim(
-        "jcl:Rem5.7-mean",
-        "spiked_covariance",
-        (f_plus + f_minus) / 4 + tau_0 / 2 + (w4 - 3) * tau_2 + spikes,
-        unequal,
-        subcritical,
-        let=shorthand,
-        correction=Correction(
-            (f_plus + f_minus) / 4 - tau_0 / 2 + (w4 - 3) * tau_2 + spikes, _errata.sign_of_tau_0
-        ),
-    ),
+    *unequal_claims("jcl:Rem5.7-mean", "spiked_mean", remark_5_7, subcritical, corrected=theorem_5_5),
 ]
 
 model = "spiked_mean.transformed"
-equal, unequal = runs(model, "2/5", "1/10", "1/2")
-limit, subcritical = theorem_5_6(f_gram), [omega > 0, omega < sqrt(d) / F, F >= 1, w4t > 1]
+subcritical = [omega > 0, omega < sqrt(d) / F, F >= 1, w4t > 1]
 printed = 2 * true_snr / d * (G / (w4t - 1) - F / 2) * x - log((d / (omega * F) + 1) * (omega * F + 1) - x)
 phi = printed.subs(true_snr, omega)
 
 transformed_rectangular = [
     *centring_claims("jcl:5.3", model, theorem_5_6),
-    *moment_claims("jcl:5.4", "jcl:5.5", model, limit, equal, subcritical),
+    *moment_claims("jcl:5.4", "jcl:5.5", model, theorem_5_6, subcritical),
     *optimum_claims(
         "jcl:Thm5.6-phi", printed, model, theorem_5_6, subcritical, Correction(phi, _errata.snr_in_function)
     ),
-    unequal_claim(
-        "jcl:Rem5.7-mean-tilde", model, limit.null_mean + over_spikes(limit.shift), unequal, subcritical
-    ),
+    *unequal_claims("jcl:Rem5.7-mean-tilde", model, theorem_5_6, subcritical),
 ]

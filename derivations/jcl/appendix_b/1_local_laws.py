@@ -1,25 +1,20 @@
 """JCL Appendix B.1: the isotropic local laws."""
 
-import numpy as np
-from numpy.random import Generator
-from sympy import Le, Symbol, sqrt
+from sympy import Le, MatrixExpr, Symbol, sqrt
 
-from spiketheory import Claim, Correction, Experiment
+from spiketheory import Claim, Correction
 
 from .. import _errata
+from .._counting import W, X, resolvent_count, u, u_too, v, v_too
 from .._notation import d, d_minus, d_plus, x
 from .._statistics import marchenko_pastur_mean, semicircle_mean
 from ._letters import (
-    Record,
-    correlated,
     inner,
     outside,
-    points,
     s,
     semicircle,
     stieltjes,
     transforms,
-    unit_pair,
     z,
 )
 
@@ -46,21 +41,18 @@ semicircle_transform = Claim(
 )
 
 
-def wigner(at: float) -> Experiment:
-    def record(rng: Generator) -> Record:
-        upper = np.triu(rng.choice([-0.05, 0.05], (400, 400)))
-        u, v = unit_pair(rng, 400)
-        return {"form": u @ np.linalg.solve(upper + np.triu(upper, 1).T - at * np.eye(400), v)}
-
-    return Experiment(f"400 × 400 random signs, z = {at}", record, 400, 40, z=at, inner="4/5")
+def tilted(vector: MatrixExpr, other: MatrixExpr) -> MatrixExpr:
+    """A vector with the inner product `inner` with the first."""
+    return inner * vector + across * other
 
 
+across = Symbol("c", real=True)
 isotropic_semicircle = Claim(
     "jcl:LemB.3",
     "The isotropic semicircle law",
     printed=s * inner,
     let={s: semicircle},
-    simulation=[wigner(at).mean("form") for at in (2.5, -3)],
+    moments=resolvent_count("⟨u, (W − z)⁻¹ u′⟩", lambda n: v.T * W**n * tilted(v, v_too)),
     uses=["jcl:B.1"],
 )
 
@@ -78,19 +70,17 @@ marchenko_pastur_transform = Claim(
 )
 
 
-def forms(rng: Generator, _: np.ndarray, X: np.ndarray, resolvent: np.ndarray) -> Record:
-    (u1, u2), (v1, v2) = (unit_pair(rng, size) for size in X.shape)
-    return {"right form": v1 @ resolvent @ v2, "left form": u1 @ X @ resolvent @ (X.T @ u2)}
-
-
-runs = [correlated("a resolvent", forms, at, 30) for at in points]
+forms = {
+    "right": lambda n: v.T * (X.T * X) ** n * tilted(v, v_too),
+    "left": lambda n: u.T * X * (X.T * X) ** n * X.T * tilted(u, u_too),
+}
 isotropic_marchenko_pastur = [
     Claim(
         "jcl:LemB.4",
         f"The isotropic Marchenko–Pastur law, for {side} vectors",
         printed=limit * inner,
         let=transforms,
-        simulation=[run.mean(f"{side} form") for run in runs],
+        moments=resolvent_count(f"the form of two {side} vectors", forms[side]),
         uses=["jcl:B.2"],
     )
     for side, limit in (("right", -(1 / (z * s) + 1)), ("left", z * s + 1))

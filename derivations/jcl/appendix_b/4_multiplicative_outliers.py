@@ -1,13 +1,9 @@
 """JCL Appendix B.4: outliers of the multiplicative model."""
 
-from typing import Any
-
-import numpy as np
-from numpy.random import Generator
 from sympy import Expr, Identity, Lambda, MatrixSymbol, Symbol, sqrt, symbols
 
 import spiketheory as st
-from spiketheory import Claim, Measurement
+from spiketheory import Claim
 
 from .._notation import d, gamma, lam
 from ._letters import (
@@ -15,13 +11,12 @@ from ._letters import (
     M,
     M_q,
     N,
-    Record,
     V_q,
+    along_u,
     companion,
     correlated,
     delta,
     outside,
-    points,
     s,
     sigma,
     stieltjes,
@@ -96,31 +91,6 @@ untransformed = Claim(
 )
 
 
-def record(rng: Generator, X: Any, Q: Any, resolvent: Any) -> Record:
-    """The mixed forms, and the coordinates of L(z)'s images in the basis 𝒢Qᵀu, 𝒢Xᵀu, with γ̂ = 3/2."""
-    u, other = np.linalg.qr(rng.standard_normal((len(X), 2)))[0].T
-    Y, basis = Q + 1.5 * np.outer(u, u @ X), resolvent @ np.array([u @ Q, u @ X]).T
-    images = resolvent @ (Y.T @ (Y @ basis) - Q.T @ (Q @ basis))
-    (q_in_q, x_in_q), (q_in_x, x_in_x) = np.linalg.lstsq(basis, images, rcond=None)[0]
-    vectors = np.array([u, other])
-    return {
-        "XGQ": vectors @ X @ basis[:, 0], "XGX": vectors @ X @ basis[:, 1],
-        "Q": [q_in_q, q_in_x], "X": [x_in_q, x_in_x],
-    }  # fmt: skip
-
-
-runs = [correlated("L(z) and its forms", record, at, 50, gammahat="3/2") for at in points]
-
-
-def components(name: str, *points: dict[str, int]) -> list[Measurement]:
-    """Each component of a recorded pair, with the values that pick it out of a formula."""
-    return [
-        run.mean(lambda kept, i=i: kept[name][:, i]).at(**point)  # type: ignore[misc]
-        for run in runs
-        for i, point in enumerate(points)
-    ]
-
-
 XGQ = E_q / sqrt(V_q) * (z * s + 1)
 XGX = E_q**2 / V_q * z * s * (d * s + (d - 1) / z) ** 2 + d * s + (d - 1) / z
 
@@ -130,10 +100,10 @@ mixed_laws = [
         f"The isotropic law for {title}",
         printed=limit * delta,
         let=transforms,
-        simulation=components(name, {"delta": 1}, {"delta": 0}),
+        moments=correlated(f"⟨u, {title} u⟩", along_u, "A", right, of_Q=True),
         uses=["jcl:LemB.12", "jcl:B.6-polarisation"],
     )
-    for title, name, limit in (("X𝒢Qᵀ", "XGQ", XGQ), ("X𝒢Xᵀ", "XGX", XGX))
+    for title, right, limit in (("X𝒢Qᵀ", "B", XGQ), ("X𝒢Xᵀ", "A", XGX))
 ]
 
 self_consistency = [
@@ -183,7 +153,6 @@ limiting_action = [
         let=transforms,
         derived=derived,
         where=outside,
-        simulation=components(name, {"e_Q": 1, "e_X": 0}, {"e_Q": 0, "e_X": 1}),
         uses=["jcl:B.15", "jcl:LemB.4", "jcl:LemB.6", "jcl:B.18"],
     )
     for row, name, image, derived in (

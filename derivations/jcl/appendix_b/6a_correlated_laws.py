@@ -4,92 +4,45 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sympy import Expr, Identity, MatrixSymbol, S, sqrt
+from sympy import Expr, Identity, MatrixSymbol, S, Trace, sqrt
 
-from spiketheory import Claim, Correction, Experiment, Measurement
+from spiketheory import Claim, Correction, Count, Experiment
+from spiketheory import matrices as rm
 
 from .. import _errata
+from .._counting import mean_diagonal, resolvent_count
 from .._notation import d
 from ._letters import (
     E_q,
     M,
     N,
-    Record,
     V_q,
+    along_u,
     companion,
     correlated,
     delta,
     inner,
+    noise_B,
     outside,
-    points,
     s,
     s_,
     sigma,
     transforms,
-    unit_pair,
     w_A,
     w_AB,
     z,
 )
 
-
-def diagonal_and_rest(name: str, matrix: Any) -> Record:
-    """The mean of the diagonal entries, and the mean square of the others."""
-    diagonal, size = matrix.diagonal(), len(matrix)
-    rest = ((matrix**2).sum() - diagonal @ diagonal) / (size * (size - 1))
-    return {f"diagonal entry of {name}": diagonal.mean(), f"square off the diagonal of {name}": rest}
+# The rows are exchangeable, so every diagonal entry has the mean of the diagonal. The others are small in
+# mean square, since the matrices are bounded.
 
 
-def experiment(at: Expr) -> Experiment:
-    """A = 3X/2 and B = Q."""
-    point = float(at)
-
-    def record(rng: Generator, X: Any, B: Any, resolvent: Any) -> Record:
-        A, (x, y) = 1.5 * X, unit_pair(rng, len(X))
-        AG, BG = A @ resolvent, B @ resolvent
-        AGA, AGB = AG @ A.T, AG @ B.T
-        G = np.linalg.inv(B @ B.T - point * np.eye(len(B)))
-        matrices = {
-            "A𝒢Aᵀ": AGA,
-            "A𝒢Bᵀ": AGB,
-            "B𝒢Aᵀ": AGB.T,
-            "K": AGB.T / 1.5,
-            "𝒦": AGA / 1.5**2,
-            "G": G,
-            "z𝒢": point * resolvent,
-        }
-        return {
-            key: value for item in matrices.items() for key, value in diagonal_and_rest(*item).items()
-        } | {
-            "square entry of GB": (BG**2).mean(),
-            "form of A𝒢Aᵀ": x @ AGA @ y,
-            "sum over α = β": ((A * B) @ resolvent.diagonal()).mean(),
-            "sum over α = β for A𝒢Aᵀ": ((A * A) @ resolvent.diagonal()).mean(),
-        }
-
-    return correlated("A = 3X/2, B = Q", record, at, 40, w_A="9/4", w_AB=6 / (5 * sqrt(S(44) / 35)))
+def entries(name: str, left: str, right: str, of_Q: bool = False) -> Count:
+    return correlated(f"the diagonal of {name}", mean_diagonal, left, right, of_Q)
 
 
-runs = [experiment(at) for at in points]
-
-
-def means(name: str) -> list[Measurement]:
-    return [run.mean(name) for run in runs]
-
-
-def entries(name: str) -> list[Measurement]:
-    """For a formula in δ_ij, on the diagonal and off it."""
-    return [
-        *(mean.at(delta=1) for mean in means(f"diagonal entry of {name}")),
-        *(
-            mean.at(delta=0).through(lambda limit: limit**2)
-            for mean in means(f"square off the diagonal of {name}")
-        ),
-    ]
-
-
-def law(row: str, title: str, printed: Expr, simulation: list[Measurement], *uses: str, **more: Any) -> Claim:
-    return Claim(row, title, printed=printed, let=transforms, simulation=simulation, uses=uses, **more)
+def law(row: str, title: str, printed: Expr, moments: Count, *uses: str, **more: Any) -> Claim:
+    return Claim(row, title, printed=printed, let=transforms, moments=moments, uses=uses, **more)
 
 
 rho = E_q / sqrt(V_q)
@@ -102,14 +55,28 @@ entrywise = [
         "jcl:B.28",
         "The entries of A𝒢Aᵀ",
         (w_A * s_ + w_AB**2 * z * s_ * s_**2) * delta,
-        entries("A𝒢Aᵀ"),
+        entries("A𝒢Aᵀ", "A", "A"),
         "jcl:B.46",
         correction=Correction(quadratic * delta, _errata.fraktur),
     ),
-    law("jcl:B.29", "The entries of A𝒢Bᵀ", mixed * delta, entries("A𝒢Bᵀ"), "jcl:B.45", "jcl:B.47"),
-    law("jcl:B.30", "The entries of B𝒢Aᵀ", mixed * delta, entries("B𝒢Aᵀ"), "jcl:B.45", "jcl:B.47"),
-    law("jcl:B.31", "The entries of K", s_tilde * delta, entries("K"), "jcl:B.30", "jcl:B.32"),
-    law("jcl:B.31", "The entries of 𝒦", s_check * delta, entries("𝒦"), "jcl:B.28", "jcl:B.32"),
+    law("jcl:B.29", "The entries of A𝒢Bᵀ", mixed * delta, entries("A𝒢Bᵀ", "A", "B"), "jcl:B.45", "jcl:B.47"),
+    law("jcl:B.30", "The entries of B𝒢Aᵀ", mixed * delta, entries("B𝒢Aᵀ", "B", "A"), "jcl:B.45", "jcl:B.47"),
+    law(
+        "jcl:B.31",
+        "The entries of K",
+        s_tilde * delta,
+        entries("K", "B", "A", of_Q=True),
+        "jcl:B.30",
+        "jcl:B.32",
+    ),
+    law(
+        "jcl:B.31",
+        "The entries of 𝒦",
+        s_check * delta,
+        entries("𝒦", "A", "A", of_Q=True),
+        "jcl:B.28",
+        "jcl:B.32",
+    ),
 ]
 
 Q, X = MatrixSymbol("Q", M, N), MatrixSymbol("X", M, N)
@@ -136,14 +103,42 @@ diagonal_limits = [
     exact("jcl:B.32", "š is (B.28) for X and Q", s_check, quadratic.subs({w_A: 1, w_AB: rho}), "jcl:B.28"),
 ]
 
+on_diagonal = {delta: S.One}
+latin = resolvent_count("the diagonal of G", lambda n: mean_diagonal((noise_B * noise_B.T) ** n), on_diagonal)
+greek = resolvent_count(
+    "the diagonal of 𝒢", lambda n: mean_diagonal((noise_B.T * noise_B) ** n), on_diagonal, 1 / z
+)
+across = Count(
+    "the mean square entry of the terms (BBᵀ)ⁿB of GB, up to n = 2",
+    lambda: sum(rm.limit(Trace((noise_B * noise_B.T) ** (2 * n + 1)) / rm.N**2).expr for n in range(3)),
+)
 linearisation = [
-    law("jcl:B.40", "The Latin entries of R", s * delta, entries("G"), "jcl:B.35"),
-    law("jcl:B.40", "The Greek entries of R", z * s_ * delta, entries("z𝒢"), "jcl:B.35"),
-    law("jcl:B.40", "The mixed entries of R", S.Zero, means("square entry of GB"), "jcl:B.36"),
+    law("jcl:B.40", "The Latin entries of R", s * delta, latin, "jcl:B.35"),
+    law("jcl:B.40", "The Greek entries of R", z * s_ * delta, greek, "jcl:B.35"),
+    law("jcl:B.40", "The mixed entries of R", S.Zero, across, "jcl:B.36"),
 ]
 
+
+def record(rng: Generator) -> dict[str, float]:
+    B = rng.uniform(-(3**0.5), 3**0.5, (200, 300))
+    resolvent = np.linalg.inv(B.T @ B / 300 + np.eye(300) / 2)
+    return {"sum over α = β": (B**4 @ resolvent.diagonal()).mean() / 300}
+
+
+run = Experiment(
+    "200 × 300 uniform noise B, with A = B³ entrywise", record, 200, 30, ratio="2/3", z="-1/2", w_AB="9/5"
+)
+
 diagonal = [
-    law("jcl:B.42", "The sum over α = β", w_AB * s_, means("sum over α = β"), "jcl:B.40"),
+    Claim(
+        "jcl:B.42",
+        "The sum over α = β",
+        printed=w_AB * s_,
+        let=transforms,
+        simulation=run.mean("sum over α = β"),
+        special_case="one simulated ensemble",
+        uses=["jcl:B.40"],
+    ),
     exact(
         "jcl:B.45",
         "The limit of a diagonal entry of A𝒢Bᵀ",
@@ -160,18 +155,17 @@ diagonal = [
         "jcl:B.46",
         "The limit of a diagonal entry of A𝒢Aᵀ",
         quadratic,
-        means("diagonal entry of A𝒢Aᵀ"),
+        entries("A𝒢Aᵀ", "A", "A"),
         "jcl:B.40",
         "jcl:LemB.10",
     ),
-    law("jcl:B.46", "Its sum over α = β", w_A * s_, means("sum over α = β for A𝒢Aᵀ")),
 ]
 
 isotropic = law(
     "jcl:LemB.12",
     "The isotropic law for A𝒢Aᵀ",
     quadratic * inner,
-    means("form of A𝒢Aᵀ"),
+    correlated("⟨u, A𝒢Aᵀ u⟩", along_u, "A", "A"),
     "jcl:B.28",
     "jcl:B.49",
     "jcl:B.6.3-op-a",

@@ -1,16 +1,16 @@
-"""The letters of JCL's Appendix B, and the correlated noise on which its local laws are simulated."""
+"""The letters of JCL's Appendix B, and the correlated matrices of its local laws."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-import numpy as np
-from numpy.random import Generator
-from sympy import Expr, Identity, MatrixExpr, Ne, Rational, symbols
+from sympy import Expr, Identity, MatrixExpr, Ne, S, sqrt, symbols
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 import spiketheory as st
+from spiketheory import Count
+from spiketheory import matrices as rm
 
-from .._notation import d, d_minus, d_plus
+from .. import _counting as counting
+from .._notation import d, d_minus, d_plus, w4, x
 
 M, N = symbols("M N", integer=True, positive=True)
 z, E_q, M_q, w_AB, delta, inner = symbols("z E_q M_q w_AB delta inner", real=True)
@@ -24,9 +24,6 @@ transforms = {s: stieltjes, s_: d * stieltjes + (d - 1) / z, sigma: z * stieltje
 # Independent of (B.39): XᵀX/d is a Wishart matrix of ratio 1/d.
 companion = stieltjes.xreplace({d: 1 / d, z: z / d}) / d
 
-points = (Rational(-1, 2), Rational(4))  # one on each side of the simulated bulk
-
-Record = dict[str, Any]
 entry = MatrixElement  # unlike indexing, it leaves a product as it is written
 
 
@@ -36,23 +33,27 @@ def without(size: Expr, removed: Sequence[Expr | int]) -> MatrixExpr:
     return sum((-axis * axis.T for axis in axes), Identity(size))
 
 
-def unit_pair(rng: Generator, size: int) -> Any:
-    """Two unit vectors whose inner product is 4/5."""
-    frame = np.linalg.qr(rng.standard_normal((size, 2)))[0]
-    return frame[:, 0], frame @ [0.8, 0.6]
+# B has any noise, and A is an entrywise function of it. Two coefficients give w_A and w_AB all their values.
+
+linear, curved, w3 = symbols("c_1 c_2 w3", real=True)
+noise_B = counting.X
+noise_A = rm.entrywise(linear * x + curved * (x**2 - 1), noise_B)
+correlation = {w_AB: linear + curved * w3, w_A: linear**2 + 2 * linear * curved * w3 + curved**2 * (w4 - 1)}
 
 
 def correlated(
-    name: str, record: Callable[[Generator, Any, Any, Any], Record], at: Expr, draws: int, **values: object
-) -> st.Experiment:
-    """`record` takes a generator, X, Q and 𝒢 = (QᵀQ − z)⁻¹, for uniform noise and q(x) = x³ − x."""
-    rows, columns, variance = 200, 300, Rational(44, 35)
+    name: str, outer: Callable[[MatrixExpr], Expr], left: str, right: str, of_Q: bool = False
+) -> Count:
+    """A form of left 𝒢 rightᵀ, where each is "A" or "B". `of_Q` takes B for Q, and A/√w_A for X."""
+    first, second = ({"A": noise_A, "B": noise_B}[side] for side in (left, right))
+    at = correlation | {E_q: correlation[w_AB], V_q: correlation[w_A], delta: S.One, inner: S.One}
+    return counting.resolvent_count(
+        f"{name}, with A an entrywise quadratic of B",
+        lambda n: outer(first * (noise_B.T * noise_B) ** n * second.T),
+        at,
+        sqrt(V_q) ** [left, right].count("A") if of_Q else S.One,
+    )
 
-    def draw(rng: Generator) -> Record:
-        noise = rng.uniform(-(3**0.5), 3**0.5, (rows, columns))
-        X, Q = noise / columns**0.5, noise * (noise**2 - 1) / float(columns * variance) ** 0.5
-        return record(rng, X, Q, np.linalg.inv(Q.T @ Q - float(at) * np.eye(columns)))
 
-    constants = {"ratio": Rational(rows, columns), "z": at, "E_q": "4/5", "V_q": variance, "inner": "4/5"}
-    name = f"{name}, {rows} × {columns}, uniform noise, q = x³ − x, z = {at}"
-    return st.Experiment(name, draw, rows, draws, **constants, **values)
+def along_u(matrix: MatrixExpr) -> Expr:
+    return counting.u.T * matrix * counting.u

@@ -1,18 +1,15 @@
 """JCL Appendix C.1: the CLT for a spiked Wigner matrix."""
 
-from typing import Any
-
-import numpy as np
-from numpy.random import Generator
-from sympy import Derivative, KroneckerDelta, MatrixSymbol, Rational, Trace, sqrt
+from sympy import Derivative, Expr, KroneckerDelta, MatrixSymbol, S, Trace, sqrt
 
 import spiketheory as st
-from spiketheory import Claim, Correction, Experiment
+from spiketheory import Claim, Correction
 
+from .. import _counting as counting
 from .. import _errata
+from .._counting import resolvent_count, v, v_too
 from .._notation import far, k, lam, power_series, resolvent_function, x, y
 from .._statistics import semicircle_mean
-from ._interpolations import RANK, THETA, form, frame, inverse
 from ._resolvents import (
     N,
     by_z,
@@ -36,24 +33,6 @@ from ._resolvents import (
     total,
     transforms,
     z,
-)
-
-SIZE, SNR, Z = 300, Rational(1, 2), Rational(12, 5)
-
-
-def record(rng: Generator) -> dict[str, Any]:
-    noise, u = rng.standard_normal((SIZE, SIZE)), frame(SIZE, rng)
-    w, spike = (noise + noise.T) / np.sqrt(2 * SIZE), float(SNR) ** 0.5 * u @ u.T
-    null, moved = inverse(w, Z) @ u, inverse(w + float(THETA) * spike, Z) @ u
-    return {
-        "⟨u, R(0) u⟩": form(u, null),
-        "⟨u, R(0) u′⟩": form(np.roll(u, 1, axis=1), null),
-        "∂θ Tr R": -(float(SNR) ** 0.5) * np.vdot(moved, moved),
-    }
-
-
-run = Experiment(
-    f"M(θ), {SIZE} × {SIZE}", record, SIZE, 40, snr=SNR, rank=RANK, theta=THETA, z=Z, ratio="1/4"
 )
 
 # Cauchy's formula. Each side is a sum over the eigenvalues, so one term of it settles every matrix.
@@ -92,6 +71,13 @@ path = spelled({R: resolvent(theta * sqrt(lam) * U * U.T + W), R0: resolvent(W)}
 series = power_series(sqrt(lam), resolvent_function)
 kernel = sqrt(lam) * ds_sc / (1 + sqrt(lam) * s_sc)
 
+
+def slope_of_trace(power: int) -> Expr:
+    """∂θ Tr M(θ)ⁿ, with one spike."""
+    moved = counting.W + theta * sqrt(lam) * v * v.T
+    return power * sqrt(lam) * v.T * moved ** (power - 1) * v if power else S.Zero
+
+
 interpolation = [
     Claim(
         "jcl:C.2",
@@ -116,7 +102,7 @@ interpolation = [
         let=transforms,
         derived=-k * by_z(sqrt(lam) * s_sc / (1 + theta * sqrt(lam) * s_sc)),
         where=[off_semicircle, lam < 1, theta <= 1],
-        simulation=run.mean("∂θ Tr R"),
+        moments=resolvent_count("∂θ Tr R", slope_of_trace, {k: S.One}),
         uses=["jcl:C.7", "jcl:C.9"],
     ),
     Claim(
@@ -131,7 +117,12 @@ interpolation = [
         "The isotropic law along the spikes",
         printed=s * KroneckerDelta(m, n),
         let=transforms,
-        simulation=[run.mean("⟨u, R(0) u⟩").at(m=1, n=1), run.mean("⟨u, R(0) u′⟩").at(m=1, n=2)],
+        moments=[
+            resolvent_count("⟨u, R(0) u⟩", lambda power: v.T * counting.W**power * v, {n: m}),
+            resolvent_count(
+                "⟨u, R(0) (u + u′)⟩", lambda power: v.T * counting.W**power * (v + v_too), {n: m}
+            ),
+        ],
         correction=Correction(s_sc * KroneckerDelta(m, n), _errata.wrong_transform),
         uses=["jcl:B.1"],
     ),

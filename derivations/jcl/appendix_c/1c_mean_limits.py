@@ -1,14 +1,14 @@
 """JCL Appendix C.1: the CLT for a spiked mean."""
 
-from typing import Any
+from collections.abc import Callable
 
-import numpy as np
-from numpy.random import Generator
-from sympy import Integral, Matrix, Rational, sqrt, symbols
+from sympy import Expr, Integral, Matrix, MatrixExpr, S, Trace, sqrt, symbols
 
 import spiketheory as st
-from spiketheory import Claim, Experiment, Tau
+from spiketheory import Claim, Tau
 
+from .. import _counting as counting
+from .._counting import limit_claims, resolvent_count, u
 from .._notation import (
     d,
     d_plus,
@@ -23,19 +23,6 @@ from .._notation import (
     tilde,
     w4,
     y,
-)
-from .._statistics import marchenko_pastur_mean
-from ._interpolations import (
-    COLUMNS,
-    ROWS,
-    THETA,
-    Z,
-    experiment,
-    f,
-    form,
-    frame,
-    inverse,
-    trace_change,
 )
 from ._resolvents import (
     ON_AN_INTERVAL,
@@ -58,30 +45,29 @@ from ._resolvents import (
     z,
 )
 
-SNR = Rational(2, 3)
+noise = counting.X
+moved = noise + theta * sqrt(lam) * u * counting.v.T
 
 
-def record(rng: Generator) -> dict[str, Any]:
-    noise = rng.standard_normal((ROWS, COLUMNS)) / np.sqrt(COLUMNS)
-    u, v = frame(ROWS, rng), frame(COLUMNS, rng)
-    spike = float(SNR) ** 0.5 * u @ v.T
-    moved, spiked = noise + float(THETA) * spike, noise + spike
-    null, g = inverse(noise @ noise.T), inverse(moved @ moved.T)
-    linearised = np.block([[-float(Z) * np.eye(ROWS), noise], [noise.T, -np.eye(COLUMNS)]])
-    first, second = np.vstack([3 * u, 4 * v]) / 5, np.vstack([12 * u, -5 * v]) / 13
-    return {
-        "⟨x, R y⟩": form(first, np.linalg.solve(linearised, second)),
-        "A": form(u, null @ u),
-        "C": form(noise @ v, null @ (noise @ v)),
-        "⟨u, G u⟩": form(u, g @ u),
-        "⟨u, G X v⟩": form(g @ u, noise @ v),
-        "⟨u, G Y v⟩": form(g @ u, moved @ v),
-        "null": np.linalg.eigvalsh(noise @ noise.T),
-        "spiked": np.linalg.eigvalsh(spiked @ spiked.T),
-    }
+def form(left: MatrixExpr, matrix: MatrixExpr, right: MatrixExpr) -> Callable[[int], Expr]:
+    """Of the resolvent of matrix × matrixᵀ."""
+    return lambda n: left.T * (matrix * matrix.T) ** n * right
 
 
-run = experiment("Y(θ) of a spiked mean", record, 40, snr=SNR)
+def trace_change(n: int) -> Expr:
+    spiked = moved.subs(theta, 1)
+    return Trace((spiked * spiked.T) ** n) - Trace((noise * noise.T) ** n)
+
+
+noise_v = noise * counting.v
+forms = {
+    "A": form(u, noise, u),
+    "C": form(noise_v, noise, noise_v),
+    "⟨u, G u⟩": form(u, moved, u),
+    "⟨u, G X v⟩": form(u, moved, noise_v),
+    "⟨u, G Y v⟩": form(u, moved, moved * counting.v),
+}
+counts = {name: resolvent_count(name, own) for name, own in forms.items()}
 left, right = symbols("xy_left xy_right", real=True)  # ⟨x, y⟩ over the first M places, and over the last N
 v = st.Frame("v", N, 1)
 
@@ -91,12 +77,17 @@ null_forms = [
         "The isotropic law for the linearisation",
         printed=s * left + z * frak_s * right,
         let=transforms,
-        simulation=run.mean("⟨x, R y⟩").at(xy_left="36/65", xy_right="-20/65"),
+        moments=[
+            resolvent_count(
+                "the upper blocks of R", form(u, noise, u + noise_v), {left: S.One, right: S.Zero}
+            ),
+            resolvent_count(
+                "its lower block", form(counting.v, noise.T, counting.v), {left: S.Zero, right: S.One}, 1 / z
+            ),
+        ],
         uses=["jcl:B.2"],
     ),
-    Claim(
-        "jcl:C.24", "The limit of A", printed=s, let=transforms, simulation=run.mean("A"), uses=["jcl:C.21"]
-    ),
+    Claim("jcl:C.24", "The limit of A", printed=s, let=transforms, moments=counts["A"], uses=["jcl:C.21"]),
     Claim(
         "jcl:C.24",
         "C through the other resolvent",
@@ -111,7 +102,7 @@ null_forms = [
         let=transforms,
         derived=z * frak_s + 1,
         where=[off_bulk],
-        simulation=run.mean("C"),
+        moments=counts["C"],
     ),
 ]
 
@@ -131,7 +122,7 @@ spiked_forms = [
         derived=solved,
         where=[z > d_plus, theta**2 * lam < sqrt(d)],
         reading=ON_AN_INTERVAL,
-        simulation=run.mean(name),
+        moments=counts[name],
         uses=["jcl:C.18", "jcl:C.19", "jcl:C.24"],
     )
     for row, name, printed, solved in (
@@ -153,7 +144,7 @@ shift = [
         quadrature=Integral(-2 * k * sqrt(lam) * by_z(amplitude * uGu + uGXv), (theta, 0, 1)),
         where=[z < 0],
         reading=ON_AN_INTERVAL,
-        simulation=run.mean(trace_change("spiked", "null")),
+        moments=resolvent_count("Tr G(1) − Tr G(0)", trace_change, {k: S.One}),
         uses=["jcl:C.16", "jcl:C.26"],
     ),
     Claim(
@@ -185,30 +176,21 @@ shift = [
     ),
 ]
 
-# Theorem 5.5 again. It is an axiom, so `lss` is compared by quadrature alone.
-# The noise is bimodal: at this size, the higher moments of sech noise still add an eighth to the variance.
+# Theorem 5.5 again, as this proof prints it.
 
-g, limit = tilde(f), st.lss("spiked_mean", f)
-bimodal = Experiment.spiked("spiked_mean", "2/5", rank=1, ratio="1/2", noise="bimodal", size=100, draws=800)
-centred = bimodal.statistic(f, marchenko_pastur_mean(f))
+
+def variance(f: Expr) -> Expr:
+    return 2 * energy(tilde(f)) + (w4 - 3) * Tau(tilde(f), 1) ** 2
+
+
+def mean(f: Expr) -> Expr:
+    g = tilde(f)
+    return ends(g) - Tau(g, 0) / 2 + (w4 - 3) * Tau(g, 2) + k * power_series(lam / sqrt(d), g)
+
 
 theorem = [
-    Claim(
-        "jcl:C.31",
-        "The variance, which the spikes leave alone, for a quadratic f",
-        printed=2 * energy(g) + (w4 - 3) * Tau(g, 1) ** 2,
-        derived=limit.variance,
-        where=[w4 > 1],
-        simulation=bimodal.variance(centred),
-        uses=["jcl:C.30"],
-    ),
-    Claim(
-        "jcl:C.32",
-        "The mean, for a quadratic f",
-        printed=ends(g) - Tau(g, 0) / 2 + (w4 - 3) * Tau(g, 2) + k * power_series(lam / sqrt(d), g),
-        derived=limit.mean,
-        where=[lam < sqrt(d), w4 > 1],
-        simulation=bimodal.mean(centred),
-        uses=["jcl:C.10", "jcl:C.30"],
+    *limit_claims("jcl:C.31", "spiked_mean", "variance", variance, [w4 > 1], uses=["jcl:C.30"]),
+    *limit_claims(
+        "jcl:C.32", "spiked_mean", "mean", mean, [lam < sqrt(d), w4 > 1], uses=["jcl:C.10", "jcl:C.30"]
     ),
 ]

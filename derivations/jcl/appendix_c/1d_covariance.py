@@ -1,17 +1,14 @@
 """JCL Appendix C.1: the CLT for a spiked covariance."""
 
-from typing import Any
-
-import numpy as np
-from numpy.random import Generator
-from sympy import Derivative, Identity, Integral, Inverse, Rational, Symbol, Trace, sqrt
+from sympy import Derivative, Identity, Integral, Inverse, S, Symbol, Trace, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Correction
 
+from .. import _counting as counting
 from .. import _errata
+from .._counting import resolvent_count, u, u_too
 from .._notation import d, gamma, k, lam
-from ._interpolations import COLUMNS, RANK, ROWS, THETA, experiment, form, frame, inverse
 from ._resolvents import (
     ON_AN_INTERVAL,
     G,
@@ -93,20 +90,7 @@ identities = [
 
 # The limits. The bold s of the paper is 𝔰.
 
-GAMMA = Rational(3, 10)
-
-
-def record(rng: Generator) -> dict[str, Any]:
-    noise, u = rng.standard_normal((ROWS, COLUMNS)) / np.sqrt(COLUMNS), frame(ROWS, rng)
-    moved = noise + float(THETA * GAMMA) * u @ (u.T @ noise)
-    g = inverse(moved @ moved.T)
-    return {
-        "⟨u, G u⟩": form(u, g @ u),
-        "G across the spikes": (np.trace(g) - np.vdot(u, g @ u)) / (ROWS - RANK),
-    }
-
-
-run = experiment("Y(θ) of a spiked covariance", record, 40, gamma=GAMMA)
+spiked = counting.X + theta * gamma * u * u.T * counting.X
 along = Symbol("along")  # the eigenvalue of U Uᵀ: 1 along the spikes, and 0 across them
 law = -1 / (z + z * frak_s * (1 + theta * gamma * along) ** 2)
 uGu = law.subs(along, 1)
@@ -119,7 +103,12 @@ limits = [
         "The anisotropic law",
         printed=law,
         let=transforms,
-        simulation=[run.mean("⟨u, G u⟩").at(along=1), run.mean("G across the spikes").at(along=0)],
+        moments=[
+            resolvent_count("G along a spike", lambda n: u.T * (spiked * spiked.T) ** n * u, {along: S.One}),
+            resolvent_count(
+                "G across it", lambda n: u_too.T * (spiked * spiked.T) ** n * u_too, {along: S.Zero}
+            ),
+        ],
         uses=["jcl:B.2"],
     ),
     Claim(

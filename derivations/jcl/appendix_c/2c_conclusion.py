@@ -1,14 +1,11 @@
-"""JCL Appendix C.2: the conclusion of Theorem 5.6.
+"""JCL Appendix C.2: the conclusion of Theorem 5.6."""
 
-Its mean and variance are axioms, so `lss` is compared by quadrature alone.
-"""
+from sympy import Add, Expr, S, sqrt, symbols
 
-from sympy import Add, sqrt, symbols
-
-import spiketheory as st
-from spiketheory import Claim, Correction, Experiment, Tau
+from spiketheory import Claim, Correction, Tau
 
 from .. import _errata
+from .._counting import limit_claims
 from .._notation import (
     F,
     G,
@@ -24,8 +21,7 @@ from .._notation import (
     w4t,
     x,
 )
-from .._statistics import centring_claims, marchenko_pastur_mean
-from ._interpolations import f
+from .._statistics import centring_claims
 from ._resolvents import M, cauchy, inside_circle, mu, mu_0, z
 
 null, whole, centring = symbols("Σf(μ^A) Σf(μ) ∫fρ", real=True)
@@ -49,46 +45,28 @@ split = [
     ),
 ]
 
-model, g = "spiked_mean.transformed", tilde(f)
-options = {"ratio": "1/2", "noise": "sech", "size": 100, "draws": 600}
-unspiked, spiked = (Experiment.spiked(model, "1/3", rank=rank, **options) for rank in (0, 1))
-limit, centred = st.lss(model, f), spiked.statistic(f, marchenko_pastur_mean(f))
-null_mean = ends(g) - Tau(g, 0) / 2 + (w4t - 3) * Tau(g, 2)
+model = "spiked_mean.transformed"
 
+
+def null_mean(f: Expr) -> Expr:
+    return ends(tilde(f)) - Tau(tilde(f), 0) / 2 + (w4t - 3) * Tau(tilde(f), 2)
+
+
+def variance(f: Expr) -> Expr:
+    return 2 * energy(tilde(f)) + (w4t - 3) * Tau(tilde(f), 1) ** 2
+
+
+def mean(f: Expr) -> Expr:
+    g = tilde(f)
+    return null_mean(f) + lam * k / sqrt(d) * (G - F) * Tau(g, 1) + k * power_series(lam * F / sqrt(d), g)
+
+
+subcritical = [lam * F < sqrt(d), F >= 1, w4t > 1]
 
 theorem = [
-    Claim(
-        "jcl:C.81",
-        "The mean for A, with a quadratic f",
-        printed=null_mean,
-        derived=limit.mean.expr.subs(k, 0),
-        where=[w4t > 1],
-        simulation=unspiked.mean(centred),
-        uses=["jcl:C.32"],
-    ),
-    *(
-        Claim(
-            row,
-            f"The variance for {name}, with a quadratic f",
-            printed=2 * energy(g) + (w4t - 3) * Tau(g, 1) ** 2,
-            derived=limit.variance,
-            where=[w4t > 1],
-            simulation=run.variance(centred),
-            uses=[used],
-        )
-        for row, name, run, used in (
-            ("jcl:C.82", "A", unspiked, "jcl:C.31"),
-            ("jcl:C.88", "Ỹ", spiked, "jcl:C.82"),
-        )
-    ),
+    *limit_claims("jcl:C.81", model, "mean", null_mean, [w4t > 1], rank=S.Zero, uses=["jcl:C.32"]),
+    *limit_claims("jcl:C.82", model, "variance", variance, [w4t > 1], rank=S.Zero, uses=["jcl:C.31"]),
     *centring_claims("jcl:C.84", model, theorem_5_6),
-    Claim(
-        "jcl:C.87",
-        "The mean for Ỹ, with a quadratic f",
-        printed=null_mean + lam * k / sqrt(d) * (G - F) * Tau(g, 1) + k * power_series(lam * F / sqrt(d), g),
-        derived=limit.mean,
-        where=[lam * F < sqrt(d), F >= 1, w4t > 1],
-        simulation=spiked.mean(centred),
-        uses=["jcl:C.81", "jcl:C.85", "jcl:C.86"],
-    ),
+    *limit_claims("jcl:C.87", model, "mean", mean, subcritical, uses=["jcl:C.81", "jcl:C.85", "jcl:C.86"]),
+    *limit_claims("jcl:C.88", model, "variance", variance, [w4t > 1], uses=["jcl:C.82"]),
 ]

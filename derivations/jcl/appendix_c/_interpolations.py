@@ -1,4 +1,4 @@
-"""The interpolations of JCL's Appendix C, simulated.
+"""The interpolations of JCL's Appendices C.2 and C.3, simulated. Their entries have a profile of variances.
 
 Both ends of a path share their noise, so the order-one fluctuation of a trace cancels in their difference.
 There are three spikes, and z is real.
@@ -9,19 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from sympy import Expr, Rational, lambdify
+from sympy import Expr, Rational
 
 from spiketheory import Experiment
 
-from .._notation import x
-
 RANK, ROWS, COLUMNS = 3, 240, 400
 THETA, Z = Rational(3, 4), Rational(-1, 5)
-
-f = x**2 - 2 * x
-"""The test function of the simulated statistics."""
-
-_f = lambdify(x, f)
 
 
 def experiment(name: str, record: Callable[[Generator], Any], draws: int, **values: object) -> Experiment:
@@ -45,11 +38,6 @@ def form(left: Any, right: Any) -> Any:
     return np.vdot(left, right) / RANK
 
 
-def change(after: str, before: str, term: Callable[[Any], Any] = _f) -> Callable[[Any], Any]:
-    """Of Σ f(μ_i), or of the sum of another term, between two recorded spectra."""
-    return lambda kept: (term(kept[after]) - term(kept[before])).sum(axis=1)
-
-
 def trace_change(after: str, before: str, at: Expr = Z) -> Callable[[Any], Any]:
-    """Of the trace of the resolvent."""
-    return change(after, before, lambda mu: 1 / (mu - float(at)))
+    """Of the trace of the resolvent, between two recorded spectra."""
+    return lambda kept: (1 / (kept[after] - float(at)) - 1 / (kept[before] - float(at))).sum(axis=1)

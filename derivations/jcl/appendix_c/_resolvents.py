@@ -86,11 +86,10 @@ def contour(integrand: Expr) -> Expr:
     return Integral(integrand * dz, (t, 0, 2 * pi))
 
 
-def circle(radius: int, **functions: Expr) -> dict[Basic, Basic]:
-    """z and the transforms along a circle, with some functions of x by the names of their symbols."""
+def circle(radius: int) -> dict[Basic, Basic]:
+    """z and the transforms along a circle."""
     turn = radius * exp(I * t)
-    named = {Symbol(name): function.xreplace({x: z}) for name, function in functions.items()}
-    return spelled({z: turn, dz: I * turn} | transforms | named)
+    return spelled({z: turn, dz: I * turn} | transforms)
 
 
 def pulled_back(expr: Expr) -> Expr:

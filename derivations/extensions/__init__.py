@@ -2,10 +2,13 @@
 
 from spiketheory import Paper, Section
 
+from ._axioms import AXIOMS
+
 paper = Paper(
     "Extensions",
     prefix="ext",
     order=3,
+    axioms=AXIOMS,
     figures=["methods"],
     sections=[
         Section(

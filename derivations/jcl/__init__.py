@@ -2,6 +2,8 @@
 
 from spiketheory import Paper, Section
 
+from ._axioms import AXIOMS
+
 
 def _for_noise(noise):
     from ._any_noise import claims_for
@@ -15,6 +17,7 @@ paper = Paper(
     prefix="jcl",
     note="A machine transcription of this version was checked, and nothing is claimed of any other.",
     order=1,
+    axioms=AXIOMS,
     letters={
         "snr": [r"\omega", r"\lambda_\ell", r"\lambda"],
         "ratio": ["d_0"],

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from spiketheory.matrices.papers_models import Planted, spiked_covariance, spiked_mean, spiked_wigner
 from sympy import (
     Add,
     Dummy,
@@ -16,13 +15,14 @@ from sympy import (
     Trace,
     binomial,
     chebyshevt,
-    factor_terms,
+    expand_mul,
     sqrt,
 )
 
 import spiketheory as st
 from spiketheory import Claim, Count, Tau
 from spiketheory import matrices as rm
+from spiketheory.matrices.papers_models import Planted, spiked_covariance, spiked_mean, spiked_wigner
 
 from ..axioms._limit_theorems import BY_PARTS, TAU, counted_mean, counted_variance
 from ..axioms._series import taylor
@@ -119,7 +119,7 @@ def resolvent_count(
     return Count(
         f"{name}, for any noise, to order z^−{ORDER}",
         lambda: [S.Zero, *(-rm.limit(form(n)).expr for n in range(ORDER))],
-        lambda limit: series_at_infinity(factor_terms(limit * factor).xreplace(at)),
+        lambda limit: series_at_infinity(expand_mul(limit * factor, deep=False).xreplace(at)),
     )
 
 

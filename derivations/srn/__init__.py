@@ -2,12 +2,15 @@
 
 from spiketheory import Paper, Section
 
+from ._axioms import AXIOMS
+
 paper = Paper(
     "SRN",
     "Swain, Ridout and Nemenman, Better Together (31 July 2025)",
     prefix="srn",
     note="A machine transcription of this version was checked, and nothing is claimed of any other.",
     order=2,
+    axioms=AXIOMS,
     letters={"q_x": ["q_X"], "q_y": ["q_Y"], "snr": [r"\theta^2"]},
     figures=range(1, 8),
     sections=[

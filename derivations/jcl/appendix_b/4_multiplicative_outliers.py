@@ -3,7 +3,7 @@
 from sympy import Expr, Identity, Lambda, MatrixSymbol, Symbol, sqrt, symbols
 
 import spiketheory as st
-from spiketheory import Claim
+from spiketheory import Claim, Count
 
 from .._notation import d, gamma, lam
 from ._letters import (
@@ -145,6 +145,12 @@ def action_on(with_Q: Expr, with_X: Expr) -> Expr:
     return g * with_Q * e_X + g * with_X * e_Q + g**2 * with_X * e_X
 
 
+def along_e_Q(name: str, right: str) -> Count:
+    """The image's coordinate along 𝒢Qᵀu is γ̂ times a form."""
+    form = correlated(f"the coordinate ⟨u, X𝒢{name}ᵀu⟩", along_u, "A", right, of_Q=True)
+    return form.through(lambda image: form.prediction(image.diff(e_Q) / g))
+
+
 limiting_action = [
     Claim(
         row,
@@ -153,11 +159,12 @@ limiting_action = [
         let=transforms,
         derived=derived,
         where=outside,
+        moments=along_e_Q(name, right),
         uses=["jcl:B.15", "jcl:LemB.4", "jcl:LemB.6", "jcl:B.18"],
     )
-    for row, name, image, derived in (
-        ("jcl:B.19", "Q", image_Q, action_on(z * s + 1, XGQ)),
-        ("jcl:B.20", "X", image_X, action_on(XGQ, XGX)),
+    for row, name, right, image, derived in (
+        ("jcl:B.19", "Q", "B", image_Q, action_on(z * s + 1, XGQ)),
+        ("jcl:B.20", "X", "A", image_X, action_on(XGQ, XGX)),
     )
 ]
 

@@ -122,7 +122,12 @@ steps = [
         simulation=run.mean(trace_change("A(1)", "A(0)")),
     ),
     step(
-        "jcl:C.72", "The factor of f(z) in its contour integral", profile_trace, rescaling(s, 1), ["jcl:C.70"]
+        "jcl:C.72",
+        "The factor of f(z) in its contour integral",
+        profile_trace,
+        rescaling(s, 1),
+        ["jcl:C.70"],
+        simulation=run.mean(trace_change("A(1)", "A(0)")),
     ),
     step(
         "jcl:C.74",
@@ -132,7 +137,14 @@ steps = [
         ["jcl:C.27", "jcl:C.68", "jcl:C.69"],
         simulation=run.mean(trace_change("B(1)", "A(1)")),
     ),
-    step("jcl:C.75", "The factor of f(z) in its contour integral", -spike_kernel, from_spikes, ["jcl:C.74"]),
+    step(
+        "jcl:C.75",
+        "The factor of f(z) in its contour integral",
+        -spike_kernel,
+        from_spikes,
+        ["jcl:C.74"],
+        simulation=run.mean(trace_change("B(1)", "A(1)")),
+    ),
     step(
         "jcl:C.77",
         "The cubic term of the mean adds nothing",
@@ -156,6 +168,7 @@ steps = [
         (G - F) * lam * k * dsigma + spike_kernel,
         -whole,
         ["jcl:C.80", "jcl:C.83"],
+        simulation=run.mean(trace_change("A(0)", "Ỹ")),
     ),
 ]
 

@@ -19,7 +19,7 @@ _IDENTIFIER = re.compile(
     r"|(row|sample|subject|patient|participant)[ _.-]?(id|no|nr|number))|.*[a-z](Id|ID)"
 )
 _UNCLEAR_NUMBER = re.compile(r"[+-]?(\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?|\d*,\d+)")
-_NUMBER_WITH_UNIT = re.compile(r"[$€£]\s?[+-]?[\d.,]+|[+-]?[\d.,]+\s?[%$€£]")
+_FORMATTED_NUMBER = re.compile(r"[$€£]\s?[+-]?[\d.,]+|[+-]?[\d.,]+\s?[-%$€£]|\([\d.,]+\)")
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 
 
@@ -138,7 +138,7 @@ def _numbers(column: Any, place: int, lines: Sequence[int]) -> Array | None:
         numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
         faulty = column.notna().to_numpy() & ~np.isfinite(numbers)
         cells = column[faulty].astype(str).str.strip()
-        words = ~(cells.str.fullmatch(_UNCLEAR_NUMBER) | cells.str.fullmatch(_NUMBER_WITH_UNIT))
+        words = ~(cells.str.fullmatch(_UNCLEAR_NUMBER) | cells.str.fullmatch(_FORMATTED_NUMBER))
         if 2 * words.sum() > column.count():
             return None
     if not faulty.any():

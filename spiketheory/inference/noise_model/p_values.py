@@ -65,6 +65,18 @@ def permuted(
     return np.array(draws)
 
 
+def _tracy_widom_sf(x: float) -> float:
+    """Beyond 8, where it is under 1e-8, the leading term of its tail: the exact table is slow to fill there."""
+    far = max(x, 8.0)
+    decay = math.exp(2 / 3 * (8**1.5 - far**1.5)) * (8 / far) ** 0.75
+    return float(_REAL.sf(x=max(x, -8.0)) if x < 8 else _tail_start() * decay)
+
+
+@cache
+def _tail_start() -> float:
+    return float(_REAL.sf(x=8.0))
+
+
 class EdgeNull:
     """The law of the top eigenvalue of the noise that is left at a rank.
 
@@ -96,7 +108,7 @@ class EdgeNull:
     def p_value(self, white: Whitened, rank: int, top: float | None = None) -> float:
         """That of the largest eigenvalue but `rank`, or of `top` in its place."""
         pivot = self._pivot(white, rank, top)
-        return _REAL.sf(x=max(pivot, -8.0)) if self.draws is None else permutation_p_value(pivot, self.draws)
+        return _tracy_widom_sf(pivot) if self.draws is None else permutation_p_value(pivot, self.draws)
 
     def _pivot(self, white: Whitened, rank: int, top: float | None = None) -> float:
         bulk, symmetric = white.bulk(rank), isinstance(white, SymmetricMatrix)

@@ -58,17 +58,17 @@ class SampleMatrix(Whitened):
         """If only the columns change, the matrix and their Gram matrix need not be made again."""
         old, factors = vars(self).copy(), self.scales.columns / scales.columns
         super().rescale(scales)
-        if scales.rows is None and old["scales"].rows is None and "matrix" in old and not self.lost.size:
+        if scales.rows is old["scales"].rows and "matrix" in old and not self.lost.size:
             self.matrix = np.multiply(old["matrix"], factors, out=old["matrix"])
             if self._tall and "_square" in old:
-                self._square = old["_square"] * factors * factors[:, None]
+                self._square = (old["_square"] * factors * factors[:, None]).astype(self.precision)
 
     def scale_by_unique_variance(self) -> None:
         """Give each column the scale of what the other columns do not predict of it (Guttman).
 
         That scale owes nothing to a signal that several columns share, whatever its rank.
         """
-        basis, square = self._lost_basis, self._square
+        basis, square = self._lost_basis, self._square.astype(float)
         precision = np.linalg.inv(square + basis @ basis.T + ROUNDING * np.diag(np.diagonal(square)))
         self.rescale(replace(self.scales, columns=self.scales.columns / np.sqrt(np.diagonal(precision))))
 
@@ -78,7 +78,7 @@ class SampleMatrix(Whitened):
 
     @cached_property
     def _square(self) -> Array:
-        matrix = self.matrix if self._tall else self.matrix.T
+        matrix = (self.matrix if self._tall else self.matrix.T).astype(self.precision, copy=False)
         gram = matrix.T @ matrix
         return np.asarray(gram / self.samples)
 
@@ -94,14 +94,14 @@ class SampleMatrix(Whitened):
         return vectors if self._tall else np.linalg.qr(self.matrix.T @ vectors)[0]
 
     def refitted(self, rank: int, uneven: bool | None = None) -> Scales:
-        sizes, (n, p) = self.noise(rank), self.data.shape
+        sizes, (n, p) = self.noise(rank, dtype=self.precision), self.data.shape
         np.abs(sizes, out=sizes)
         if self.lost.size:
             sizes /= np.sqrt(np.maximum(1 - leverage(self._lost_basis), ROUNDING))
         if self.scales.rows is not None:
             sizes *= self.scales.rows[:, None]
-        rows, columns = np.ones(n), np.einsum("ij,ij->j", sizes, sizes) / self.samples
-        floor = ROUNDING * np.einsum("ij,ij->j", self.matrix, self.matrix) / n + np.finfo(float).tiny
+        rows, columns = np.ones(n), np.einsum("ij,ij->j", sizes, sizes).astype(float) / self.samples
+        floor = ROUNDING * np.einsum("ij,ij->j", self.matrix, self.matrix) / n + np.finfo(sizes.dtype).tiny
         if self.known.variance is not None:
             columns, uneven = np.full(p, 1.0 if self.known.has_variance else columns.mean()), False
         columns = np.maximum(columns, floor * (not self.known.has_variance))
@@ -110,15 +110,15 @@ class SampleMatrix(Whitened):
         squares = np.square(sizes, out=sizes)
         unweighted = columns
         for _ in range(8 if uneven else 0):  # Sinkhorn's iteration
-            rows = squares @ (1 / columns)
+            rows = (squares @ _reciprocal(columns, squares)).astype(float)
             rows = np.maximum(rows / max(np.median(rows), 1e-6 * rows.mean()), 1e-3)
-            columns = np.maximum((1 / rows) @ squares / self.samples, floor)
+            columns = np.maximum(_reciprocal(rows, squares) @ squares / self.samples, floor)
             # A column that is blank but for a few rows would shrink for ever, and those rows grow.
             columns = np.maximum(columns, 1e-3 * np.median(columns / unweighted) * unweighted)
-        squares /= columns
+        squares *= _reciprocal(columns, squares)
         if uneven:
-            squares /= rows[:, None]
-        w4 = float(np.vdot(squares, squares) / squares.size / max(squares.mean() ** 2, ROUNDING))
+            squares *= _reciprocal(rows, squares)[:, None]
+        w4 = float(np.vecdot(squares, squares).mean() / p / max(squares.mean() ** 2, ROUNDING))
         # A column that is nearly a component of its own would shrink for ever (Heywood's case), so it stops.
         taken = np.hstack([self.factors(rank)[1], self._lost_basis])
         is_own = leverage(taken) > max(0.6, 1.5 * taken.shape[1] / p)
@@ -134,3 +134,8 @@ class SampleMatrix(Whitened):
 
     def shuffled(self, entries: Array, rng: np.random.Generator) -> Array:
         return rng.permuted(entries, axis=0)
+
+
+def _reciprocal(vector: Array, like: Array) -> Array:
+    """In the precision of the large array that it multiplies, so that this is not converted."""
+    return (1 / vector).astype(like.dtype)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, eigvalsh
 from scipy.sparse.linalg import eigsh
 
 from spiketheory.errors import InputError
@@ -18,6 +18,9 @@ from spiketheory.inference.data.inputs import Array, Known
 
 ROUNDING = 1e-10
 """A share of the variance below this is lost to rounding in the Gram matrix."""
+
+_LARGE = 4_000_000
+"""From so many entries on, products are in single precision, unless the spectrum spans too wide a range."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ class Whitened(ABC):
     def __init__(self, data: Array, known: Known, scales: Scales, lost: Array | None = None):
         self.data, self.known, self.scales = data, known, scales
         self.lost = np.zeros((data.shape[1], 0)) if lost is None else lost
+        self.precision: type = (
+            np.float32 if data.size > _LARGE and min(data.shape) < max(data.shape) / 2 else float
+        )
 
     @classmethod
     def of(cls, data: Array, known: Known, *, uneven: bool | None = None, lost: Array | None = None) -> Self:
@@ -68,9 +74,9 @@ class Whitened(ABC):
 
     def rescale(self, scales: Scales) -> None:
         """Take these scales, and forget what was computed with the old ones."""
-        data, known, lost = self.data, self.known, self.lost
+        kept = {name: vars(self)[name] for name in ("data", "known", "lost", "precision")}
         vars(self).clear()
-        self.data, self.known, self.scales, self.lost = data, known, scales, lost
+        vars(self).update(kept, scales=scales)
 
     def like(self, entries: Array, *, uneven: bool | None = None, exact: bool = True) -> Self:
         """Standardised entries in place of the data. A known variance stays known if they are `exact`."""
@@ -82,38 +88,47 @@ class Whitened(ABC):
     def eigenvalues(self) -> Array:
         """In descending order, without the zeros that the shape forces."""
         # NumPy's, like the products: SciPy has a BLAS of its own, and their idle threads fight for the cores.
-        return np.asarray(np.linalg.eigvalsh(self._square)[::-1][: self.count])
+        # But only SciPy's works in single precision.
+        solve = np.linalg.eigvalsh if self.precision is float else eigvalsh
+        values = np.asarray(solve(self._square)[::-1][: self.count], float)
+        if self.precision is not float and values[0] > min(1e3 * np.median(values), 1e5 * values[-1]):
+            self.precision = float
+            del self._square
+            return self.eigenvalues
+        return values
 
     def _eigenvectors(self, rank: int) -> Array:
         order = len(self._square)
         if order > 40 * max(rank, 10):
-            return np.asarray(eigsh(self._square, rank, which="LA", v0=np.cos(np.arange(order)))[1][:, ::-1])
-        return np.asarray(eigh(self._square, subset_by_index=(order - rank, order - 1))[1][:, ::-1])
+            vectors = eigsh(self._square, rank, which="LA", v0=np.cos(np.arange(order)))[1]
+        else:
+            vectors = eigh(self._square, subset_by_index=(order - rank, order - 1))[1]
+        return np.ascontiguousarray(vectors[:, ::-1], float)
 
     def principal_axes(self) -> Array:
         """All the right singular vectors of the matrix, as rows, from the top."""
         if len(self._square) == self.matrix.shape[1]:
-            return np.asarray(np.linalg.eigh(self._square)[1].T[::-1])
+            return np.asarray(np.linalg.eigh(self._square)[1].T[::-1], float)
         return np.asarray(np.linalg.svd(self.matrix, full_matrices=False)[2])
 
     def directions(self, rank: int) -> Array:
         """The top eigenvectors in the data's own units, as rows."""
         return in_units(self.factors(rank)[1].T, self.scales.columns)
 
-    def noise(self, rank: int, *, held_out: bool = False, step: int = 1) -> Array:
+    def noise(self, rank: int, *, held_out: bool = False, step: int = 1, dtype: type = float) -> Array:
         """The matrix without its top components, as a new array, with the variance that they took restored.
 
         If `held_out`, each entry is what a fit to all the other entries would leave. `step` skips rows.
         """
         if not rank:
-            return self.matrix[::step].copy()
+            return self.matrix[::step].astype(dtype)
         scores, loadings = self.factors(rank)
         rows, columns = (
             1 / (np.maximum(left, 0.5) if held_out else np.sqrt(np.maximum(left, ROUNDING)))
             for left in (1 - leverage(scores), 1 - leverage(loadings))
         )
         matrix, scores, rows = self.matrix[::step], scores[::step], rows[::step, None]
-        noise = np.empty(matrix.shape)
+        noise = np.empty(matrix.shape, dtype)
         for block in blocks(noise):
             noise[block] = (matrix[block] - scores[block] @ loadings.T) * (rows[block] * columns)
         return noise
@@ -236,9 +251,12 @@ def are_uneven(sizes: Array, rank: int) -> bool:
     heavy tails do not pass for uneven rows.
     """
     (n, p), clip = sizes.shape, 2.5
-    unit = sizes.mean(axis=0) + np.finfo(float).tiny
+    unit = sizes.mean(axis=0) + np.finfo(sizes.dtype).tiny
     clipped = (np.minimum(sizes[block] / unit, clip) for block in blocks(sizes))
-    sums = [(block.mean(axis=1), np.vdot(block, block), block.sum(axis=0)) for block in clipped]
+    sums = [
+        (block.mean(axis=1), float(np.vdot(block, block)), block.sum(axis=0).astype(float))
+        for block in clipped
+    ]
     means, centres = np.concatenate([part[0] for part in sums]), sum(part[2] for part in sums) / n
     expected = max(sum(part[1] for part in sums) / sizes.size - np.mean(centres**2), 0) / (p - rank)
     depth = np.log(n) + 6

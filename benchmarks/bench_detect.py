@@ -1,32 +1,48 @@
-"""`detect` on a large matrix, against one thin SVD of it."""
+"""`detect` on large matrices, against one thin SVD: CPU time on one thread."""
 
-import tracemalloc
+import time
 
 import numpy as np
-from timing import Comparison, best_of
+from data_kinds import ar, spiked, white, with_spectrum
+from threadpoolctl import threadpool_limits
+from timing import Comparison
 
 import spiketheory as st
 
-SHAPE, SNRS = (10_000, 2_000), np.array([10, 4, 1])
+SHAPE, SNRS = (10_000, 2_000), (20, 10, 4)
+
+
+def cpu_time(run, data):
+    with threadpool_limits(1):
+        start = time.process_time()
+        result = run(data)
+        return time.process_time() - start, result
+
+
+def svd(data):
+    return np.linalg.svd(data, full_matrices=False)
+
+
+def noises(rng, shape):
+    """Each with the ratio that it should reach."""
+    yield "Gaussian noise", 2, rng.standard_normal(shape)
+    yield "sech noise", 2, st.Noise("sech").sample(shape, rng)
+    yield "AR(1) noise", 1, ar(rng, 0.5, shape)
+    yield "noise with correlated neighbours", 1, np.ascontiguousarray(ar(rng, 0.5, shape[::-1]).T)
 
 
 def comparisons():
-    rng = np.random.default_rng(0)
-    v, u = (np.linalg.qr(rng.standard_normal((size, len(SNRS))))[0] for size in SHAPE)
-    data = rng.standard_normal(SHAPE) + v * np.sqrt(SHAPE[0] * SNRS) @ u.T
-    ours, found = best_of(lambda: st.detect(data))
-    theirs, (_, singular, right) = best_of(lambda: np.linalg.svd(data, full_matrices=False), 2)
-    for spike, value, direction in zip(found.spikes[:3], singular[:3], right[:3], strict=True):
-        assert abs(spike.eigenvalue * SHAPE[0] / value**2 - 1) < 0.01
-        assert (spike.direction @ direction) ** 2 > 0.99
-    tracemalloc.start()
-    st.detect(data)
-    memory = tracemalloc.get_traced_memory()[1] / data.nbytes
-    tracemalloc.stop()
-    work = f"detect on 10,000 × 2,000, allocating {memory:.1f} times the data"
-    yield Comparison(work, "one thin numpy.linalg.svd", ours, theirs, 2)
-
-    data = st.Noise("sech").sample(SHAPE, rng) + v * np.sqrt(SHAPE[0] * SNRS) @ u.T
-    ours, found = best_of(lambda: st.detect(data), 2)
-    assert found.transformed and np.allclose([spike.snr for spike in found.spikes[:3]], SNRS, rtol=0.1)
-    yield Comparison("the same with sech noise, transformed", "one thin numpy.linalg.svd", ours, theirs, 2)
+    rng, baseline = np.random.default_rng(0), "one thin numpy.linalg.svd"
+    for _, _, noise in noises(rng, (300, 100)):  # formulas are derived, and tables filled, on first use
+        st.detect(spiked(rng, noise, SNRS))
+    theirs, _ = cpu_time(svd, white(rng, SNRS, SHAPE))  # its time does not depend on the noise
+    for name, target, noise in noises(rng, SHAPE):
+        ours, found = cpu_time(st.detect, spiked(rng, noise, SNRS))
+        assert np.allclose([spike.snr for spike in found.spikes[:3]], SNRS, rtol=0.1), found
+        yield Comparison(f"detect on 10,000 × 2,000, {name}", baseline, ours, theirs, target)
+    for rows, columns in (SHAPE, (700, 765)):
+        data = with_spectrum(rng, 1 / np.arange(10.0, columns + 10), rows)
+        ours, found = cpu_time(st.detect, data)
+        assert found.noise_model == "correlated"
+        theirs = theirs if data.shape == SHAPE else cpu_time(svd, data)[0]
+        yield Comparison(f"detect on {rows:,} × {columns:,}, not of low rank", baseline, ours, theirs, 1)

@@ -147,6 +147,23 @@ def weak_tests(draws):
         row(f"{name}, SNR {snr}", *mean(name, draws // 2, measure))
 
 
+def one_signed_spike(draws):
+    """A constant spike in Gumbel noise, 200 × 200, snr·F = 0.4: both error rates summed, and their limit."""
+    noise = st.Noise("gumbel")
+    snr, given = 0.4 / noise.fisher(), {"mean": 0, "variance": 1, "w2": 1, "noise": noise}
+    for name, transform in (("default", None), ("as printed", True)):
+
+        def measure(rng, transform=transform):
+            data = [
+                wigner(rng, 200, [], lambda r, s: noise.sample(s, r), 1) + k * (snr / 200) ** 0.5
+                for k in (0, 1)
+            ]
+            null, spiked = (st.weak_test(x, snr, transform=transform, **given) for x in data)
+            return null.decision + 1 - spiked.decision, null.error
+
+        row(name, *mean("one sign", draws // 5, measure))
+
+
 def below_threshold(draws):
     """Rank 3 in bimodal noise at 0.7 of the plain threshold, 2000 × 1000: the share found, and the SNR."""
     shape, snr = (2000, 1000), 0.7 * st.SpikedMean(ratio="1/2").threshold()
@@ -166,6 +183,7 @@ SECTIONS = {
         wigner_false_alarms,
         spikes,
         weak_tests,
+        one_signed_spike,
         below_threshold,
     )
 }

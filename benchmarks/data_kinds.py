@@ -130,6 +130,7 @@ KINDS = {
     "correlated in both directions": (lambda r: lfilter([1], [1, -0.6], ar(r, 0.6), axis=1), 0),
     "power law, three spikes": (lambda r: spiked(r, power_law(r)), 3),
     "power law, 24 columns": (lambda r: power_law(r, 1, 24), 0),
+    "power law, barely not white": (lambda r: power_law(r, 0.25), 0),
     "exponential spectrum": (lambda r: with_spectrum(r, np.geomspace(1, 100, 100)), 0),
     "three linked populations": (lambda r: genotypes(r, 3), 2),
     "rows filled with means": (

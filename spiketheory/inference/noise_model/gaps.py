@@ -16,7 +16,7 @@ SPAN = 10
 
 FEWEST_EIGENVALUES = 16
 
-_DRAWS, _TAIL = 3000, 60
+_DRAWS, _TAIL, _AT_THE_EDGE = 2000, 40, 8
 
 
 def gap_ratios(levels: Array, count: int) -> Array:
@@ -34,12 +34,15 @@ def log_gap_ratios(eigenvalues: Array, count: int) -> Array:
 def gap_p_values(eigenvalues: Array) -> Array:
     """For each k in the top third of a positive spectrum, the p-value of the gap below the k-th eigenvalue.
 
-    Each is held against the largest ratio that noise has anywhere, so looking at them all costs no level.
+    Each is held against the largest of the first eight ratios of noise. Later gaps are narrower but many, so
+    the k-th has its p-value multiplied by k/8, and together they add next to nothing to the false alarms.
     """
-    return largest_ratio_sf(log_gap_ratios(eigenvalues, len(eigenvalues) // 3))
+    count = len(eigenvalues) // 3
+    penalties = np.maximum(np.arange(1, count + 1) / _AT_THE_EDGE, 1)
+    return np.asarray(np.minimum(_largest_ratio_sf(log_gap_ratios(eigenvalues, count)) * penalties, 1))
 
 
-def largest_ratio_sf(ratios: Array) -> Array:
+def _largest_ratio_sf(ratios: Array) -> Array:
     """The chance that the largest gap ratio at the GOE's edge exceeds each of these.
 
     Beyond the draws' last 2%, it is a power law fitted to those, which overstates the chance.
@@ -54,11 +57,11 @@ def largest_ratio_sf(ratios: Array) -> Array:
 
 @cache
 def _largest_ratios() -> Array:
-    """Sorted draws. The top of a GOE matrix of size 100 is that of a corner of its tridiagonal form."""
-    rng, size, corner = np.random.default_rng(0), 100, 60
-    diagonals = np.sqrt(2) * rng.standard_normal((_DRAWS, corner))
-    beside = np.sqrt(rng.chisquare(size - np.arange(1, corner), (_DRAWS, corner - 1)))
+    """Sorted draws from the GOE of size 100, in its tridiagonal form. Larger ones have smaller ratios."""
+    rng, size = np.random.default_rng(0), 100
+    diagonals = np.sqrt(2) * rng.standard_normal((_DRAWS, size))
+    beside = np.sqrt(rng.chisquare(np.arange(size - 1, 0, -1), (_DRAWS, size - 1)))
     levels = [
         eigvalsh_tridiagonal(d, e, lapack_driver="sterf") for d, e in zip(diagonals, beside, strict=True)
     ]
-    return np.sort(gap_ratios(np.array(levels)[:, ::-1], 8).max(axis=1))
+    return np.sort(gap_ratios(np.array(levels)[:, ::-1], _AT_THE_EDGE).max(axis=1))

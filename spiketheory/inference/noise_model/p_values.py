@@ -66,7 +66,7 @@ def permuted(
 
 
 def _tracy_widom_sf(x: float) -> float:
-    """Beyond 8, where it is under 1e-8, the leading term of its tail: the exact table is slow to fill there."""
+    """Beyond 8, where it is under 1e-8, by its leading term: the exact table is slow to fill there."""
     far = max(x, 8.0)
     decay = math.exp(2 / 3 * (8**1.5 - far**1.5)) * (8 / far) ** 0.75
     return float(_REAL.sf(x=max(x, -8.0)) if x < 8 else _tail_start() * decay)

@@ -12,6 +12,7 @@ from sympy import (
     Rational,
     S,
     Sum,
+    Symbol,
     Trace,
     binomial,
     chebyshevt,
@@ -125,13 +126,14 @@ def resolvent_count(
 
 def series_at_infinity(limit: Expr) -> list[Expr]:
     """The coefficients of 1, 1/z, …. The roots √(z − a) and √(z − b) of a transform always come together."""
-    (z,), w, root = (s for s in limit.free_symbols if s.name == "z"), Dummy(), Dummy()
+    z, w, root = Symbol("z", real=True), Dummy(), Dummy()
     radicals = [power for power in limit.atoms(Pow) if power.has(z) and not power.exp.is_Integer]
-    first, second = sorted({power.base for power in radicals}, key=str)
-    rational = limit.xreplace({p: (root / sqrt(second)) ** (2 * p.exp) for p in radicals if p.base == first})
-    square = (w**2 * first * second).subs(z, 1 / w).expand() - 1
-    terms = sum(binomial(Rational(1, 2), n) * square**n for n in range(ORDER + 2))
-    series = sum(c * w**n for n, c in enumerate(taylor(terms, w, ORDER + 2))) / w
+    if len(bases := sorted({power.base for power in radicals}, key=str)) == 2:
+        paired = {p: (root / sqrt(bases[1])) ** (2 * p.exp) for p in radicals if p.base == bases[0]}
+        excess = (w**2 * bases[0] * bases[1]).subs(z, 1 / w).expand() - 1
+        terms = sum(binomial(Rational(1, 2), n) * excess**n for n in range(ORDER + 2))
+        series = sum(c * w**n for n, c in enumerate(taylor(terms, w, ORDER + 2))) / w
+        limit = limit.xreplace(paired).xreplace({root: series})
     roots = {symbol: Dummy(positive=True) for symbol in (d, lam)}
-    in_w = rational.xreplace({root: series, z: 1 / w}).xreplace({s: r**2 for s, r in roots.items()})
+    in_w = limit.xreplace({z: 1 / w}).xreplace({s: r**2 for s, r in roots.items()})
     return [c.xreplace({r: sqrt(s) for s, r in roots.items()}) for c in taylor(in_w, w, ORDER + 1)]

@@ -31,6 +31,7 @@ slope_of_r = law.r_transform.bind(z=w).expr.diff(w).subs(w, 1 / a**2)
 
 size, point = Symbol("N", integer=True, positive=True), Symbol("lambda", real=True)
 A, v = st.Symmetric("A", size, size), st.Frame("v", size, 1)
+strength, slope = Symbol("a²", real=True), Symbol("R′", real=True)
 vector = (point * Identity(size) - A).I * v
 g = Trace(v.T * vector)
 
@@ -44,7 +45,8 @@ general_background = [
     Claim(
         "srn:19",
         "For any background, the squared overlap of that eigenvector, with R′ = 1/g′ + 1/g² by (17) and (18)",
-        printed=1 - g**2 * (1 / Derivative(g, point) + 1 / g**2),
+        printed=1 - 1 / strength**2 * slope,
+        let={strength: 1 / g, slope: 1 / Derivative(g, point) + 1 / g**2},
         derived=g**2 / Trace(vector.T * vector),
     ),
     Claim(

@@ -48,6 +48,8 @@ def squared_overlap(matrix: MatrixExpr, own: MatrixExpr, other: MatrixExpr, g: E
     return g**2 / (Trace(along.T * along) + g**2 / any_D * Trace(across.T * across))
 
 
+cauchy, slope_of_D = symbols("g D′", real=True)
+
 any_background = [
     *(
         Claim(
@@ -62,7 +64,8 @@ any_background = [
         Claim(
             row,
             "For any background, the overlap of that singular vector",
-            printed=-2 * z * g * any_D / Derivative(any_D, z),
+            printed=-2 * z * cauchy / (theta2 * slope_of_D),
+            let={cauchy: g, theta2: 1 / any_D, slope_of_D: Derivative(any_D, z)},
             derived=squared_overlap(matrix, own, other, g),
             reading="At θ = θ_crit itself D′ is infinite, and the formula is read as its limit.",
         )

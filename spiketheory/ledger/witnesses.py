@@ -13,6 +13,7 @@ from spiketheory.arithmetic.time_limit import TimeLimitError, within
 from spiketheory.decision.exact_witness import decide
 from spiketheory.decision.matrix_identities import has_matrices, try_matrices
 from spiketheory.decision.outcome import Evidence, Outcome, Settings, Verdict, Witness
+from spiketheory.decision.pencil_witness import by_pencil, needs_pencil
 from spiketheory.decision.quadrature_values import Tau, needs_quadrature, value_at
 from spiketheory.decision.quadrature_witness import by_quadrature
 from spiketheory.decision.search.points import spread
@@ -107,6 +108,8 @@ def _on_statement(
     statement: sp.Basic, claim: Claim, settings: Settings, by_definition: bool
 ) -> list[Evidence]:
     domain = claim.domain
+    if needs_pencil(statement) and not (claim.approximation or needs_quadrature(statement)):
+        return [by_pencil(statement, domain, settings, prove=not claim.axiom)]
     if has_matrices(statement):
         return [try_matrices(statement, domain, settings)]
     if not needs_quadrature(statement):

@@ -12,9 +12,9 @@ from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import named_number
 from spiketheory.matrices.language import NoiseMatrix, WignerMatrix, building_blocks, same_size
 from spiketheory.matrices.pencil import bulk_law, top_eigenvalue
-from spiketheory.matrices.pencil.computation import PencilFormula
 from spiketheory.matrices.pencil.exact.elimination import TooLarge
 from spiketheory.matrices.pencil.exact.root_choice import reduced_equations
+from spiketheory.matrices.pencil.functions import PencilFormula, Reading, Subject
 from spiketheory.models.model_law import ModelLaw
 from spiketheory.theory.caveats import PLAIN, Need
 
@@ -79,7 +79,8 @@ class Model:
     @cached_property
     def outlier(self) -> Formula:
         """The limit of the largest eigenvalue: the top of the bulk where no outlier lies above it."""
-        return self._formula(self._largest, "outlier", "The limit of the largest eigenvalue.")
+        summary = "The limit of the largest eigenvalue."
+        return self._formula(self._largest, "outlier", summary, Reading.OUTLIER)
 
     def overlap(self, column: sp.MatrixExpr, part: sp.MatrixExpr | None = None) -> Formula:
         """The squared cosine between a column and the top eigenvector. It is 0 where there is no outlier.
@@ -113,7 +114,10 @@ class Model:
         building_blocks(self.expression, column, part)
         summary = f"The squared cosine between {column} and the top eigenvector."
         return self._formula(
-            top_eigenvalue.Overlap.of(self.expression, column, part), f"overlap({column})", summary
+            top_eigenvalue.Overlap.of(self.expression, column, part),
+            f"overlap({column})",
+            summary,
+            Reading.OVERLAP,
         )
 
     def threshold(self, symbol: sp.Symbol | str) -> Formula:
@@ -137,7 +141,9 @@ class Model:
             raise InputError("the model has no vector, and so no outlier and no threshold")
         computation = top_eigenvalue.Threshold.of(self.expression, known[str(symbol)])
         summary = f"The value of {symbol} at which the outlier meets the edge."
-        return self._formula(computation, f"threshold({symbol})", summary)
+        formula = self._formula(computation, f"threshold({symbol})", summary)
+        formula.threshold_of = str(symbol)
+        return formula
 
     def outliers(self, *, digits: int | None = None, **values: object) -> list[Any]:
         """Every outlier at one value of each parameter, ascending: below the bulk, in its gaps and above.
@@ -201,7 +207,13 @@ class Model:
         )
         return [condition for constant in checked for condition in constant.domain]
 
-    def _formula(self, computation: bulk_law.SpectralComputation, name: str, summary: str) -> Formula:
+    def _formula(
+        self,
+        computation: bulk_law.SpectralComputation,
+        name: str,
+        summary: str,
+        reading: Reading | None = None,
+    ) -> PencilFormula:
         known = set(computation.symbols)
         conditions = [
             *(c for c in computation.conditions if c.free_symbols <= known),
@@ -210,6 +222,7 @@ class Model:
         return PencilFormula(
             computation.applied(),
             conditions,
+            reading and Subject(reading, computation.definition),
             parameters=computation.symbols,
             name=f"{self.name}.{name}",
             summary=summary,

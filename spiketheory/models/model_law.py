@@ -9,9 +9,10 @@ from flint import arb, ctx
 from spiketheory.arithmetic import balls
 from spiketheory.errors import InputError, SpikeTheoryError
 from spiketheory.formulas.formula import Formula
+from spiketheory.matrices.language import UnitVector
 from spiketheory.matrices.pencil import bulk_law
-from spiketheory.matrices.pencil.computation import PencilFormula
 from spiketheory.matrices.pencil.exact.elimination import output
+from spiketheory.matrices.pencil.functions import PencilFormula, Reading, Subject
 from spiketheory.matrices.pencil.spectrum.bands import Support
 from spiketheory.numerics.object_functions import OwnFunction, own_function, special
 from spiketheory.numerics.roots import zero_above
@@ -160,13 +161,13 @@ class ModelLaw(OwnLaw):
     def formula(
         self, name: str, expr: sp.Expr, *arguments: sp.Symbol, where: Any = (), summary: str = ""
     ) -> Formula:
-        if not isinstance(self.curve, PencilCurve):
-            return super().formula(name, expr, *arguments, where=where, summary=summary)
-        parameters = (*arguments, *self.parameters)
+        (matrix,), reading = self._cauchy.definition, Reading.__members__.get(name.upper())
+        unspiked = matrix.xreplace({v: sp.ZeroMatrix(*v.shape) for v in matrix.atoms(UnitVector)})
         return PencilFormula(
             expr,
             (*self.conditions, *where),
-            parameters=parameters,
+            reading and Subject(reading, (unspiked,)),
+            parameters=(*arguments, *self.parameters),
             name=f"{self.name}.{name}",
             summary=summary,
         )

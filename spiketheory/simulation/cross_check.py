@@ -12,11 +12,19 @@ import mpmath
 import sympy as sp
 
 from spiketheory.decision.outcome import Settings, Verdict
-from spiketheory.errors import InputError, PrecisionError
+from spiketheory.errors import DomainError, InputError, PrecisionError
 from spiketheory.formulas.evaluate.digits import evalf
+from spiketheory.formulas.formula import Formula
+from spiketheory.matrices.language import UnitVector, same_size
+from spiketheory.matrices.moments.averages import limit as counted_limit
+from spiketheory.matrices.pencil.bulk_law import Moment
 from spiketheory.matrices.sampling import free_parts
+from spiketheory.matrices.sampling.runner import run
 from spiketheory.matrices.sampling.sizes import side, whole
+from spiketheory.models.model import Model
+from spiketheory.models.model_law import ModelLaw
 from spiketheory.quadrature.law_integrals import Measure, central_limit
+from spiketheory.simulation.estimates import Estimate
 from spiketheory.simulation.experiment import Measurement
 from spiketheory.simulation.law_matrices import (
     aspect_of,
@@ -24,10 +32,11 @@ from spiketheory.simulation.law_matrices import (
     spike_kinds,
     with_numbers,
 )
+from spiketheory.simulation.model_draws import ModelDraws
 from spiketheory.theory.laws import definitions
 from spiketheory.theory.laws.algebraic_curve import AlgebraicCurve
 from spiketheory.theory.laws.law import Law, SampleCovariance
-from spiketheory.theory.symbols import x
+from spiketheory.theory.symbols import n, x
 
 TOLERANCE = 1e-9
 """For quadrature, on quantities that are scaled to be of order one."""
@@ -81,12 +90,17 @@ class CrossCheck:
         )
 
 
-def cross_check(law: Law, f: object = None, *, size: int = 400, draws: int = 20, seed: int = 0) -> CrossCheck:
+def cross_check(
+    law: Law | Model, f: object = None, *, size: int = 400, draws: int = 20, seed: int = 0
+) -> CrossCheck:
     """Hold a law against the integrals of its density, and against matrices that are built as it was.
 
     It compares the mass, four moments, the distribution function and the Cauchy transform, and for each kind
     of spike the threshold, and the outlier and overlap above it. For a population of atoms, `f` adds the
     mean and variance of that linear statistic, whose simulation needs some hundreds of `draws` to be sharp.
+
+    A `Model` of numbers, or its law, is held against the exact moments of its expression if that has no
+    inverse, and against draws of it: the distribution function, the outlier, and each vector's overlap.
 
     Examples
     --------
@@ -94,11 +108,52 @@ def cross_check(law: Law, f: object = None, *, size: int = 400, draws: int = 20,
     >>> print(cross_check(law, size=200, draws=10).verdict)
     supported
     """
-    checker = _Checker(law, size, whole("draws", draws, 5), Settings(seed=whole("seed", seed)))
+    draws, settings = whole("draws", draws, 5), Settings(seed=whole("seed", seed))
+    if isinstance(law, Model | ModelLaw):
+        if f is not None:
+            raise InputError("a linear statistic is checked only for a population of atoms")
+        model = law if isinstance(law, Model) else Model(law.definition[1])
+        if model.parameters:
+            raise InputError(f"the model needs a number for {', '.join(model.parameters)}: see its bind()")
+        return CrossCheck((*_counted(model), *_drawn(model, whole("size", size, 20), draws, settings.seed)))
+    checker = _Checker(law, size, draws, settings)
     statistic = [] if f is None else list(checker.statistic(f))
     return CrossCheck(
         (*checker.bulk(), *(c for kind in spike_kinds(law) for c in checker.spike(kind)), *statistic)
     )
+
+
+def _counted(model: Model) -> Iterator[Comparison]:
+    """The moments of the pencil's own solution, beside those that counting walks gives."""
+    matrix = model.expression
+    if any(power.exp.is_negative for power in matrix.atoms(sp.MatPow)):
+        return
+    solved = Formula(Moment.of(matrix).applied(n))
+    for order in range(1, 7):
+        try:
+            counted = counted_limit(sp.Trace(matrix**order) / matrix.rows)()
+        except InputError:  # the order is out of reach
+            return
+        yield Comparison(f"moment {order}", "moments", solved(n=order), counted, 1e-12 * abs(counted))
+
+
+def _drawn(model: Model, size: int, draws: int, seed: int) -> Iterator[Comparison]:
+    """The allowance for the size is 2.5 times the change from half of it, which covers a bias of 1/√size."""
+    vectors = sorted(model.expression.atoms(UnitVector), key=str)
+    overlaps = [model.overlap(v) for v in vectors if same_size(v.rows, model.expression.rows)]
+    points = [float(f"{point:.4g}") + 1e-5 for point in model.law.ppf(p=[0.2, 0.7])]
+    cases = [(f"cdf({point:.4g})", model.law.cdf.bind(x=point)) for point in points]
+    for label, formula in [
+        *cases,
+        *((f.name.removeprefix(f"{model.name}."), f) for f in (model.outlier, *overlaps)),
+    ]:
+        try:
+            plans = [ModelDraws(formula, {}, each) for each in (size, size // 2)]
+        except DomainError:  # a multiple outlier has no overlap
+            continue
+        full, half = (Estimate.of_mean(r["value"]) for r in run([p.sampler for p in plans], draws, seed))
+        allowance = 2.5 * abs(full.mean - half.mean) + 2 * (1 + abs(full.mean)) / size
+        yield Comparison(label, "simulation", plans[0].predicted, full.mean, full.tolerance + allowance)
 
 
 class _Checker:

@@ -77,7 +77,7 @@ def _plain(value: Any, size: int) -> Any:
     if not isinstance(value, Law):
         return list(map(float, value)) if isinstance(value, list) else float(value)
     name, *parts = value.definition
-    if name in ("from_r_transform", "from_s_transform", "from_density"):
+    if name in ("from_r_transform", "from_s_transform", "from_density", "from_model"):
         return "quantiles", _quantiles(value, size)
     return name, *(_plain(part, size) for part in parts)
 

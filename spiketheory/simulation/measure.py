@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.formulas.formula import Formula
 from spiketheory.matrices.sampling.ensembles import MODELS, Draw, Views
 from spiketheory.matrices.sampling.runner import fitting, run
-from spiketheory.matrices.sampling.sizes import real, whole
+from spiketheory.matrices.sampling.sizes import dimension, real, whole
 from spiketheory.simulation.estimates import Estimate, extrapolated
+from spiketheory.simulation.model_draws import ModelDraws
 from spiketheory.simulation.observables import Observable, observable
 from spiketheory.simulation.request import Question
 
@@ -51,7 +53,7 @@ class Simulation:
 
 
 def simulate(
-    name: str,
+    name: str | Formula,
     *,
     size: int | Sequence[int],
     draws: int = 100,
@@ -61,7 +63,7 @@ def simulate(
     progress: bool | None = None,
     **values: Any,
 ) -> Simulation:
-    """Measure a quantity of the catalogue on random matrices.
+    """Measure a quantity of the catalogue, or of a model, on random matrices.
 
     Parameters
     ----------
@@ -70,6 +72,7 @@ def simulate(
         one spike for each entry in the same matrix, or `rank` repeats it. The `prior` is ``"rademacher"``,
         ``"spherical"``, ``"sparse"`` or ``"sparse(SHARE)"``. ``rank_error`` takes a `max_rank`, by default 4.
         For a law of your own, pass it as `law`, with a name such as ``"law.additive_spike.outlier"``.
+        A formula of a `Model`, or a `limit` with an inverse, is passed itself, and then `size` is N.
     size
         The dimension, with ``round(size/ratio)`` samples, or T for two views. Several sizes are
         extrapolated to the limit.
@@ -90,15 +93,24 @@ def simulate(
     """
     draws, seed = whole("draws", draws, 1), whole("seed", seed)
     sizes = np.atleast_1d(np.asarray(size, object))
-    questions = [replace(Question.of(name, values, each), draws=draws, dense=dense) for each in sizes]
-    if not 0 < len(sizes) == len({question.size for question in questions}):
+    if not 0 < len(sizes) == len(set(map(dimension, sizes))):
         raise InputError("give one size, or several different ones")
+    workers = None if workers is None else whole("workers", workers, 1)
+    progress = sys.stderr.isatty() if progress is None else progress
+    if isinstance(name, Formula):
+        plans = [ModelDraws(name, values, dimension(each)) for each in sizes]
+        records = run([plan.sampler for plan in plans], draws, seed, workers, progress)
+        results = [
+            _of_model(name, plan, Estimate.of_mean(r["value"]))
+            for plan, r in zip(plans, records, strict=True)
+        ]
+        return _limit(results, plans[0].predicted, plans[0].rate) if len(results) > 1 else results[0]
+    questions = [replace(Question.of(name, values, each), draws=draws, dense=dense) for each in sizes]
     observables = [observable(question.path[-1], question) for question in questions]
     predictions = [each.question.predict() for each in observables]
     limit = observables[0].question.at(**questions[0].values).predict()  # at the ratios that were asked for
     samplers = [sampler for each in observables for sampler in each.samplers]
-    workers = None if workers is None else whole("workers", workers, 1)
-    kept = iter(run(samplers, draws, seed, workers, sys.stderr.isatty() if progress is None else progress))
+    kept = iter(run(samplers, draws, seed, workers, progress))
     with np.errstate(over="ignore", invalid="ignore"):  # a high moment may overflow, and is then reported
         estimates = [each.estimate(*islice(kept, len(each.samplers))) for each in observables]
     results = list(map(_result, questions, observables, predictions, estimates))
@@ -169,6 +181,11 @@ def _result(asked: Question, shown: Observable, predicted: Any, estimate: Estima
     return Simulation(
         question.name, _plain(predicted), mean, stderr, question.size, question.draws, lost, tuple(notes)
     )
+
+
+def _of_model(formula: Formula, plan: ModelDraws, estimate: Estimate) -> Simulation:
+    predicted, mean, stderr = map(_plain, (plan.predicted, estimate.mean, estimate.stderr))
+    return Simulation(formula.name, predicted, mean, stderr, plan.size, estimate.draws, notes=plan.notes)
 
 
 def _limit(results: list[Simulation], predicted: Any, rate: Any) -> Simulation:

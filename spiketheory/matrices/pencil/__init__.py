@@ -3,6 +3,6 @@
 `tree` reads an expression, `linearisation` turns it into a symmetric block matrix that is linear in the
 random matrices, and `eigenproblem` puts the spectral parameter in. `solver` solves the equations for that
 matrix's inverse, `spectrum` reads edges and outliers off the solutions, and `exact` finds closed forms.
-`computation` makes SymPy functions of the results, which are in `trace_limits`, `bulk_law` and
-`top_eigenvalue`.
+`computation` is the base of the results, which are in `trace_limits`, `bulk_law` and
+`top_eigenvalue`, and `functions` presents them to SymPy.
 """

@@ -13,7 +13,7 @@ from spiketheory.arithmetic.balls import Ball
 from spiketheory.arithmetic.rationals import as_flint, from_flint
 from spiketheory.errors import DomainError, InputError, PrecisionError
 from spiketheory.matrices.moments.averages import limit as counted_limit
-from spiketheory.matrices.pencil.computation import Computation
+from spiketheory.matrices.pencil.computation import TIE_BITS, Computation
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
@@ -117,6 +117,10 @@ class PointComputation(BulkComputation):
         """The results, from solutions that are real just if they lie in gaps."""
         raise NotImplementedError
 
+    def at_edge(self, around: State, beside: State, reference: Array) -> Ball:
+        """The result at a square-root edge, from balls around the solution there and beside it in the gap."""
+        return self.value(beside, reference)[0]
+
     def at_exact_boundary(self, support: Support, boundary: Boundary, values: Array) -> Ball:
         """The result at an atom or a hard edge."""
         raise NotImplementedError
@@ -166,10 +170,10 @@ class PointComputation(BulkComputation):
                 edge = boundary.edge and edges.enclose_edge(
                     boundary.edge, problem.dyson.coefficients(parameters)
                 )
-                if edge and edge[0].z[0].overlaps(point.real):  # it moves by the root of the bracket's width
-                    return self.value(edge[1], reference)[0] + arb(
-                        0, abs(edge[1].trace[0]).max(1) * arb(2) ** (-ctx.prec // 4)
-                    )
+                if edge and edge[0].z[0].overlaps(point.real):
+                    # The solution moves by the square root of the distance, which is about 2^−precision.
+                    slack = abs(edge[0].trace[0]).max(1) * arb(0, arb(2) ** (-ctx.prec // 4))
+                    return self.at_edge(*edge, reference) + (slack if ctx.prec < TIE_BITS else 0)
         if (state := resolvent.enclose_solution(problem, parameters, point)) is not None:
             return self.value(state, reference)[0]
         if ctx.prec > 500:
@@ -186,6 +190,9 @@ class CauchyTransform(PointComputation):
 
     def value(self, state: State, reference: Array) -> Array:
         return state.trace
+
+    def at_edge(self, around: State, beside: State, reference: Array) -> Ball:
+        return around.trace[0]
 
     def at_exact_boundary(self, support: Support, boundary: Boundary, values: Array) -> Ball:
         raise DomainError(f"z = {boundary.place} is an atom or a hard edge, where the transform has no value")

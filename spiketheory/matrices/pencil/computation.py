@@ -1,20 +1,20 @@
-"""A number that a pencil gives, as a SymPy function of the model's parameters, and as a formula."""
+"""How a number that a pencil gives is computed: in floats, in balls and in closed form."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import sympy as sp
-from flint import arb
+from flint import ctx
 
 from spiketheory.arithmetic.balls import Ball
-from spiketheory.errors import PrecisionError, SpikeTheoryError
-from spiketheory.formulas.evaluate import digits as precise
-from spiketheory.formulas.formula import Formula
 from spiketheory.matrices.pencil.exact.elimination import TooLarge
+from spiketheory.matrices.pencil.functions import PencilFunction
 from spiketheory.matrices.pencil.solver.arrays import Array
-from spiketheory.numerics.object_functions import OwnFunction
+
+TIE_BITS = 2000
+"""A point that cannot be told from an edge or a threshold with this precision is taken to be on it."""
 
 MOST_ENTRIES = 400_000
 """Points are taken in batches whose Jacobians have so many terms."""
@@ -80,8 +80,18 @@ class Computation:
                 )
         return np.concatenate(results)
 
+    def ball(self, values: Array) -> Ball:
+        """What `enclose` gives, remembered: a claim and its altered forms ask at the same points."""
+        key = (ctx.prec, *(ball.repr() for ball in values.flat))
+        if key not in (known := vars(self).setdefault("_balls", {})):
+            if len(known) > 1000:
+                known.clear()
+            with np.errstate(all="ignore"):
+                known[key] = self.enclose(values)
+        return known[key]
+
     @cached_property
-    def function(self) -> type["PencilFunction"]:
+    def function(self) -> type[PencilFunction]:
         """The SymPy function."""
         members = {"computation": self, "origin": (_function, type(self), *self.definition)}
         return type(self.name, (PencilFunction,), members)
@@ -89,6 +99,9 @@ class Computation:
     def applied(self, *own: sp.Expr) -> sp.Expr:
         """The function, at its own arguments and the symbols."""
         return self.function(*own, *self.symbols)
+
+    def __reduce__(self) -> Any:
+        return _made, (type(self), *self.definition)
 
     def at(self, point: Mapping[sp.Symbol, sp.Expr]) -> Self:
         """The computation with numbers for some symbols."""
@@ -109,83 +122,5 @@ def _made(kind: Any, *definition: sp.Basic) -> Any:
     return kind(*definition)
 
 
-def _function(kind: type[Computation], *definition: sp.Basic) -> type["PencilFunction"]:
+def _function(kind: type[Computation], *definition: sp.Basic) -> type[PencilFunction]:
     return kind.of(*definition).function
-
-
-class PencilFunction(OwnFunction):
-    """The function that a `computation` defines."""
-
-    computation: ClassVar[Computation]
-
-    @classmethod
-    def eval(cls, *arguments: sp.Expr) -> sp.Expr | None:
-        return cls.computation.by_symmetry(*arguments[: len(arguments) - len(cls.computation.symbols)])
-
-    @classmethod
-    def floats(cls, *arguments: Any) -> Any:
-        columns = np.broadcast_arrays(*arguments)
-        shape = columns[0].shape if columns else ()
-        values = np.array(columns, np.result_type(float, *columns)).reshape(len(columns), int(np.prod(shape)))
-        finite = np.isfinite(values).all(0)
-        try:
-            found = cls.computation.floats(values[:, finite])
-        except SpikeTheoryError:
-            return np.full(shape, np.nan)
-        results = np.full(len(finite), np.nan, found.dtype)
-        results[finite] = found
-        return results.reshape(shape)
-
-    @classmethod
-    def enclose(cls, *arguments: Any) -> Any:
-        own = len(arguments) - len(cls.computation.symbols)
-        if not all(ball.is_finite() for ball in arguments) or not all(
-            ball.imag.is_zero() for ball in arguments[own:]
-        ):
-            return arb.nan()
-        with np.errstate(all="ignore"):
-            values = np.array([*arguments[:own], *(ball.real for ball in arguments[own:])], object)
-            return cls.computation.enclose(values.reshape(-1, 1))
-
-    def closed_form(self) -> sp.Expr:
-        own = len(self.args) - len(self.computation.symbols)
-        given = dict(zip(self.computation.symbols, self.args[own:], strict=True))
-        numbers = {symbol: value for symbol, value in given.items() if value.is_number}
-        found = self.computation.at(numbers).closed_form(*self.args[:own])
-        return self if found is None else found.xreplace(given)
-
-
-def in_closed_form(expr: sp.Basic) -> sp.Basic:
-    """An expression with a closed form for each of a pencil's functions that has one."""
-    return expr.xreplace({call: call.closed_form() for call in expr.atoms(PencilFunction)})
-
-
-class PencilFormula(Formula):
-    """A formula whose numbers always come from the pencil. Only `expr` and `exact` seek closed forms."""
-
-    def __init__(self, expr: sp.Expr, where: Iterable[sp.Basic] = (), **description: Any):
-        super().__init__(expr, where, **{"source": "a linear pencil", **description})
-
-    @cached_property
-    def numerical(self) -> Formula:
-        """The same formula, with no closed forms."""
-        plain = Formula(self._expr, self._domain.conditions, parameters=self._domain.symbols, name=self.name)
-        return plain.bind(**{symbol.name: value for symbol, value in self._fixed.items()})
-
-    @cached_property
-    def expr(self) -> sp.Expr:
-        """The expression, in closed form as far as elimination finds one."""
-        return in_closed_form(self.numerical.expr)
-
-    def bind(self, **values: object) -> Self:
-        bound = super().bind(**values)
-        vars(bound).pop("numerical", None)
-        return bound
-
-    def evalf(self, *positional: object, digits: int = 15, **values: object) -> Any:
-        try:
-            return super().evalf(*positional, digits=digits, **values)
-        except PrecisionError:  # no precision tells an exact zero, as at a threshold
-            if (exact := self.exact(*positional, **values)).has(PencilFunction):
-                raise
-            return precise.evalf(exact, {}, digits)

@@ -15,13 +15,15 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball
 from spiketheory.errors import DomainError, InputError, PrecisionError
 from spiketheory.matrices.pencil.bulk_law import SpectralComputation, UpperEdge, support_at
+from spiketheory.matrices.pencil.computation import TIE_BITS
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem, describe
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
+from spiketheory.matrices.pencil.functions import PencilFormula
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
 from spiketheory.matrices.pencil.solver.continuation import margin, polished
-from spiketheory.matrices.pencil.solver.dyson import State, Z
+from spiketheory.matrices.pencil.solver.dyson import State
 from spiketheory.matrices.pencil.spectrum import edges
 from spiketheory.matrices.pencil.trace_limits import Average
 from spiketheory.matrices.pencil.tree import SINGLE, Fixed, TreeReader, chain, combination
@@ -159,24 +161,6 @@ class Largest(SpectralComputation):
         parts = connected_components(self.problem.small(found.state.small)[0] != 0, return_labels=False)
         return bool(self.symbols and parts > 1)
 
-    def is_at_threshold(self) -> bool:
-        """For a model of numbers, whether elimination puts a zero of the small matrix exactly on the edge."""
-        values, point = np.zeros((0, 1)), np.zeros((0, 1), object)
-        found = top(self.problem, values)
-        with balls.precision(BITS):
-            state = edges.sharpened(
-                self.problem, found.lowest, found.index, self.problem.dyson.coefficients(point), True
-            )
-            system = System(state, point)
-            if not abs(state.along_h[Z, 0]) < arb(2) ** (-BITS // 2):
-                return False
-        equations = [
-            system.determinant(system.small),
-            system.defining(system.outputs[self.problem.dyson.size]),
-        ]
-        at_outlier = system.expression(system.eliminated(equations, [z]))
-        return bool(sp.rem(at_outlier, UpperEdge.of(*self.definition).relation(output), output) == 0)
-
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         edge = UpperEdge.of(*self.definition)
         if not self.symbols:
@@ -289,14 +273,9 @@ class Overlap(SpectralComputation):
         if length.is_zero():
             raise DomainError(f"the column of an overlap is zero{self.problem.describe(values)}")
         ball, state, separate = enclose_top(self.problem, values)
-        if state is None:  # at a threshold, the overlap is as small as the bracket around the edge
-            return (
-                arb.nan()
-                if not ball.is_finite()
-                else arb(0)
-                if separate is False
-                else arb(0, arb(2) ** (-ctx.prec // 2))
-            )
+        if state is None:
+            is_zero = ball.is_finite() and (separate is False or ctx.prec >= TIE_BITS)
+            return arb(0) if is_zero else arb.nan()
         product = edges.squared_product(
             self.problem, state, self.problem.reference(arrays.to_floats(values)).small
         )[0]
@@ -310,11 +289,8 @@ class Overlap(SpectralComputation):
         """The ratio of the outlier's derivatives when the probe's square is added, and when the part's is."""
         largest = Largest.of(self.definition[0])
         if not self.symbols:
-            with balls.precision(256):
-                if (ball := self.enclose(np.zeros((0, 1), object))).is_zero() or (
-                    ball.contains(0) and largest.is_at_threshold()
-                ):
-                    return sp.S.Zero
+            if PencilFormula(self.applied())() == 0:
+                return sp.S.Zero
         elif largest.has_rivals:
             return None
         values = root_choice.samples(self.symbols)

@@ -13,10 +13,11 @@ from spiketheory.arithmetic.balls import Ball
 from spiketheory.errors import DomainError, InputError
 from spiketheory.formulas.formula import Formula
 from spiketheory.matrices.language import N
-from spiketheory.matrices.pencil.computation import Computation, PencilFormula
+from spiketheory.matrices.pencil.computation import Computation
 from spiketheory.matrices.pencil.eigenproblem import SINGULAR, describe, nested_inverses, signature, solution
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, output
+from spiketheory.matrices.pencil.functions import PencilFormula, Reading, Subject
 from spiketheory.matrices.pencil.linearisation import Pencil, blocks_of
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
@@ -149,5 +150,8 @@ def limit(expression: sp.Expr) -> Formula:
             own.check(np.zeros((0, 1)))
     conditions = [condition for own in averages.values() for condition in own.conditions]
     return PencilFormula(
-        value.xreplace({name: own.applied() for name, own in averages.items()}), conditions, name="limit"
+        value.xreplace({name: own.applied() for name, own in averages.items()}),
+        conditions,
+        Subject(Reading.VALUE, (expression,)),
+        name="limit",
     )

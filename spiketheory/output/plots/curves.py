@@ -11,6 +11,7 @@ import numpy as np
 import sympy as sp
 
 from spiketheory.errors import DomainError, InputError
+from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.notation import LETTERS, latex
 from spiketheory.output.tables.columns import Cell
 from spiketheory.output.tables.grids import Value
@@ -90,9 +91,15 @@ class Curves:
         return fill(", ".join([*name, *own]), 36, break_long_words=False)
 
 
-def measured(curve: Curve, along: str, given: Mapping[str, Any], options: Mapping[str, Any]) -> Any:
+def measured(
+    curve: Curve, subject: str | Formula, along: str, given: Mapping[str, Any], options: Mapping[str, Any]
+) -> Any:
     """Rows of x, the curve's value and its `Simulation`, at those points where a matrix can show it."""
-    quantity, rows, failures = formula(curve.name), list[tuple[float, float, Simulation]](), []
+    quantity, rows, failures = (
+        subject if isinstance(subject, Formula) else formula(subject),
+        list[tuple[float, float, Simulation]](),
+        [],
+    )
     noises: dict[str, Any] = {
         name: next(noise for noise in listed_noises(given[name]) if noise.name == curve.others[name].text)
         for name in quantity.options
@@ -102,7 +109,7 @@ def measured(curve: Curve, along: str, given: Mapping[str, Any], options: Mappin
         values = {k: v.number for k, v in {**curve.others, along: value}.items() if k in quantity.parameters}
         try:
             if cell.text:
-                rows.append((x, y, simulate(curve.name, **values, **noises, **options)))
+                rows.append((x, y, simulate(subject, **values, **noises, **options)))
         except DomainError as error:  # a test has a limit at an SNR of 0, but no statistic
             failures.append(error)
     if failures and not rows:

@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgba
 
 from spiketheory.errors import DomainError, InputError
 from spiketheory.formulas.formula import Formula
+from spiketheory.matrices.pencil.functions import PencilFormula
 from spiketheory.matrices.sampling.sizes import real
 from spiketheory.output.plots.curves import Curves, letter, measured
 from spiketheory.output.plots.style import Sheet, caption, drawing, legend, paper_style, pen
@@ -104,8 +105,8 @@ def plot_phases(
         name if isinstance(name, Formula) else formula(f"{str(name).removesuffix('.threshold')}.threshold")
         for name in _listed(names)
     ]
-    signals = {next((name for name in _SIGNALS if name in each.parameters), "") for each in thresholds}
-    if len(signals) != 1 or "" in signals or not all(each.name.endswith("threshold") for each in thresholds):
+    signals = set(map(_signal_of, thresholds))
+    if len(signals) != 1 or "" in signals:
         raise InputError("a phase diagram takes thresholds, all on the same parameter")
     if (signal := signals.pop()) in parameters:
         raise InputError(f"{signal} is the vertical axis: give top to end it")
@@ -168,8 +169,9 @@ def _simulated(
     names: list[str | Formula], sweep: Curves, given: dict[str, Any], /, bars: str = "stderr", **options: Any
 ) -> tuple[list[Any], list[str]]:
     """For each curve the x, the means and the bars, and then what the reader must be told of them."""
-    if not all(isinstance(name, str) for name in names):
-        raise InputError("a simulation takes names from the catalogue, not formulas")
+    if not all(isinstance(name, str | PencilFormula) for name in names):
+        raise InputError("a simulation takes the catalogue's names, not formulas, unless they are a model's")
+    own = {name.name: name for name in names if isinstance(name, Formula)}
     grid = [value.number for value, _ in sweep.curves[0].points]
     few = grid if len(grid) <= _FEW else [grid[(2 * k + 1) * len(grid) // 16] for k in range(8)]
     at = options.pop(sweep.along, few)
@@ -180,7 +182,7 @@ def _simulated(
     if bars == "deviation" and np.size(options["size"]) > 1:
         raise InputError("an extrapolated limit has a standard error, and no deviation over draws")
     coarse = Curves(table(names, **given | {sweep.along: at}), sweep.along)
-    curves = [measured(curve, sweep.along, given, options) for curve in coarse.curves]
+    curves = [measured(c, own.get(c.name, c.name), sweep.along, given, options) for c in coarse.curves]
     limits, runs = zip(*((limit, run) for rows in curves for _, limit, run in rows), strict=True)
     size, draws = f"size {runs[0].size:,}" if runs[0].size else "extrapolated in size", runs[0].draws
     notes = [f"Lines: limits. Points: {size}, {draws:,} draws. Bars: {_BARS[bars]}."]
@@ -194,6 +196,14 @@ def _simulated(
     scale = np.sqrt(draws) if bars == "deviation" else 1
     points = [np.reshape([(x, r.mean, scale * r.stderr) for x, _, r in rows], (-1, 3)).T for rows in curves]
     return points, notes
+
+
+def _signal_of(threshold: Formula) -> str:
+    """The parameter that a formula is a threshold of, or nothing if it is no threshold."""
+    if isinstance(threshold, PencilFormula):
+        return threshold.threshold_of
+    signals = (name for name in _SIGNALS if name in threshold.parameters)
+    return next(signals, "") if threshold.name.endswith("threshold") else ""
 
 
 def _listed(names: Quantities) -> list[str | Formula]:

@@ -14,6 +14,7 @@ from spiketheory.errors import DomainError, NoiseError, PrecisionError
 from spiketheory.formulas.evaluate import digits as precise
 from spiketheory.formulas.exact import exact_value, simplest
 from spiketheory.formulas.formula import Formula
+from spiketheory.matrices.pencil.functions import in_closed_form
 from spiketheory.output.tables.grids import Value
 from spiketheory.theory.caveats import caveats
 from spiketheory.theory.defaults import NoisyFormula
@@ -111,7 +112,7 @@ class Column:
             self._domain.check(point)
             if not self._exact:
                 return Cell(precise.decimal(self._expr, point, self._digits), self.notes)
-            exact = exact_value(self._expr, point)
+            exact = in_closed_form(exact_value(self._expr, point))
             if exact.has(Special, sp.nan, sp.zoo):
                 return Cell(precise.decimal(self._expr, point, self._digits), (*self.notes, NO_CLOSED_FORM))
             exact = simplest(exact)

@@ -36,7 +36,7 @@ def examine(claim: Claim, settings: Settings = Settings()) -> Outcome:
     >>> print(examine(claim).verdict)
     refuted
     """
-    is_limit = bool(claim.measurements or claim.approximation or claim.axiom)
+    is_limit = bool(claim.measurements or claim.counts or claim.approximation or claim.axiom)
     return Outcome(tuple(findings(claim, settings)), is_limit)
 
 

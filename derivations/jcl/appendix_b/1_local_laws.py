@@ -1,8 +1,9 @@
 """JCL Appendix B.1: the isotropic local laws."""
 
-from sympy import Le, MatrixExpr, Symbol, sqrt
+from sympy import Identity, Le, MatrixExpr, Symbol, sqrt
 
 from spiketheory import Claim, Correction
+from spiketheory import matrices as rm
 
 from .. import _errata
 from .._counting import W, X, resolvent_count, u, u_too, v, v_too
@@ -84,4 +85,16 @@ isotropic_marchenko_pastur = [
         uses=["jcl:B.2"],
     )
     for side, limit in (("right", -(1 / (z * s) + 1)), ("left", z * s + 1))
+]
+
+# The counts reach a finite order in 1/z. The pencil gives the whole function, on both sides of the bulk.
+
+resolvent = (X.T * X - z * Identity(rm.N)).I
+at_every_z = [
+    Claim(row, "The same at every z", printed=limit, let=let, derived=rm.limit(form), where=where)
+    for row, limit, let, form, where in (
+        ("jcl:LemB.3", s, {s: semicircle}, v.T * (W - z * Identity(rm.N)).I * v, [z**2 > 4]),
+        ("jcl:LemB.4", -(1 / (z * s) + 1), transforms, v.T * resolvent * v, outside),
+        ("jcl:LemB.4", z * s + 1, transforms, u.T * X * resolvent * X.T * u, outside),
+    )
 ]

@@ -93,8 +93,10 @@ def with_gaps(rng, data, share):
 
 
 def two_shapes(rng):
-    """Rows of two skews, with the same mean and variance."""
-    return (rng.exponential(size=SHAPE) - 1) * np.where(np.arange(SHAPE[0]) % 5, 1, -1)[:, None]
+    """Bimodal noise, with a block of another shape that has the same mean and variance."""
+    data = rng.choice([-1, 1], SHAPE) * 0.75**0.5 + rng.standard_normal(SHAPE) / 2
+    data[:100, :40] = np.where(rng.random((100, 40)) < 0.13, 2.59, -0.387) + rng.normal(0, 0.02, (100, 40))
+    return data
 
 
 def sharing(rng, noise, course, snr):
@@ -148,7 +150,7 @@ KINDS = {
         0,
     ),
     "a block of zeros": (lambda r: overwritten(white(r), np.s_[:30, :40], 0), 0),
-    "rows of two skews": (two_shapes, 0),
+    "a block of another density": (two_shapes, 0),
     "5% missing": (lambda r: with_gaps(r, white(r), 0.05), 0),
     "5% missing, strong spikes": (lambda r: with_gaps(r, white(r, (1000, 30, 3)), 0.05), 3),
     "two AR(1) views, ρ = 0.8": (lambda r: (ar(r, 0.8, VIEW), ar(r, 0.8, VIEW)), 0),

@@ -133,6 +133,25 @@ def test_the_transform_makes_no_spike_of_a_change_in_shape(rng):
     assert st.detect(noise, level=STRICT).rank == 0
 
 
+def test_strong_spikes_in_few_columns_leave_no_false_one(rng):
+    """Scales that are fitted with a false spike would keep it, in 12 draws of 100."""
+    data = (spiked(rng, rng.standard_normal((1000, 32)), [60, 30, 18]) for _ in range(40))
+    ranks = [st.detect(x - x.mean(axis=1, keepdims=True), level=0.01, transform=False).rank for x in data]
+    assert ranks.count(3) >= 38
+
+
+def test_a_large_matrix_keeps_its_digits(rng):
+    """It is analysed in single precision, unless a spike is too strong for that."""
+    noise = rng.standard_normal((40_001, 100))
+    for snr in (1, 1e6):
+        found = st.detect(
+            data := spiked(rng, noise, [snr]), mean=0, variance=1, transform=False, level=STRICT
+        )
+        assert found.eigenvalues == pytest.approx(
+            np.linalg.eigvalsh(data.T @ data / len(data))[::-1], rel=1e-5
+        )
+
+
 def test_missing_cells(rng):
     data = spiked(rng, rng.standard_normal(SHAPE), [1000, 8])
     whole, found = (st.detect(x, level=0.02) for x in (data, with_gaps(rng, data)))

@@ -94,6 +94,8 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
             null, recalibrated = EdgeNull.fitted(white, rank, level, rng), True
     *p_values, beyond = first, *_p_values(white, null, level, most)
     rank = len(p_values)
+    while beyond > level and rank > 1 and _is_self_made(white, rank, null, level):
+        rank -= 1
     # With enough spikes any spectrum can be fitted, so a high rank must also show as a gap.
     if beyond <= level or not (white.is_low(rank) or rank in _clear_gaps(white)):
         return None
@@ -103,6 +105,23 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
     if not bulk_fit.fits(white, rank, rng):
         return None
     return Outliers(white, rank, p_values[:rank] or [p_value], null.method, resolution=null.resolution)
+
+
+def _is_self_made(white: Whitened, rank: int, null: EdgeNull, level: float) -> bool:
+    """Whether the last outlier goes when the scales are fitted without it. If so, those scales stay.
+
+    Scales that have not yet settled make outliers on a few columns, and a fit that includes those keeps them.
+    """
+    if white.known.variance is not None or np.max(white.factors(rank)[1][:, -1] ** 2) < 0.15:
+        return False
+    before = white.scales
+    for _ in range(_MOST_ROUNDS):
+        if _refit(white, rank - 1):
+            break
+    if null.p_value(white, rank - 1) > level:
+        return True
+    white.rescale(before)
+    return False
 
 
 def _is_hopeless(white: Whitened, level: float, most: int) -> bool:

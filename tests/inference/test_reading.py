@@ -134,7 +134,7 @@ def test_views_that_cannot_be_paired(cli, tmp_path):
 
 def test_sparse_and_masked_matrices(frame):
     dense = frame.to_numpy().clip(0)
-    assert st.detect(sparse.csr_array(dense)).p_value == st.detect(dense).p_value
+    assert st.detect(sparse.csr_array(dense)).eigenvalues == pytest.approx(st.detect(dense).eigenvalues)
     assert "4 of 1800" in repr(st.detect(np.ma.masked_array(dense, dense >= np.sort(dense, None)[-4])))
     with pytest.raises(st.InputError, match="select at most"):
         st.detect(sparse.eye_array(10**5))

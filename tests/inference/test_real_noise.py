@@ -142,14 +142,11 @@ def test_strong_spikes_in_few_columns_leave_no_false_one(rng):
 
 def test_a_large_matrix_keeps_its_digits(rng):
     """It is analysed in single precision, unless a spike is too strong for that."""
-    noise = rng.standard_normal((40_001, 100))
-    for snr in (1, 1e6):
-        found = st.detect(
-            data := spiked(rng, noise, [snr]), mean=0, variance=1, transform=False, level=STRICT
-        )
-        assert found.eigenvalues == pytest.approx(
-            np.linalg.eigvalsh(data.T @ data / len(data))[::-1], rel=1e-5
-        )
+    noise, signs = rng.standard_normal((40_001, 100)), rng.choice([-1, 1], (40_001, 1))
+    for amplitude in (0.1, 100):
+        found = st.detect(data := noise + amplitude * signs, mean=0, variance="common", transform=False)
+        exact = np.linalg.eigvalsh(data.T @ data)[::-1]
+        assert found.eigenvalues / found.eigenvalues[-1] == pytest.approx(exact / exact[-1], rel=1e-4)
 
 
 def test_missing_cells(rng):

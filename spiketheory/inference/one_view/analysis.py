@@ -6,7 +6,6 @@ import numpy as np
 
 from spiketheory.inference.data.inputs import Array
 from spiketheory.inference.noise_model.data_theory import COVARIANCE, WIGNER, moments, value
-from spiketheory.inference.noise_model.p_values import Calibration
 from spiketheory.inference.one_view.estimates import Components, SymmetricComponents, shrunk
 from spiketheory.inference.one_view.noise_fit import NoiseFit
 from spiketheory.inference.one_view.outliers import NoiseModel, Outliers
@@ -49,10 +48,10 @@ def analyse(
         threshold = plain_threshold = float(threshold / variance / np.sum(fit.serial.taps**2))
     total = len(parts.loadings) + sum(strength.snr for strength in parts.strengths)
     parts = parts.first(max_rank)
-    if found.calibration is Calibration.PERMUTATION:
+    if found.resolution:
         notes.append(
             "The data are too small or too heavy-tailed for the Tracy–Widom law: "
-            f"the p-values come from {round(1 / found.resolution) - 1} permutations."
+            f"the rank rests on {round(1 / found.resolution) - 1} permutations."
         )
     if not found.white.is_low(found.rank):
         notes.append("The signal is not of low rank: the SNRs are rough.")

@@ -38,7 +38,7 @@ class Outliers:
     calibration: Calibration
     noise_model: NoiseModel = NoiseModel.WHITE
     resolution: float = 0.0
-    """The least p-value that the calibration can give."""
+    """The least p-value that permutations could give, if the last tests used any."""
 
     @property
     def eigenvalues(self) -> Array:
@@ -80,7 +80,7 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
     null = EdgeNull.fitted(white, 0, level, rng)
     if (first := null.p_value(white, 0)) > level:
         return Outliers(white, 0, [first], null.method, resolution=null.resolution)
-    fitted, recalibrated, is_settled = 0, False, False
+    calibration, fitted, recalibrated, is_settled = null.method, 0, False, False
     for _ in range(_MOST_ROUNDS):
         rank = len(_p_values(white, null, level, most))
         if not (is_settled and fitted == rank):
@@ -104,7 +104,7 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
         rank -= 1
     if not bulk_fit.fits(white, rank, rng):
         return None
-    return Outliers(white, rank, p_values[:rank] or [p_value], null.method, resolution=null.resolution)
+    return Outliers(white, rank, p_values[:rank] or [p_value], calibration, resolution=null.resolution)
 
 
 def _is_self_made(white: Whitened, rank: int, null: EdgeNull, level: float) -> bool:

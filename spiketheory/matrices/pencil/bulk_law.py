@@ -405,21 +405,23 @@ class UpperEdge(BulkComputation):
             raise TooLarge
         return true[0]
 
+    @property
+    def is_soft(self) -> bool:
+        """Whether the bulk ends in a square-root edge at all but the most extreme samples."""
+        found = self._survey[2]
+        return bool(found[: 1 + 2 * len(found) // 3].all())
+
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
-        values, edge, found = self._survey
-        if not found[: 1 + len(found) // 2].all():  # the later samples are so extreme that floats may fail
+        if not self.is_soft:
             return None
-        return root_choice.matching_root(self.relation(z), z, self.symbols, values[:, found], edge.z[found])
+        values, edge, found = self._survey
+        fine = polished(edge, self.problem.dyson.coefficients(values.astype(np.longdouble)), 1 / edge.trace).z
+        sure = found & (abs(edge.z - fine) <= 1e-11 * abs(fine))
+        return root_choice.matching_root(self.relation(z), z, self.symbols, values[:, sure], edge.z[sure])
 
     def highest_exactly(self) -> sp.Expr | None:
         """The top of the bulk, which may be an atom, in closed form or as this function."""
-        if self.symbols:
-            found = self._survey[2]
-            is_soft = found[: 1 + len(found) // 2].all()
-        elif (
-            not (is_soft := self._survey[2][0])
-            and (place := exact_support(self.problem, ()).boundaries[-1].place) is not None
-        ):
-            return place
+        if not self.is_soft:
+            return None if self.symbols else exact_support(self.problem, ()).boundaries[-1].place
         closed = self.closed_form()
-        return (self.applied() if closed is None else closed) if is_soft else None
+        return self.applied() if closed is None else closed

@@ -8,6 +8,7 @@ the small matrix count the outliers above z. No band and no outlier can be stepp
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 import numpy as np
 import sympy as sp
@@ -18,7 +19,7 @@ from spiketheory.matrices.pencil.linearisation import Pencil, blocks_of, z
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
 from spiketheory.matrices.pencil.solver.continuation import polished, proved, settled
-from spiketheory.matrices.pencil.solver.dyson import Dyson, State
+from spiketheory.matrices.pencil.solver.dyson import Dyson, State, Z
 from spiketheory.matrices.pencil.tree import (
     SINGLE,
     Fixed,
@@ -34,6 +35,8 @@ from spiketheory.matrices.pencil.tree import (
     negated,
     summands,
 )
+
+Result = TypeVar("Result")
 
 SINGULAR = "a matrix that is inverted is singular in the limit, or too nearly so"
 INDEFINITE = "the spectrum need not be real, since neither factor is positive definite"
@@ -159,7 +162,7 @@ class Eigenproblem:
         self._inner = Dyson(pencil.without(outer), symbols)
         self.pieces = [piece for piece in dict.fromkeys(pencil.pieces) if piece is not SINGLE]
         self.spikes = [place for place, block in enumerate(self.dyson.singles) if block not in outer]
-        self._anchors = lru_cache(maxsize=16)(self._find_anchors)
+        self._anchors, self._references = _remembered(self._find_anchors), _remembered(self._find_reference)
 
     @staticmethod
     def of(term: Term, symbols: Sequence[sp.Symbol]) -> "Eigenproblem":
@@ -227,6 +230,9 @@ class Eigenproblem:
 
     def reference(self, values: Array) -> Signature:
         """The signature above the whole spectrum. It is not known where the model fails its conditions."""
+        return (self._find_reference if values.dtype == object else self._references)(values)
+
+    def _find_reference(self, values: Array) -> Signature:
         inner = signature(self._inner, values, self.pieces)
         failed = np.any([~passed for passed, _ in self._conditions(values)], 0)
         return Signature(inner.large, np.where(failed, UNKNOWN, inner.small))
@@ -270,30 +276,28 @@ class Eigenproblem:
 
     def anchors(self, values: Array) -> State:
         """Solutions at real points above the bulk, in floats. They are NaN where there is none."""
-        x = once_for_each_bulk(self.dyson, values, lambda v: self._anchors(v.tobytes(), v.shape))
+        x = once_for_each_bulk(self.dyson, values, self._anchors)
         return State(self.dyson, self.dyson.coefficients(values), x)
 
-    def _find_anchors(self, data: bytes, shape: tuple[int, int]) -> Array:
-        values = np.frombuffer(data).reshape(shape)
-        inner, coefficients = signature(self._inner, values, self.pieces), self.dyson.coefficients(values)
-        x, left = (
-            np.full((self.dyson.size + 3, shape[1]), np.nan),
-            np.flatnonzero((inner.large != UNKNOWN).all(0)),
-        )
+    def _find_anchors(self, values: Array) -> Array:
+        inner, coefficients = self.reference(values), self.dyson.coefficients(values)
+        x, left = np.full((self.dyson.size + 3, values.shape[1]), np.nan), np.flatnonzero(inner.is_known)
         guess = self.anchors(values[:, left[[left.size // 2]]]).x if left.size > 8 else None
-        point = 16.0 if guess is None or np.isnan(guess).any() else guess[-3, 0]
+        point = 16.0 if guess is None or np.isnan(guess).any() else guess[Z, 0]
         for attempt in range(12):
             if not left.size:
                 break
             state, found = settled(self.dyson, coefficients[:, left], np.full(left.size, point), guess)
             found &= (state.signs_by(self.pieces) == inner.large[:, left]).all(0)
-            x[:, left[found]], left, point, guess = (
-                state.x[:, found],
-                left[~found],
-                point * 8 * 2**attempt,
-                None,
-            )
+            x[:, left[found]] = state.x[:, found]
+            left, point, guess = left[~found], point * 8 * 2**attempt, None
         return x
+
+
+def _remembered(function: Callable[[Array], Result]) -> Callable[[Array], Result]:
+    """A function of an array of floats, which keeps its last few results."""
+    by_bytes = lru_cache(maxsize=16)(lambda data, shape: function(np.frombuffer(data).reshape(shape)))
+    return lambda values: by_bytes(values.tobytes(), values.shape)
 
 
 def _inverse(term: Term) -> Term:

@@ -1,5 +1,6 @@
 """A model's largest eigenvalue, its eigenvector's overlap, and the threshold at which it leaves the bulk."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +10,7 @@ import numpy as np
 import sympy as sp
 from flint import arb, ctx
 from scipy.optimize.elementwise import find_root
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from spiketheory.arithmetic import balls
@@ -101,37 +103,38 @@ class Largest(SpectralComputation):
     name = "outlier"
 
     def estimate(self, values: Array, precise_values: Array) -> tuple[Array, Array]:
-        problem, found = self.problem, top(self.problem, values)
+        found = top(self.problem, values)
+        return found.state.z, self._refined(found, precise_values)
+
+    def _refined(self, found: Top, values: Array) -> Array:
         coefficients, fine = (
-            problem.dyson.coefficients(precise_values),
-            np.full(values.shape[1], np.nan, np.longdouble),
+            self.problem.dyson.coefficients(values),
+            np.full(len(found.state), np.nan, values.dtype),
         )
         if (above := found.separate).any():
-            fine[above] = edges.sharpened(
-                problem, found.state[above], found.index[above], coefficients[:, above], True
-            ).z
+            state, index = found.state[above], found.index[above]
+            fine[above] = edges.sharpened(self.problem, state, index, coefficients[:, above], True).z
         if (edge := found.merged).any():  # z is stationary there, so h needs no refinement
             fine[edge] = polished(found.state[edge], coefficients[:, edge], 1 / found.state.trace[edge]).z
-        return found.state.z, fine
+        return fine
 
     def enclose(self, values: Array) -> Ball:
         return enclose_top(self.problem, values)[0]
 
     @cached_property
-    def survey(self) -> tuple[Array, Top]:
-        """Sample points at which it is clear whether there is an outlier."""
+    def survey(self) -> tuple[Array, Array, Array]:
+        """The samples at which floats are sure, which have an outlier, and the largest eigenvalues."""
         found = top(self.problem, values := root_choice.samples(self.symbols))
-        values = values[:, found.separate | found.merged]
-        if not values.shape[1]:
-            raise TooLarge
-        return values, top(self.problem, values)
+        fine = self._refined(found, values.astype(np.longdouble))
+        sure = abs(found.state.z - fine) <= 1e-11 * abs(fine)
+        return values[:, sure], found.separate[sure], fine[sure].astype(float)
 
     @cached_property
     def _system(self) -> System:
-        values, found = self.survey
-        if not found.separate.any():
+        values, separate, _ = self.survey
+        if not separate.any():
             raise TooLarge
-        return outlier_system(self.problem, values[:, [found.separate.argmax()]])
+        return outlier_system(self.problem, values[:, [separate.argmax()]])
 
     @cached_property
     def meetings(self) -> list[sp.Expr]:
@@ -147,19 +150,19 @@ class Largest(SpectralComputation):
     @cached_property
     def separates(self) -> sp.Basic:
         """Where there is an outlier, in closed form if one is found."""
-        values, found = self.survey
-        try:
-            condition = root_choice.matching_condition(self.meetings, self.symbols, values, found.separate)
-        except TooLarge:
-            condition = None
+        condition = None
+        if UpperEdge.of(*self.definition).is_soft:
+            with suppress(TooLarge):
+                condition = root_choice.matching_condition(self.meetings, self.symbols, *self.survey[:2])
         return Separation.of(*self.definition).applied() > 0 if condition is None else condition
 
     @property
     def has_rivals(self) -> bool:
         """Whether spikes that do not interact compete for the top, so that no one formula gives it."""
-        found = self.survey[1]
-        parts = connected_components(self.problem.small(found.state.small)[0] != 0, return_labels=False)
-        return bool(self.symbols and parts > 1)
+        dyson, size = self.problem.dyson, len(self.problem.spikes)
+        rows, columns = np.divmod(dyson.border.table[:, 0], size)
+        links = coo_array((np.ones(len(rows)), (rows, columns)), (size, size))
+        return bool(self.symbols and connected_components(links, return_labels=False) > 1)
 
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         edge = UpperEdge.of(*self.definition)
@@ -171,17 +174,15 @@ class Largest(SpectralComputation):
             system = outlier_system(self.problem, np.zeros((0, 1)), state)
             polynomial = system.expression(system.eliminated([system.determinant(system.small)]))
             return root_choice.matching_root(polynomial, z, (), np.zeros((0, 1)), np.array([float(ball)]))
-        values, found = self.survey
         if not self.problem.spikes:
             return edge.highest_exactly()
         if self.has_rivals:
             return None
+        values, separate, largest = self.survey
         polynomial = self._system.expression(
             self._system.eliminated([self._system.determinant(self._system.small)])
         )
-        root = root_choice.matching_root(
-            polynomial, z, self.symbols, values[:, found.separate], found.state.z[found.separate]
-        )
+        root = root_choice.matching_root(polynomial, z, self.symbols, values[:, separate], largest[separate])
         if root is None:
             return None
         below = edge.highest_exactly()
@@ -291,7 +292,7 @@ class Overlap(SpectralComputation):
         if not self.symbols:
             if PencilFormula(self.applied())() == 0:
                 return sp.S.Zero
-        elif largest.has_rivals:
+        elif not largest.problem.spikes or largest.has_rivals:
             return None
         values = root_choice.samples(self.symbols)
         truth = self.floats(values.astype(np.longdouble)).astype(float)

@@ -276,6 +276,8 @@ class System:
 def resultant(first: Polynomial, second: Polynomial, place: int) -> Polynomial:
     """The resultant in one variable, unless a bound on its size is too large."""
     a, b = int(first.degrees()[place]), int(second.degrees()[place])
+    if min(a, b) < 0:
+        raise TooLarge  # a polynomial that vanishes identically says nothing
     dense = math.prod(
         int(p * b + q * a + 1)
         for k, (p, q) in enumerate(zip(first.degrees(), second.degrees(), strict=True))

@@ -6,6 +6,7 @@ that span twelve orders of magnitude, and nothing is returned unless one choice 
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -25,7 +26,7 @@ LONGEST = 2000
 """A closed form of more operations than this is of no use to a reader."""
 
 
-def samples(symbols: Sequence[sp.Symbol], count: int = 240, decades: float = 6) -> Array:
+def samples(symbols: Sequence[sp.Symbol], count: int = 200, decades: float = 6) -> Array:
     """Seeded values for the symbols. The first are near 1, and the later ones ever more extreme."""
     if not symbols:
         return np.zeros((0, 1))
@@ -53,6 +54,7 @@ def fits(expr: sp.Expr, symbols: Sequence[sp.Symbol], values: Array, truth: Arra
     return False
 
 
+@lru_cache(maxsize=256)
 def roots(polynomial: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
     """The roots in square roots, of the factors of degree one or two in the variable or in a power of it."""
     order = sp.ilcm(
@@ -140,6 +142,8 @@ def matching_root(
     polynomial: sp.Expr, variable: sp.Symbol, symbols: Sequence[sp.Symbol], values: Array, truth: Array
 ) -> sp.Expr | None:
     """The root that has these values at these points. With no symbols, it may have any degree."""
+    if not truth.size:
+        return None
     candidates = roots(polynomial, variable)
     if not symbols and polynomial.is_polynomial(variable):
         with suppress(sp.polys.polyerrors.BasePolynomialError):
@@ -161,7 +165,13 @@ def matching_condition(
         return sp.true
     simple: list[sp.Basic] = []
     for polynomial in boundaries:
-        solved = [(symbol, root) for symbol in symbols for root in roots(polynomial, symbol)]
+        short = sp.count_ops(polynomial) <= 12  # solving a long one for a symbol makes nothing clearer
+        solved = [
+            (symbol, root)
+            for symbol in symbols
+            if short or len(symbols) == 1
+            for root in roots(polynomial, symbol)
+        ]
         for left, right in (*solved, (polynomial, 0)):
             with suppress(TypeError):  # SymPy will not compare a root that is not real
                 simple += [left > right, left < right]

@@ -50,7 +50,8 @@ def follow(state: State, controls: Array) -> tuple[State, Array]:
     )  # the share of the way that is left, and its next factor
     landing, arrived, left = np.ones(count, bool), np.zeros(count, bool), np.arange(count)
     is_inside = arrays.to_floats(controls).imag.any(0)
-    for _ in range(80 + (2 * ctx.prec if x.dtype == object else 0)):
+    rounds, least = (80 + 2 * ctx.prec, 1e-280) if x.dtype == object else (60, 1e-30)
+    for _ in range(rounds):
         if not left.size:
             break
         here, factor = state.at(x)[left], np.where(landing[left], 0, ratio[left])
@@ -68,7 +69,7 @@ def follow(state: State, controls: Array) -> tuple[State, Array]:
         bolder = np.where(good, np.maximum(ratio[left] ** 1.5, 1e-3), np.sqrt(ratio[left]))
         ratio[left] = np.where(landing[left], ratio[left], bolder)
         landing[left] = good & (near | is_inside[left]) & (factor < 0.6)
-        left = left[~arrived[left] & (ratio[left] < 0.995) & (rest[left] > 1e-280)]
+        left = left[~arrived[left] & (ratio[left] < 0.98) & (rest[left] > least)]
     return state.at(x), arrived
 
 

@@ -1,7 +1,8 @@
 """Beyond SRN: closed forms, the best weights, and CCA.
 
-Each title says what the claim is: proved algebra, or a heuristic limit that simulation supports. Mergny and
-Zdeborová (arXiv:2510.17561) also treat the latent cross covariance. No novelty is claimed here.
+Each title says what the claim is: proved algebra, or a limit that simulation supports. The rows
+``model:latent.*`` hold the same limits to their linear pencils. Mergny and Zdeborová (arXiv:2510.17561) also
+treat the latent cross covariance. No novelty is claimed here.
 """
 
 from sympy import Expr, Gt, Piecewise, S, acos, cos, sqrt, symbols
@@ -78,7 +79,7 @@ cross = [
     ),
     *cross_claims(
         latent,
-        "Heuristic",
+        "The latent model",
         (a**2 + q_x) * (b**2 + q_y) - P,
         a**2 / (a**2 + q_x),
         Experiment.two_views("latent.cross", a="6/5", b="3/2", q_x=1, q_y=2, size=300, draws=60),
@@ -110,7 +111,7 @@ ratios = {q_x: (1 - m) * a**4 / t - a**2 * m, q_y: (1 - m) * b**4 / (1 - t) - b*
 optimal = [
     Claim(
         "ext:optimal-outlier",
-        "Heuristic: weighted PCA has an outlier exactly when a⁴/q_x + b⁴/q_y > 1",
+        "Weighted PCA has an outlier exactly when a⁴/q_x + b⁴/q_y > 1",
         printed=1 + a**2 + b**2,
         derived=latent.optimal.outlier,
         where=[margin > 0],
@@ -119,14 +120,14 @@ optimal = [
     ),
     Claim(
         "ext:optimal-outlier",
-        "Heuristic: below that, the edge of the bulk",
+        "Below that, the edge of the bulk",
         printed=latent.optimal.outlier,
         simulation=silent.mean("outlier", at_edge=True),
     ),
     *(
         Claim(
             "ext:optimal-overlap",
-            f"Heuristic: its overlap in {view.upper()}",
+            f"Its overlap in {view.upper()}",
             printed=amplitude**2 * m / (q + amplitude**2 * m),
             let=ratios,
             derived=st.formula(f"latent.optimal.overlap_{view}"),
@@ -149,7 +150,7 @@ silent = Experiment.two_views("latent.cca", a="1/4", b="1/4", q_x="1/10", q_y="1
 cca = [
     Claim(
         "ext:cca-outlier",
-        "Heuristic: the largest squared canonical correlation",
+        "The largest squared canonical correlation",
         printed=Piecewise(
             ((r * (1 - q_x) + q_x) * (r * (1 - q_y) + q_y) / r, gap > 0),
             ((sqrt(q_x * (1 - q_y)) + sqrt(q_y * (1 - q_x))) ** 2, True),
@@ -162,7 +163,7 @@ cca = [
     *(
         Claim(
             "ext:cca-overlap",
-            f"Heuristic: the overlap of the canonical direction in {view.upper()}",
+            f"The overlap of the canonical direction in {view.upper()}",
             printed=gap / (gap + (1 + amplitude**2) * (1 - r) * own * (r * (1 - other) + other)),
             let=correlation,
             derived=st.formula(f"latent.cca.overlap_{view}"),

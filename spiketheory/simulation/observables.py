@@ -21,7 +21,7 @@ from spiketheory.theory.family import Family, members
 from spiketheory.theory.laws.law import Law, OwnLaw
 from spiketheory.theory.laws.law_spikes import Spike
 from spiketheory.theory.laws.tracy_widom import TracyWidom
-from spiketheory.theory.spikes.models import Model
+from spiketheory.theory.spikes.models import SpikedModel
 from spiketheory.theory.statistics.weak_detection import Test
 from spiketheory.theory.two_views.methods import Method
 
@@ -50,7 +50,7 @@ def observable(family: Family, question: Question) -> Observable:
 
 
 @observable.register
-def _of_model(family: Model, question: Question) -> Observable:
+def _of_model(family: SpikedModel, question: Question) -> Observable:
     question = question.showing("outlier", "overlap", "right_overlap", "effective_snr").allowing(
         "rank", "prior"
     )

@@ -32,7 +32,7 @@ from spiketheory.theory.symbols import (
 _NOISE = (w4, fisher, g_h, w4_tilde)
 
 
-class Model(SnrPlanning, Shrinkage):
+class SpikedModel(SnrPlanning, Shrinkage):
     """A law with a spike of strength ``effective_snr**power``."""
 
     curve: ClassVar[Curve]
@@ -72,11 +72,11 @@ class Model(SnrPlanning, Shrinkage):
         return self._spike().above(self._spike().overlaps[0])
 
 
-class _Wigner(Model):
+class _Wigner(SpikedModel):
     curve, kind, power = SEMICIRCLE, (axioms.additive,), sp.S.Half
 
 
-class _Mean(Model, SamplePlanning):
+class _Mean(SpikedModel, SamplePlanning):
     curve, kind = MARCHENKO_PASTUR, (axioms.rectangular,)
 
     @quantity()
@@ -85,11 +85,11 @@ class _Mean(Model, SamplePlanning):
         return self._spike().above(self._spike().overlaps[1])
 
 
-class _Covariance(Model, SamplePlanning):
+class _Covariance(SpikedModel, SamplePlanning):
     curve, kind, amplitude = MARCHENKO_PASTUR, (axioms.multiplicative,), snr
 
 
-class _ByScore(Part, Model):
+class _ByScore(Part, SpikedModel):
     """An additive model after the score −g′/g is applied to each entry."""
 
     _effective = entrywise.ADDITIVE
@@ -199,7 +199,7 @@ class SpikedWigner(_Wigner):
         return LikelihoodRatio(self, axioms.WIGNER_CYCLES, "Chung, Lee and Lee, arXiv:2203.00821", proved)
 
 
-class _Rectangular(Model):
+class _Rectangular(SpikedModel):
     parameters = (snr, ratio, *_NOISE)
     conditions = (fisher >= 1, w4 >= 1, w4_tilde >= 1)
     sources = {"": "JCL Section 2.2", "overlap": "JCL Theorem 3.4", "right_overlap": "SRN (33)"}

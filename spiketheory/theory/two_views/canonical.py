@@ -2,8 +2,8 @@
 
 Given Y, the rows of X split into those in Y's span, with Gram matrix A, and the rest, with B. A squared
 canonical correlation f/(1 + f) makes A − f B singular. The signal adds to one diagonal entry of A, and a
-Schur complement on that entry gives the outlier and its vector. The derivation is heuristic, and the ledger
-holds it against simulation.
+Schur complement on that entry gives the outlier and its vector. The ledger holds the results to the linear
+pencil of the two views, and to simulation.
 """
 
 from functools import cache

@@ -20,7 +20,7 @@ _OTHER_VIEW = {a: b, b: a, q_x: q_y, q_y: q_x}
 
 
 @dataclass(frozen=True)
-class Detection:
+class MethodResults:
     """The outlier, the overlap in X, and the a² above which both overlaps are positive."""
 
     outlier: sp.Expr
@@ -32,32 +32,32 @@ class Method(Part, ABC):
     """One way to look for the shared signal. Every method treats the two views alike."""
 
     @abstractmethod
-    def derive(self) -> Detection:
+    def derive(self) -> MethodResults:
         """The method's results for the view X."""
 
     @cached_property
-    def _detection(self) -> Detection:
+    def _results(self) -> MethodResults:
         return self.derive()
 
     @quantity()
     def threshold(self) -> tuple[sp.Basic, ...]:
         """The infimum of the amplitudes `a` that make both overlaps positive: infinite if none does."""
-        return sp.piecewise_fold(sp.sqrt(self._detection.critical)), b > 0
+        return sp.piecewise_fold(sp.sqrt(self._results.critical)), b > 0
 
     @quantity()
     def outlier(self) -> sp.Expr:
         """The top eigenvalue (singular value, for the cross covariance): the edge below the threshold."""
-        return self._detection.outlier
+        return self._results.outlier
 
     @quantity()
     def overlap_x(self) -> sp.Expr:
         """The squared cosine between the estimated and the true direction in X."""
-        return self._detection.overlap_x
+        return self._results.overlap_x
 
     @quantity()
     def overlap_y(self) -> sp.Expr:
         """The squared cosine between the estimated and the true direction in Y."""
-        return self._detection.overlap_x.xreplace(_OTHER_VIEW)
+        return self._results.overlap_x.xreplace(_OTHER_VIEW)
 
 
 class Pca(Method):
@@ -75,9 +75,9 @@ class Pca(Method):
 class SelfCovariance(Pca):
     """PCA of each view alone. `outlier` is that of X."""
 
-    def derive(self) -> Detection:
+    def derive(self) -> MethodResults:
         own, other = self.spike(a**2, q_x), self.spike(b**2, q_y)
-        return Detection(own.outlier, own.above(own.overlaps[0]), other.above(own.threshold, sp.oo))
+        return MethodResults(own.outlier, own.above(own.overlaps[0]), other.above(own.threshold, sp.oo))
 
     @quantity(dimension_x, dimension_y)
     def samples_needed(self) -> tuple[sp.Basic, ...]:
@@ -97,10 +97,10 @@ class JointCovariance(Pca):
     def _joint(self) -> Transition:
         return self.spike(a**2 + b**2, q_x + q_y)
 
-    def derive(self) -> Detection:
+    def derive(self) -> MethodResults:
         spike = self._joint
         block = axioms.block_overlap(spike.overlaps[0], a**2 / (a**2 + b**2), q_x / (q_x + q_y))
-        return Detection(spike.outlier, spike.above(block), sp.Max(0, spike.threshold - b**2))
+        return MethodResults(spike.outlier, spike.above(block), sp.Max(0, spike.threshold - b**2))
 
     @quantity()
     def overlap(self) -> sp.Expr:
@@ -120,11 +120,11 @@ class CrossCovarianceMethod(Method):
         super().__init__(model, "cross", source)
         self._model = model
 
-    def derive(self) -> Detection:
+    def derive(self) -> MethodResults:
         (power_x, tilt), (power_y, _) = self._model.as_additive(a, q_x), self._model.as_additive(b, q_y)
         spike = transition(CROSS_COVARIANCE, axioms.rectangular).at({strength: sp.expand(power_x * power_y)})
         critical = spike.threshold / power_y - (power_x - a**2)
-        return Detection(
+        return MethodResults(
             spike.above(sp.sqrt(spike.location), sp.sqrt(spike.edge)),
             spike.above(tilt * spike.overlaps[0]),
             critical if power_x == a**2 else sp.Max(0, critical),
@@ -137,18 +137,16 @@ class CrossCovarianceMethod(Method):
         return cross_samples(transition(CROSS_COVARIANCE, axioms.rectangular), power), a > 0, b > 0
 
 
-class Heuristic(Method):
+class BeyondSrn(Method):
     """A method for the latent model that SRN do not solve."""
 
-    heuristic = True
-
     def __init__(self, model: Family, name: str, solve: Callable[[], Transition], condition: sp.Basic):
-        super().__init__(model, name, "beyond SRN: a heuristic that simulation supports")
+        super().__init__(model, name, "beyond SRN: held to the linear pencil of its matrices")
         self._solve, self.conditions = solve, (*self.conditions, condition)
 
-    def derive(self) -> Detection:
+    def derive(self) -> MethodResults:
         spike = self._solve()
-        return Detection(spike.outlier, spike.above(spike.overlaps[0]), spike.threshold)
+        return MethodResults(spike.outlier, spike.above(spike.overlaps[0]), spike.threshold)
 
 
 class TwoViews(Family, ABC):
@@ -225,11 +223,11 @@ class Latent(TwoViews):
         return axioms.latent_as_additive(amplitude, q)
 
     @part
-    def optimal(self) -> Heuristic:
+    def optimal(self) -> BeyondSrn:
         """PCA of the views side by side, scaled by a/√(a² + q_x) and b/√(b² + q_y)."""
-        return Heuristic(self, "optimal", weighted_views.optimum, a + b > 0)
+        return BeyondSrn(self, "optimal", weighted_views.optimum, a + b > 0)
 
     @part
-    def cca(self) -> Heuristic:
+    def cca(self) -> BeyondSrn:
         """Canonical correlation analysis. Its `outlier` is a squared correlation."""
-        return Heuristic(self, "cca", canonical_correlation, q_x + q_y < 1)
+        return BeyondSrn(self, "cca", canonical_correlation, q_x + q_y < 1)

@@ -1,6 +1,6 @@
 """PCA of two latent views, each scaled by a weight: the intermediate method that SRN conjecture.
 
-The derivation is heuristic, and the ledger holds it against simulation.
+The ledger holds the results to the linear pencil of the two views, and to simulation.
 """
 
 from functools import cache

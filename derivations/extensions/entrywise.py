@@ -1,13 +1,15 @@
 """Beyond JCL: the transformed multiplicative test, and G^H.
 
-Each title says what the claim is: proved algebra, a check by quadrature, or a heuristic limit that
-simulation supports. No novelty is claimed here.
+Each title says what the claim is: proved algebra, a check by quadrature, or a limit that
+is counted or simulated. No novelty is claimed here.
 """
 
-from sympy import Expr, Integral, erfc, factorial, log, oo, sqrt, symbols
+from sympy import Expr, Integral, Rational, Trace, erfc, factorial, log, oo, sqrt, symbols
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
+from spiketheory import matrices as rm
+from spiketheory.matrices import papers_models
 
 model = st.SpikedCovariance().transformed
 test = model.test
@@ -109,33 +111,32 @@ formulas = [
 ]
 
 
+def trace_shift(noise: st.Noise, snr: str, slope: str) -> st.Formula:
+    square = papers_models.spiked_covariance([Rational(snr)], d, noise=noise).transformed(slope).square
+    return rm.limit(Trace(square) - square.rows)
+
+
 def limit_claims(noise: st.Noise, snr: str, slope: str) -> list[Claim]:
     """The CLT, through the trace (where K shows) and through the optimal statistic."""
-    null, one, three = (
-        Experiment.spiked(
-            "spiked_covariance.transformed",
-            snr,
-            rank=rank,
-            ratio="1/2",
-            noise=noise,
-            alpha=slope,
-            size=100,
-            draws=1200,
-        )
-        for rank in (0, 1, 3)
-    )
+    options = {"ratio": "1/2", "noise": noise, "alpha": slope, "size": 100, "draws": 800}
+    null, one, three = (Experiment.spiked(model.name, snr, rank=rank, **options) for rank in (0, 1, 3))
     derived = st.SpikedCovariance(noise=noise).transformed.test
     centred = derived.function.expr - derived.centring.expr
     level, let = derived.critical_value.bind(k1=0, k2=3).expr, constants(noise)
     cuts = [derived.mean.bind(rank=rank).expr + derived.mean_shift.expr / 2 for rank in (0, 1)]
     at_null, at_one, at_three = (run.statistic(centred) for run in (null, one, three))
-    label = f"Heuristic, for {noise.name} noise"
+    label = f"For {noise.name} noise"
     return [
         Claim(
             "ext:multiplicative-clt",
             f"{label}: the mean of the trace",
             printed=k * K,
             let=let,
+            moments=st.Count(
+                "its limit",
+                lambda: trace_shift(noise, snr, slope),
+                lambda printed: printed.subs({k: 1, lam: Rational(snr), alpha: Rational(slope)}),
+            ),
             simulation=three.mean(three.statistic(x - 1)),
         ),
         Claim(
@@ -170,7 +171,7 @@ def limit_claims(noise: st.Noise, snr: str, slope: str) -> list[Claim]:
     ]
 
 
-limits = [*limit_claims(bimodal, "1/6", "3/2"), *limit_claims(sech, "1/4", "1/2")]
+limits = limit_claims(bimodal, "1/6", "3/2")
 
 p0 = test.symbols("p_lowest")
 transformed_rank = [

@@ -23,7 +23,7 @@ def moment(run: Experiment, power: int, unit: Expr = 1) -> st.Measurement:
 product = q_y * st.MarchenkoPastur(ratio=q_x) * st.MarchenkoPastur(ratio=q_x / q_y)
 half, two = Rational(1, 2), Rational(2)
 example = two * st.MarchenkoPastur(ratio=half) * st.MarchenkoPastur(ratio=half / two)
-cross = st.law_experiment(st.CrossCovariance(q_x=half, q_y=two), size=200, draws=10)
+cross = st.law_experiment(st.CrossCovariance(q_x=half, q_y=two), size=200, draws=40)
 
 cross_covariance = [
     Claim(
@@ -47,7 +47,7 @@ wachter = st.Wachter()
 lower, upper = ((sqrt(q_x * (1 - q_y)) + sign * sqrt(q_y * (1 - q_x))) ** 2 for sign in (-1, 1))
 density = sqrt((x - lower) * (upper - x)) / (2 * pi * q_x * x * (1 - x))
 values = {"q_x": Rational(1, 5), "q_y": Rational(2, 5)}
-correlations = st.law_experiment(st.Wachter(**values), size=200, draws=10)
+correlations = st.law_experiment(st.Wachter(**values), size=200, draws=30)
 
 wachter_law = [
     Claim(
@@ -134,18 +134,16 @@ population_spikes = [
 
 # Linear statistics. The entries are signs, whose w4 = 1 is as far from Gaussian as can be.
 
-SIZE = 100
+
+def statistics(rng: np.random.Generator, size: int) -> dict[str, float]:
+    """Σ λ² and Σ log λ, less the size times their integrals, which are 7 and log(3)/2 + log(2) − 1."""
+    data = np.sqrt(np.repeat([1, 3], size // 2))[:, None] * rng.choice([-1.0, 1.0], (size, 2 * size))
+    covariance = data @ data.T / (2 * size)
+    logarithms = np.linalg.slogdet(covariance)[1] - size * (np.log(3) / 2 + np.log(2) - 1)
+    return {"x**2": (covariance**2).sum() - 7 * size, "log(x)": logarithms}
 
 
-def statistics(rng: np.random.Generator) -> dict[str, float]:
-    """Σ λ² and Σ log λ, less SIZE times their integrals, which are 7 and log(3)/2 + log(2) − 1."""
-    data = np.sqrt(np.repeat([1, 3], SIZE // 2))[:, None] * rng.choice([-1.0, 1.0], (SIZE, 2 * SIZE))
-    covariance = data @ data.T / (2 * SIZE)
-    logarithms = np.linalg.slogdet(covariance)[1] - SIZE * (np.log(3) / 2 + np.log(2) - 1)
-    return {"x**2": (covariance**2).sum() - 7 * SIZE, "log(x)": logarithms}
-
-
-sums = Experiment("a population of 1 and 3, with signs for entries", statistics, SIZE, 2000, w4=1)
+sums = Experiment.sized("a population of 1 and 3, with signs for entries", statistics, 96, 2000, w4=1)
 white = Law.from_population([1], ratio=half)
 known = {  # with the population's moments 2, 5, 14 and 41
     x**2: ((w4 - 2) * 5 * half, 4 * (5 * half) ** 2 + 4 * (w4 - 1) * half * (41 + 2 * 14 + 5)),

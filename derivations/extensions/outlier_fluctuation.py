@@ -4,13 +4,14 @@ The variances are for real noise and a delocalised spike. They follow from the s
 expansion, and simulation supports them.
 """
 
+from typing import Any
+
 from sympy import erfc, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
 
 lam, d = st.SpikedMean().symbols("snr", "ratio")
-SIZE = 300
 
 claims = []
 for model, variance, supercritical in (
@@ -18,7 +19,12 @@ for model, variance, supercritical in (
     (st.SpikedMean(), 2 * d * (1 + d + 2 * lam) * (1 - d / lam**2), lam > sqrt(d)),
     (st.SpikedCovariance(), 2 * d * (1 + lam) ** 2 * (1 - d / lam**2), lam > sqrt(d)),
 ):
-    run = Experiment.spiked(model.name, 3, ratio="1/2", size=SIZE, draws=2000)
+    run = Experiment.spiked(model.name, 3, ratio="1/2", size=1000, draws=1200)
+    limit = run.evaluate(model.outlier.expr)
+
+    def scaled(kept: Any, limit: float = limit) -> Any:
+        return kept["size"] ** 0.5 * (kept["outlier"] - limit)
+
     claims += [
         Claim(
             "ext:outlier-fluctuation",
@@ -26,12 +32,12 @@ for model, variance, supercritical in (
             printed=variance,
             derived=st.Fluctuation(model).outlier_variance,
             where=[supercritical],
-            simulation=run.variance(lambda kept: SIZE**0.5 * kept["outlier"]),
+            simulation=run.variance(scaled),
         ),
         Claim(
             "ext:outlier-fluctuation",
             "Heuristic limit: it is normal, and exceeds its limit by one standard deviation this often",
             printed=erfc(1 / sqrt(2)) / 2,
-            simulation=run.above("outlier", model.outlier.expr + sqrt(variance / SIZE)),
+            simulation=run.above(scaled, sqrt(variance)),
         ),
     ]

@@ -17,39 +17,32 @@ SIZE, BIMODAL = 100, st.Noise("bimodal")
 
 
 def rectangular_run(scaling: str, rank: int = 0) -> Experiment:
-    """Centred bimodal noise with 2 SIZE + 1 samples, so that the ratio is 1/2 once a sample is spent."""
-    samples = 2 * SIZE
+    """Centred bimodal noise with 2 size + 1 samples, so that the ratio is 1/2 once a sample is spent."""
 
-    def record(rng: np.random.Generator) -> dict[str, np.ndarray]:
-        v, u = (np.linalg.qr(rng.standard_normal((n, rank)))[0] for n in (samples + 1, SIZE))
-        data = BIMODAL.sample((samples + 1, SIZE), rng) + np.sqrt(0.35 * samples) * v @ u.T
+    def record(rng: np.random.Generator, size: int) -> dict[str, np.ndarray]:
+        samples = 2 * size
+        v, u = (np.linalg.qr(rng.standard_normal((n, rank)))[0] for n in (samples + 1, size))
+        data = BIMODAL.sample((samples + 1, size), rng) + np.sqrt(0.35 * samples) * v @ u.T
         data -= data.mean(axis=0)
         if scaling != "no":
             data /= np.sqrt(np.mean(data**2, axis=0 if scaling == "column" else None) * (1 + 1 / samples))
         return {"eigenvalues": np.linalg.eigvalsh(data.T @ data / samples)}
 
-    name = f"centred bimodal noise, {samples + 1} × {SIZE}, {scaling} scaling, rank {rank}"
-    return Experiment(name, record, SIZE, 1000, snr="7/20", ratio="1/2", noise=BIMODAL, rank=rank)
+    name = f"centred bimodal noise, {scaling} scaling, rank {rank}"
+    return Experiment.sized(name, record, SIZE, 800, snr="7/20", ratio="1/2", noise=BIMODAL, rank=rank)
 
 
 def wigner_run(rank: int) -> Experiment:
     """Bimodal noise with w2 = 1, divided so that Tr M² is the dimension."""
 
-    def record(rng: np.random.Generator) -> dict[str, np.ndarray]:
-        upper, u = (
-            np.triu(BIMODAL.sample((SIZE, SIZE), rng)),
-            np.linalg.qr(rng.standard_normal((SIZE, rank)))[0],
-        )
-        eigenvalues = np.linalg.eigvalsh(upper + np.triu(upper, 1).T + np.sqrt(SIZE / 4) * u @ u.T)
+    def record(rng: np.random.Generator, size: int) -> dict[str, np.ndarray]:
+        upper = np.triu(BIMODAL.sample((size, size), rng))
+        u = np.linalg.qr(rng.standard_normal((size, rank)))[0]
+        eigenvalues = np.linalg.eigvalsh(upper + np.triu(upper, 1).T + np.sqrt(size / 4) * u @ u.T)
         return {"eigenvalues": eigenvalues / np.sqrt(np.mean(eigenvalues**2))}
 
-    name = f"scaled Wigner matrix of bimodal noise, size {SIZE}, rank {rank}"
-    return Experiment(name, record, SIZE, 1000, snr="1/4", w2=1, noise=BIMODAL, rank=rank)
-
-
-def magnified(measure, statistic, power: int) -> st.Measurement:
-    """A moment of ten times the statistic, so that the allowance for finite size is small beside it."""
-    return measure(lambda kept: 10 * statistic(kept)).through(lambda printed: 10**power * printed)
+    name = f"scaled Wigner matrix of bimodal noise, rank {rank}"
+    return Experiment.sized(name, record, SIZE, 800, snr="1/4", w2=1, noise=BIMODAL, rank=rank)
 
 
 # Centring costs one sample: JCL's statistic keeps its law, at the ratio M/(N − 1).
@@ -84,10 +77,10 @@ for sides, scaling, kurtosis in ((0, "common", w4), (1, "column", 1)):
     rectangular += [
         Claim(
             "ext:scaling",
-            f"Heuristic limit: the statistic's mean after {scaling} scaling (simulated tenfold)",
+            f"Heuristic limit: the statistic's mean after {scaling} scaling",
             printed=-log(1 - r2) / 2 + r2 * (kurtosis - 3) / 2 + k * shift,
             derived=test.mean,
-            simulation=[magnified(run.mean, s, 1) for run, s in zip(runs, statistics, strict=True)],
+            simulation=[run.mean(s) for run, s in zip(runs, statistics, strict=True)],
             uses=["ext:centring", "jcl:4.18"],
         ),
         Claim(
@@ -95,7 +88,7 @@ for sides, scaling, kurtosis in ((0, "common", w4), (1, "column", 1)):
             "Heuristic limit: its variance",
             printed=2 * shift,
             derived=test.variance,
-            simulation=magnified(runs[0].variance, statistics[0], 2),
+            simulation=runs[0].variance(statistics[0]),
         ),
     ]
 
@@ -130,6 +123,13 @@ centre = (1 + sqrt(d)) ** 2 * (1 - Rational(5, 2) * sqrt(d) / M)
 scale = sqrt(d) * (1 + sqrt(d)) ** Rational(4, 3) / M ** Rational(2, 3)
 LEVEL = Rational(1, 5)
 quantile = Rational(st.TracyWidom(beta=1).ppf(p=1 - LEVEL))
+
+
+def top_in_spacings(kept: dict[str, np.ndarray]) -> np.ndarray:
+    at_size = (scaled["column"][0].evaluate(part.subs(M, kept["size"])) for part in (centre, scale))
+    return (kept["eigenvalues"].max(axis=1) - next(at_size)) / next(at_size)
+
+
 top = [
     Claim(
         "ext:edge", "Proved algebra: the edge of a correlation matrix", printed=centre, derived=edge.centre
@@ -139,9 +139,7 @@ top = [
         "ext:edge",
         "Heuristic limit: with these, its top eigenvalue has the upper tail of Tracy and Widom",
         printed=LEVEL,
-        simulation=scaled["column"][0].above(
-            lambda kept: kept["eigenvalues"].max(axis=1), (centre + quantile * scale).subs(M, SIZE)
-        ),
+        simulation=scaled["column"][0].above(top_in_spacings, quantile),
         uses=["ext:scaling"],
     ),
 ]

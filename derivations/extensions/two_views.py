@@ -75,14 +75,14 @@ cross = [
         "A limit, from SRN's equations",
         a**2 * b**2 - P,
         S.One,
-        Experiment.two_views("additive.cross", a=2, b=1, q_x=1, q_y="1/2", size=400, draws=30),
+        Experiment.two_views("additive.cross", a=2, b=1, q_x=1, q_y="1/2", size=10**8, draws=6),
     ),
     *cross_claims(
         latent,
         "The latent model",
         (a**2 + q_x) * (b**2 + q_y) - P,
         a**2 / (a**2 + q_x),
-        Experiment.two_views("latent.cross", a="6/5", b="3/2", q_x=1, q_y=2, size=300, draws=60),
+        Experiment.two_views("latent.cross", a="6/5", b="3/2", q_x=1, q_y=2, size=10**8, draws=6),
     ),
 ]
 
@@ -102,8 +102,8 @@ dominance = [
 # The method between joint and cross that SRN conjecture: PCA of (a X/√(a² + q_x), b Y/√(b² + q_y)).
 
 margin = a**4 / q_x + b**4 / q_y - 1
-run = Experiment.two_views("latent.optimal", a=1, b=1, q_x="1/4", q_y=1, size=400, draws=60)
-silent = Experiment.two_views("latent.optimal", a="2/5", b="3/10", q_x="1/5", q_y="3/5", size=500, draws=12)
+run = Experiment.two_views("latent.optimal", a=1, b=1, q_x="1/4", q_y=1, size=10**8, draws=6)
+silent = Experiment.two_views("latent.optimal", a="2/5", b="3/10", q_x="1/5", q_y="3/5", size=500, draws=30)
 
 # m solves (1 − m)(a⁴/(q_x + a²m) + b⁴/(q_y + b²m)) = 1. With t for its first term, the ratios are rational.
 ratios = {q_x: (1 - m) * a**4 / t - a**2 * m, q_y: (1 - m) * b**4 / (1 - t) - b**2 * m}
@@ -144,8 +144,8 @@ optimal = [
 correlation = {r: a**2 * b**2 / ((1 + a**2) * (1 + b**2))}
 gap = r**2 * (1 - q_x) * (1 - q_y) - P
 oversampled = q_x + q_y < 1
-run = Experiment.two_views("latent.cca", a=2, b=3, q_x="1/10", q_y="1/5", size=1000, draws=25)
-silent = Experiment.two_views("latent.cca", a="1/4", b="1/4", q_x="1/10", q_y="1/5", size=1000, draws=10)
+run = Experiment.two_views("latent.cca", a=2, b=3, q_x="1/10", q_y="1/5", size=1000, draws=150)
+silent = Experiment.two_views("latent.cca", a="1/4", b="1/4", q_x="1/10", q_y="1/5", size=1000, draws=30)
 
 cca = [
     Claim(

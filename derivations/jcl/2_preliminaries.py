@@ -1,11 +1,14 @@
 """JCL 2: the limiting laws and the plain transitions."""
 
-from sympy import Integral, Piecewise, S, sqrt
+from sympy import Add, Expr, Integral, Piecewise, Poly, S, Trace, sqrt
 
 import spiketheory as st
 from spiketheory import Claim, Experiment
+from spiketheory import matrices as rm
+from spiketheory.matrices import papers_models
 
 from ._notation import (
+    Limit,
     d,
     d_minus,
     d_plus,
@@ -15,6 +18,8 @@ from ._notation import (
     semicircle,
     theorem_5_2,
     theorem_5_5,
+    w2,
+    w4,
     x,
 )
 from ._statistics import bulk_mean, centring_claims, gaussian_claims, semicircle_mean
@@ -76,7 +81,7 @@ wigner_outlier = [
         printed=sqrt(lam) + 1 / sqrt(lam),
         derived=st.SpikedWigner().outlier,
         where=[lam > 1],
-        simulation=Experiment.spiked("spiked_wigner", 4, size=300, draws=40).mean("outlier"),
+        simulation=Experiment.spiked("spiked_wigner", 4, size=40_000, draws=30).mean("outlier"),
     ),
     Claim(
         "jcl:Sec2.2-wigner-outlier",
@@ -84,7 +89,7 @@ wigner_outlier = [
         printed=S(2),
         derived=st.SpikedWigner().outlier,
         where=[lam < 1],
-        simulation=Experiment.spiked("spiked_wigner", "1/4", size=300, draws=20).mean(
+        simulation=Experiment.spiked("spiked_wigner", "1/4", size=40_000, draws=20).mean(
             "outlier", at_edge=True
         ),
     ),
@@ -99,7 +104,7 @@ rectangular_outlier = [
             printed=(1 + lam) * (1 + d / lam),
             derived=model.outlier,
             where=[lam > sqrt(d)],
-            simulation=Experiment.spiked(model.name, 2, ratio="1/2", size=300, draws=40).mean("outlier"),
+            simulation=Experiment.spiked(model.name, 2, ratio="1/2", size=40_000, draws=30).mean("outlier"),
         ),
         Claim(
             "jcl:Sec2.2-rect-outlier",
@@ -107,15 +112,47 @@ rectangular_outlier = [
             printed=(1 + sqrt(d)) ** 2,
             derived=model.outlier,
             where=[lam < sqrt(d)],
-            simulation=Experiment.spiked(model.name, "1/4", ratio="1/2", size=300, draws=20).mean(
+            simulation=Experiment.spiked(model.name, "1/4", ratio="1/2", size=40_000, draws=20).mean(
                 "outlier", at_edge=True
             ),
         ),
     )
 ]
 
-f = x**3 + x**2
-wigner_clt = gaussian_claims(
-    "jcl:2.6", wigner, f, theorem_5_2(f).mean(1), theorem_5_2(f).variance, semicircle_mean(f)
-)
-wishart_clt = centring_claims("jcl:2.8", "spiked_mean", theorem_5_5)
+
+def moment_claims(
+    row: str, model: papers_models.Planted, f: Expr, limit: Limit, **values: object
+) -> list[Claim]:
+    """The mean and variance for a polynomial, counted, and drawn at a size whose bias is counted too."""
+    trace = Add(*(c * Trace(model.square**power) for (power,), c in Poly(f, x).terms() if power))
+    statistic = trace - rm.N * rm.limit(trace / rm.N).expr
+    run = Experiment.of({"statistic": statistic}, size=6, draws=150_000, noise="sech", w2=1, **values)
+    return [
+        Claim(
+            row,
+            f"Its {what}, for sech noise and f = {f}",
+            printed=printed,
+            moments=st.Count(
+                "the limit",
+                lambda count=count: rm.limit(count()),
+                lambda printed: printed.subs({w2: 1, w4: st.Noise("sech").w4.expr}),
+            ),
+            simulation=measure("statistic"),
+        )
+        for what, printed, count, measure in [
+            ("mean", limit.mean(1), lambda: statistic, run.mean),
+            ("variance", limit.variance, lambda: rm.covariance(trace, trace), run.variance),
+        ]
+    ]
+
+
+f, limit = x**3 + x**2, theorem_5_2(x**3 + x**2)
+wigner_clt = [
+    *gaussian_claims("jcl:2.6", wigner, f, limit.mean(1), limit.variance, semicircle_mean(f)),
+    *moment_claims("jcl:2.6", papers_models.spiked_wigner([lam], noise="sech"), f, limit, snr="3/4"),
+]
+spiked_mean = papers_models.spiked_mean([lam], d, noise="sech")
+wishart_clt = [
+    *centring_claims("jcl:2.8", "spiked_mean", theorem_5_5),
+    *moment_claims("jcl:2.8", spiked_mean, x**2, theorem_5_5(x**2), snr="1/2", ratio="1/2"),
+]

@@ -1,14 +1,13 @@
 """JCL's results that depend on the noise, for a density of the user's."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 from sympy import Expr, Integral, Rational, nsimplify
 
 import spiketheory as st
-from spiketheory import Claim, Experiment, Measurement, Unchecked
+from spiketheory import Claim, Experiment, Unchecked
 
 from ._notation import x
 
@@ -73,16 +72,6 @@ def _size(noise: st.Noise, model: str, least: int) -> int:
     return 4 * round(max(least, size) / 4)
 
 
-def _allowing_for(smaller: Measurement, larger: Measurement) -> Measurement:
-    """The larger size's measurement. Nothing is known of its bias, so three times its drift is allowed."""
-
-    def estimate(settings: st.Settings):  # type: ignore[no-untyped-def]
-        first, second = smaller.estimate(settings), larger.estimate(settings)
-        return replace(second, bias=second.bias + 3 * abs(second.mean - first.mean))
-
-    return replace(larger, estimate=estimate)
-
-
 def _snr(noise: st.Noise, model: str, multiple: float) -> tuple[Rational, dict[str, str]]:
     """An SNR near this multiple of the threshold, and the model's ratio."""
     shape = {} if "wigner" in model else {"ratio": "1/2"}
@@ -92,16 +81,13 @@ def _snr(noise: st.Noise, model: str, multiple: float) -> tuple[Rational, dict[s
 def _transition(noise: st.Noise, model: str) -> list[Claim]:
     size, (snr, shape) = _size(noise, model, 400), _snr(noise, model, 3)
     alpha = st.formula(f"{model}.optimal_alpha")(snr=snr, noise=noise) if "covariance" in model else 0
-    runs = [
-        Experiment.spiked(model, snr, noise=noise, alpha=alpha, size=n, draws=60, **shape)
-        for n in (size // 2, size)
-    ]
+    run = Experiment.spiked(model, snr, noise=noise, alpha=alpha, size=size, draws=60, **shape)
     return [
         Claim(
             f"noise:{model}",
             f"The {name}",
             printed=st.formula(f"{model}.{name}"),
-            simulation=_allowing_for(*(run.mean(name) for run in runs)),
+            simulation=run.mean(name),
         )
         for name in ("outlier", "overlap")
     ]
@@ -111,16 +97,13 @@ def _test(noise: st.Noise, model: str) -> list[Claim]:
     st.formula(f"{model}.test.error").bind(noise=noise)  # it raises if the noise fails the test's conditions
     size, (snr, shape) = _size(noise, model, 120), _snr(noise, model, 0.25 if "wigner" in model else 0.4)
     term = st.formula(f"{model}.test.function").expr - st.formula(f"{model}.test.centring").expr
-    runs = [
-        Experiment.spiked(model, snr, rank=2, noise=noise, size=n, draws=1000, **shape)
-        for n in (size // 2, size)
-    ]
+    run = Experiment.spiked(model, snr, rank=2, noise=noise, size=size, draws=1000, **shape)
     return [
         Claim(
             f"noise:{model}.test",
             f"The statistic's {name}",
             printed=st.formula(f"{model}.test.{name}"),
-            simulation=_allowing_for(*(getattr(run, name)(run.statistic(term)) for run in runs)),
+            simulation=getattr(run, name)(run.statistic(term)),
         )
         for name in ("mean", "variance")
     ]

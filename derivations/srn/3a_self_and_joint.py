@@ -9,8 +9,8 @@ from ._notation import a, a_crit2, b, b_crit2, c2, c_crit2, q, q_x, q_y
 
 additive, law, z, x = st.Additive(), st.MarchenkoPastur(ratio=q_x), st.symbols.z, st.symbols.x
 strong, weak = (
-    Experiment.two_views("additive.self", a=a, b=b, q_x="1/2", q_y=1, size=400, draws=15)
-    for a, b in ((2, 2), ("1/2", "1/2"))
+    Experiment.two_views("additive.self", a=a, b=b, q_x="1/2", q_y=1, size=size, draws=draws)
+    for a, b, size, draws in ((2, 2, 10**8, 6), ("1/2", "1/2", 400, 15))
 )
 
 
@@ -126,8 +126,8 @@ self_covariances = [
 ]
 
 strong, weak = (
-    Experiment.two_views("additive.joint", a=a, b=b, q_x="1/2", q_y=1, size=300, draws=20)
-    for a, b in ((1, 2), ("1/2", "1/2"))
+    Experiment.two_views("additive.joint", a=a, b=b, q_x="1/2", q_y=1, size=size, draws=draws)
+    for a, b, size, draws in ((1, 2, 10**8, 6), ("1/2", "1/2", 300, 20))
 )
 joint_cosine = sqrt(1 - q / (a**2 + b**2 - q_x - q_y) ** 2)
 

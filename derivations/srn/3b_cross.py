@@ -84,7 +84,9 @@ right = d * left + (1 - d) / z**2
 D = z * left * z * right  # (29)
 inverse_D = sqrt((1 + y) * (1 + d * y) / y)
 edge, lambda_max = 1 + sqrt(d), inverse_D.subs(y, 1 / theta2)
-strong, weak = (Experiment.spiked("spiked_mean", snr, ratio="1/2", size=300, draws=25) for snr in (2, "1/5"))
+strong, weak = (
+    Experiment.spiked("spiked_mean", snr, ratio="1/2", size=40_000, draws=25) for snr in (2, "1/5")
+)
 
 
 def overlap(cauchy: Expr) -> Expr:
@@ -247,7 +249,7 @@ f_of_t = (1 + t) / z_of_t
 t_max = q_x * q_y / (a**2 * b**2 - q_x * q_y)
 slope = d_transform(f_of_t, z_of_t).diff(t) / z_of_t.diff(t)
 detected = [a**2 * b**2 > q_x * q_y, z_of_t.diff(t).subs(t, t_max) < 0]
-run = Experiment.two_views("additive.cross", a="3/2", b="3/2", q_x="1/2", q_y=2, size=240, draws=25)
+run = Experiment.two_views("additive.cross", a="3/2", b="3/2", q_x="1/2", q_y=2, size=10**8, draws=6)
 
 cross_overlaps = [
     claim

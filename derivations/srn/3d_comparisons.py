@@ -19,7 +19,7 @@ def holds(row: str, title: str, statement: Basic, where: list[Basic], *uses: str
     return Claim(row, title, printed=statement, let=additive, where=where, uses=uses)
 
 
-run = Experiment.two_views("additive.joint", a=4, b="1/2", q_x=1, q_y=4, size=500, draws=30)
+run = Experiment.two_views("additive.joint", a=4, b="1/2", q_x=1, q_y=4, size=10**8, draws=6)
 figure_1, figure_2 = at(b="1/2", q_x=1, q_y=4), at(q_x=1, q_y=4)
 
 joint_against_self = [

@@ -1,5 +1,7 @@
 """SRN IV and V: the latent model, and the discussion."""
 
+from dataclasses import replace
+
 from sympy import Eq, Gt, Le, Max, Rational, S, Symbol, solve, symbols
 
 import spiketheory as st
@@ -41,7 +43,7 @@ approximation = [
 ]
 
 figure_7 = at(b="3/2", q_x=1, q_y=20)
-between = Experiment.two_views("latent.cross", a="3/2", b="3/2", q_x=1, q_y=20, size=400, draws=30)
+between = Experiment.two_views("latent.cross", a="3/2", b="3/2", q_x=1, q_y=20, size=10**8, draws=6)
 cross_first = [
     Claim(
         "srn:fig7-cross-earlier",
@@ -63,6 +65,18 @@ cross_first = [
     ),
 ]
 
+
+def far_out(method: str) -> st.Measurement:
+    """The overlap in Y, extrapolated to a = ∞ from a = 50 and 100. The gap falls as 1/a²."""
+    near, far = (
+        Experiment.two_views(method, a=amplitude, b="3/2", q_x=1, q_y=2, size=10**8, draws=6).mean(
+            "overlap_y"
+        )
+        for amplitude in (50, 100)
+    )
+    return replace(far, estimate=lambda run: far.estimate(run).towards_limit(near.estimate(run), 4))
+
+
 plateau = [
     Claim(
         "srn:latent-plateau",
@@ -71,9 +85,7 @@ plateau = [
         derived=overlaps[letter],
         where=[b > 0],
         approximation={a: 1 / EPSILON},
-        simulation=Experiment.two_views(
-            f"{model}.{method}", a=100, b="3/2", q_x=1, q_y=2, size=400, draws=25
-        ).mean("overlap_y"),
+        simulation=far_out(f"{model}.{method}"),
         uses=["srn:A8" if method == "joint" else "srn:46"],
     )
     for model, overlaps, limit in (("latent", latent, b**2 / (b**2 + q_y)), ("additive", additive, S.One))
@@ -81,7 +93,7 @@ plateau = [
 ]
 
 m = Symbol("m", positive=True)  # the squared overlap with v_z
-joint = Experiment.two_views("latent.joint", a=1, b="3/2", q_x="1/2", q_y=1, size=400, draws=40)
+joint = Experiment.two_views("latent.joint", a=1, b="3/2", q_x="1/2", q_y=1, size=10**8, draws=6)
 conversion = [
     Claim(
         "srn:appendix-a-both-models",
@@ -125,8 +137,8 @@ root = Max(
     *solve((1 - m) * (a**4 / (q_x + a**2 * m) + b**4 / (q_y + b**2 * m)) - 1, m, simplify=False, check=False)
 )
 alone, shared = (
-    Experiment.two_views("latent.optimal", a="7/10", b="7/20", q_x="1/10", q_y="3/10", size=2500, draws=25),
-    Experiment.two_views("latent.optimal", a=1, b="3/2", q_x="1/2", q_y=2, size=400, draws=25),
+    Experiment.two_views("latent.optimal", a="7/10", b="7/20", q_x="1/10", q_y="3/10", size=10**8, draws=6),
+    Experiment.two_views("latent.optimal", a=1, b="3/2", q_x="1/2", q_y=2, size=10**8, draws=6),
 )
 
 intermediate = [

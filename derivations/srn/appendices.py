@@ -82,7 +82,7 @@ symmetry = Claim(
 
 joint = st.Additive().joint
 m = joint.overlap.expr
-run = Experiment.two_views("additive.joint", a=1, b=2, q_x="1/2", q_y=1, size=300, draws=20)
+run = Experiment.two_views("additive.joint", a=1, b=2, q_x="1/2", q_y=1, size=10**8, draws=6)
 in_x, in_y = a**2 / (a**2 + b**2) * m, b**2 / (a**2 + b**2) * m
 weight_x, weight_y = in_x + (1 - m) * q_x / (q_x + q_y), in_y + (1 - m) * q_y / (q_x + q_y)
 detected = [c2 > c_crit2]
@@ -141,7 +141,7 @@ one_view = [
 
 c, q_z = symbols("c q", positive=True)
 between, strong = (
-    Experiment.two_views("latent.joint", a=a, b=b, q_x="1/2", q_y=1, size=300, draws=30)
+    Experiment.two_views("latent.joint", a=a, b=b, q_x="1/2", q_y=1, size=10**8, draws=6)
     for a, b in ((1, 1), (2, 2))
 )
 latent_cosine = sqrt((1 - q / c2**2) / (1 + q / c2))

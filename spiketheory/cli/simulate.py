@@ -58,6 +58,7 @@ def command(
 def _fields(result: Any) -> dict[str, Any]:
     fields = {key: _json(getattr(result, key)) for key in ("predicted", "mean", "stderr")}
     fields |= {key: getattr(result, key) for key in ("name", "size", "draws", "not_finite")}
+    fields["exact"] = None if result.exact is None else _json(result.exact)
     return fields | ({"sizes": list(map(_fields, result.sizes))} if result.sizes else {})
 
 
@@ -76,12 +77,14 @@ def _lines(result: Any, labels: list[str] | None) -> list[str]:
     """A row for each size and each entry of a list, with the mean to the second digit of its error."""
     import numpy as np
 
-    rows = [("at", "size", "predicted", "mean", "stderr")]
+    has_exact = any(each.exact is not None for each in (*result.sizes, result))
+    rows = [("at", "size", "predicted", *["exact"] * has_exact, "mean", "stderr")]
     for index, label in enumerate(labels or [""]):
         for each in (*result.sizes, result):
             predicted, mean, stderr = (np.ravel(v)[index] for v in (each.predicted, each.mean, each.stderr))
             digits = 2 + np.log10(abs(mean)) // 1 - np.log10(stderr) // 1 if mean and stderr > 0 else 6
             shown = f"{mean:#.{int(np.clip(digits, 1, 15))}g}", f"{stderr:#.2g}"
-            rows.append((label, str(each.size or "limit"), f"{predicted:.8g}", *shown))
+            exact = "" if each.exact is None else f"{np.ravel(each.exact)[index]:.8g}"
+            rows.append((label, str(each.size or "limit"), f"{predicted:.8g}", *[exact] * has_exact, *shown))
     columns = [[cell.rjust(max(map(len, column))) for cell in column] for column in zip(*rows, strict=True)]
     return ["  ".join(row) for row in zip(*columns[not labels :], strict=True)]

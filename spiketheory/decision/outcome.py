@@ -39,6 +39,8 @@ class Verdict(StrEnum):
 class Settings:
     """How hard the witnesses try. `effort` multiplies the points and the draws.
 
+    A simulation that cannot resolve the relative error `bluntest` leaves its claim undecided.
+
     `seconds` is the time limit that a claim runs under. With one, the witnesses also take steps whose time
     has no bound, and give each a share of it. With none, the verdict does not depend on the machine's speed.
     """
@@ -46,6 +48,7 @@ class Settings:
     digits: int = 50
     effort: int = 1
     seed: int = 0
+    bluntest: float = 0.05
     seconds: float | None = field(default=None, compare=False)
     deadline: float = field(default=float("inf"), compare=False, repr=False)
 

@@ -66,7 +66,8 @@ def run_ledger(
     >>> [(entry.id, str(entry.verdict)) for entry in run_ledger("jcl:4.11").entries]
     [('jcl:4.11', 'proved')]
     """
-    request = _Request(settings, mutate, formulas)
+    # The derivations report each resolution, and the manual lists the rows that rest on a blunt one alone.
+    request = _Request(replace(settings, bluntest=float("inf")), mutate, formulas)
     limited = replace(request, settings=replace(settings, seconds=valid_limit(time_limit)))
     jobs = select([str(target) for target in targets] or (list(derivations()) if noise is None else ()))
     for_noise = [] if noise is None else _examine_noise(noise, request)

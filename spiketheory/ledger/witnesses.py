@@ -17,13 +17,13 @@ from spiketheory.decision.pencil_witness import by_pencil, needs_pencil
 from spiketheory.decision.quadrature_values import Tau, needs_quadrature, value_at
 from spiketheory.decision.quadrature_witness import by_quadrature
 from spiketheory.decision.search.points import spread
-from spiketheory.errors import InputError, PrecisionError, SpikeTheoryError
+from spiketheory.errors import SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.evaluate.digits import evalf
 from spiketheory.ledger.claim import EPSILON, Claim
 from spiketheory.ledger.counts import Count
+from spiketheory.ledger.simulated import by_simulation
 from spiketheory.matrices.moments.averages import Counted
-from spiketheory.simulation.experiment import Measurement, point_for
 
 
 def examine(claim: Claim, settings: Settings = Settings()) -> Outcome:
@@ -50,7 +50,7 @@ def findings(claim: Claim, settings: Settings) -> Iterator[Evidence]:
     else:
         yield from _exactly(claim, settings)
     for measurement in claim.measurements:
-        yield _by_simulation(claim.formula, measurement, settings)
+        yield by_simulation(claim.formula, measurement, settings)
 
 
 def _exactly(claim: Claim, settings: Settings) -> Iterator[Evidence]:
@@ -186,29 +186,3 @@ def _relative_error(sides: list[sp.Expr], point: Point) -> float:
     difference = left.context.fsub(left, right, exact=True)
     error = float(abs(difference) / max(abs(left), abs(right))) if difference else 0.0
     return error if error > 1e-190 else 0.0
-
-
-def _by_simulation(formula: sp.Expr, measurement: Measurement, settings: Settings) -> Evidence:
-    prediction = sp.sympify(measurement.prediction(formula), strict=True)
-    point = point_for(prediction, measurement.values)
-    if missing := prediction.free_symbols - set(point):
-        raise InputError(f"the simulation gives no value for {', '.join(sorted(map(str, missing)))}")
-    try:
-        predicted = complex(value_at(prediction, point, 15))
-    except PrecisionError as error:
-        return Evidence("simulation", Verdict.UNDECIDED, str(error))
-    estimate = measurement.estimate(settings)
-    if not math.isfinite(estimate.mean + estimate.stderr):
-        return Evidence("simulation", Verdict.UNDECIDED, f"{measurement.label}: some draws are not finite")
-    kind, is_drawn = measurement.kind, measurement.kind == "simulation"
-    digits = 4 if is_drawn else 8
-    shown = f"{predicted.real if abs(predicted.imag) <= 1e-15 * abs(predicted) else predicted:.{digits}g}"
-    measured = f"{estimate.mean:.{digits}g}" + f" ± {estimate.stderr:.2g}" * is_drawn
-    distance = abs(predicted - estimate.mean)
-    detail = f"{measurement.label}: {measured}{f' in {estimate.draws} draws' * is_drawn}, predicted {shown}"
-    if distance <= estimate.tolerance:  # any prediction that is further than their sum from this one fails
-        least = estimate.tolerance + distance
-        relative = least / abs(predicted) if predicted and is_drawn else None
-        return Evidence(kind, Verdict.SUPPORTED, f"{detail}, resolution {least:.2g}", resolution=relative)
-    witness = Witness.at(point, shown, f"{'simulated' if is_drawn else 'computed'} {measured}")
-    return Evidence(kind, Verdict.REFUTED, f"{detail}, margin {estimate.tolerance:.2g}", witness)

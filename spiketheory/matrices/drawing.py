@@ -1,7 +1,7 @@
 """Draws of any expression in the language, as NumPy arrays."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache, reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, reduce
 from itertools import accumulate
 from operator import add, matmul, mul
 from typing import Any
@@ -28,13 +28,15 @@ from spiketheory.matrices.language import (
     noise_matrix,
     x,
 )
-from spiketheory.matrices.sampling.runner import fitting
+from spiketheory.matrices.sampling.runner import Record, Sampler, fitting
 from spiketheory.matrices.sampling.sizes import whole
 from spiketheory.noise.expressions.structure import prepared
 from spiketheory.noise.score import numpy_function, to_float
 
 Stack = NDArray[Any]
 """Matrices, one for each draw along the first axis. A scalar is a 1 × 1 matrix."""
+
+OnFloats = Callable[[Stack], Stack]
 
 
 def draw(expression: Any, size: object, seed: Any = None, *, draws: object = None, **values: object) -> Any:
@@ -78,6 +80,36 @@ def draw(expression: Any, size: object, seed: Any = None, *, draws: object = Non
     return found if is_list else found[0]
 
 
+def numbers_sampler(expressions: Mapping[str, sp.Expr], values: Mapping[str, object], size: int) -> Sampler:
+    """Records each scalar or 1 × 1 matrix under its name. It ignores the values that they do not need."""
+    if not isinstance(expressions, Mapping) or not expressions:
+        raise InputError("give the numbers to record as a dict from names to expressions")
+    numbers = [
+        sp.Trace(e) if isinstance(e, sp.MatrixExpr) and e.shape == (1, 1) else e for e in expressions.values()
+    ]
+    if matrices := [e for e in numbers if isinstance(e, sp.MatrixExpr)]:
+        raise InputError(f"{matrices[0]} is a matrix: record its Trace, or a quadratic form such as u.T*M*u")
+    needed = {symbol.name for e in numbers for symbol in getattr(e, "free_symbols", ())}
+    given = {name: value for name, value in values.items() if name in needed}
+    drawer = Drawer(numbers, size, given)
+
+    def stacked(rng: Generator, count: int) -> Record:
+        return {
+            name: np.real_if_close(stack) for name, stack in zip(expressions, drawer(rng, count), strict=True)
+        }
+
+    name = ", ".join(
+        [*map(str, building_blocks(*numbers)), f"N = {size}", *(f"{k} = {v}" for k, v in given.items())]
+    )
+    return Sampler(
+        name,
+        lambda rng: {k: v[0] for k, v in stacked(rng, 1).items()},
+        5e-10 * drawer.memory,
+        drawer.memory,
+        stacked,
+    )
+
+
 class Drawer:
     """Expressions with a value for every symbol, ready to be drawn many times."""
 
@@ -85,7 +117,7 @@ class Drawer:
         if strange := [e for e in expressions if not isinstance(e, sp.Expr)]:
             raise InputError(f"expected an expression in random matrices, and got {strange[0]!r}")
         self.expressions = tuple(expressions)
-        self._blocks = building_blocks(*expressions)
+        self.blocks = building_blocks(*expressions)
         symbols = {symbol.name: symbol for symbol in sp.Tuple(*expressions).free_symbols - {N}}
         if unknown := values.keys() - symbols.keys():
             raise UnknownNameError.among("parameter", min(unknown), symbols)
@@ -96,6 +128,7 @@ class Drawer:
         self.size = whole("size", size, 1)
         self._point[N] = sp.Integer(self.size)
         self._numbers: dict[sp.Expr, complex] = {}
+        self._transforms: dict[Entrywise, tuple[OnFloats, OnFloats | None]] = {}
 
     @property
     def memory(self) -> float:
@@ -105,7 +138,11 @@ class Drawer:
 
     def __call__(self, rng: Generator, count: int) -> list[NDArray[Any]]:
         """`count` draws of each expression."""
-        known: dict[sp.Basic, Stack] = {block: self._sample(block, rng, count) for block in self._blocks}
+        return self.evaluate({block: self.sample(block, rng, count) for block in self.blocks}, count)
+
+    def evaluate(self, blocks: Mapping[Any, Stack], count: int = 1) -> list[NDArray[Any]]:
+        """The expressions, where the building blocks have these values."""
+        known: dict[sp.Basic, Stack] = dict(blocks)
         found = []
         for expression in self.expressions:
             with np.errstate(all="ignore"):
@@ -134,7 +171,8 @@ class Drawer:
             raise DomainError(f"the dimension {dimension} is {length:g} at size {self.size}: it is too small")
         return round(length)
 
-    def _sample(self, block: NamedMatrix, rng: Generator, count: int) -> Stack:
+    def sample(self, block: NamedMatrix, rng: Generator, count: int = 1) -> Stack:
+        """Draws of one building block."""
         rows, columns = map(self._length, block.shape)
         if isinstance(block, UnitVector):
             return block.prior.vectors(rows, count, rng)[..., None]
@@ -153,7 +191,8 @@ class Drawer:
                 raise DomainError(f"w2 is a variance, so it cannot be {w2:g}")
             entries = np.triu(entries, 1)
             entries = entries + _transposed(entries).conj()
-            entries[:, *np.diag_indices(rows)] = np.sqrt(w2) * _noise(block.diagonal_law, (count, rows), rng)
+            index = np.arange(rows)
+            entries[:, index, index] = np.sqrt(w2) * _noise(block.diagonal_law, (count, rows), rng)
         return np.asarray(entries / np.sqrt(self.size))
 
     def _value(self, node: sp.Basic, known: dict[sp.Basic, Stack]) -> Stack:
@@ -162,7 +201,7 @@ class Drawer:
         return known[node]
 
     def _scalar(self, node: sp.Expr, known: dict[sp.Basic, Stack]) -> Stack:
-        if not node.has(sp.MatrixExpr):
+        if node in self._numbers or not node.has(sp.MatrixExpr):
             return np.full((1, 1, 1), self._number(node))
         if isinstance(node, sp.Trace | sp.Determinant):
             matrix = self._value(node.arg, known)
@@ -186,10 +225,12 @@ class Drawer:
             return np.full((1, *map(self._length, node.shape)), float(isinstance(node, sp.OneMatrix)))
         if isinstance(node, sp.Transpose | sp.Adjoint):
             return _transposed(value(node.arg).conj() if isinstance(node, sp.Adjoint) else value(node.arg))
-        if isinstance(node, sp.MatAdd | sp.HadamardProduct):
-            return reduce(add if isinstance(node, sp.MatAdd) else mul, map(value, node.args))
+        if isinstance(node, sp.HadamardProduct):
+            return reduce(mul, map(value, node.args))
+        if isinstance(node, sp.MatAdd):
+            return self._sum(node, known)
         if isinstance(node, sp.MatMul):
-            factor, matrices = node.as_coeff_matrices()
+            factor, matrices = _split(node)
             return np.asarray(value(factor) * _product([value(matrix) for matrix in matrices]))
         if isinstance(node, sp.MatPow) and node.exp.is_Integer:
             base = value(node.base)
@@ -205,42 +246,77 @@ class Drawer:
             return whole_
         if isinstance(node, Entrywise):
             entries = value(node.matrix) * np.sqrt(self.size)
-            result = self._apply(node, entries, on_diagonal=False)
-            if node.diagonal_function != node.function or (node.has(OwnScore) and node.has(WignerMatrix)):
-                places = (slice(None), *np.diag_indices(entries.shape[1]))
-                result[places] = self._apply(node, entries[places], on_diagonal=True)
+            function, on_diagonal = self._functions(node)
+            result = function(entries)
+            if on_diagonal:
+                index = np.arange(entries.shape[1])
+                result[:, index, index] = on_diagonal(entries[:, index, index])
             return np.asarray(result / np.sqrt(self.size))
         raise InputError(f"cannot draw {node}: it is not a sum, product, whole power, transpose or block")
 
-    def _apply(self, node: Entrywise, entries: Stack, on_diagonal: bool) -> Stack:
-        """A score transform is a multiple of the score, which the noise evaluates, plus a multiple of x."""
-        function = (node.diagonal_function if on_diagonal else node.function).xreplace(self._point)
-        if not function.has(OwnScore):
-            return np.array(_float_function(function)(entries))
-        source, (score,) = noise_matrix(node.matrix), function.atoms(OwnScore)
-        noise = (
-            source.diagonal_law if on_diagonal and isinstance(source, WignerMatrix) else source.law
-        ).noise
-        assert noise is not None
-        weight, slope, stretch = (to_float(part) for part in _linear_parts(function, score))
-        low, high = map(float, noise.support)
-        if not low < stretch * entries.min() <= stretch * entries.max() < high:
+    def _sum(self, node: sp.MatAdd, known: dict[sp.Basic, Stack]) -> Stack:
+        """The terms of rank one are gathered into a single product."""
+        terms, columns, rows = [], [], []
+        for term in node.args:
+            factor, matrices = _split(term)
+            if cut := next((k for k, matrix in enumerate(matrices) if k and matrix.rows == 1), 0):
+                values = [self._value(matrix, known) for matrix in matrices]
+                columns.append(self._value(factor, known) * _product(values[:cut]))
+                rows.append(_product(values[cut:]))
+            else:
+                terms.append(self._value(term, known))
+        if columns:
+            left, right = np.broadcast_arrays(*columns), np.broadcast_arrays(*rows)
+            terms.append(np.concatenate(left, axis=2) @ np.concatenate(right, axis=1))
+        return reduce(add, terms)
+
+    def _functions(self, node: Entrywise) -> tuple[OnFloats, OnFloats | None]:
+        """The transform, and the diagonal's if that is another."""
+        if node not in self._transforms:
+            q, own = (f.xreplace(self._point) for f in (node.function, node.diagonal_function))
+            if q.has(OwnScore):
+                noise = noise_matrix(node.matrix)
+                on_diagonal = (
+                    _with_score(own, noise.diagonal_law) if isinstance(noise, WignerMatrix) else None
+                )
+                self._transforms[node] = _with_score(q, noise.law), on_diagonal
+            else:
+                self._transforms[node] = _on_floats(q), None if own == q else _on_floats(own)
+        return self._transforms[node]
+
+
+def _on_floats(function: sp.Expr) -> OnFloats:
+    return numpy_function(prepared(function), (0, 0))
+
+
+def _with_score(function: sp.Expr, law: EntryLaw) -> OnFloats:
+    """A score transform is a h(cx) + bx, and the noise evaluates h."""
+    (score,), noise = function.atoms(OwnScore), law.noise
+    assert noise is not None
+    parts = (
+        function.xreplace({score: sp.S.One, x: 0}),
+        function.xreplace({score: sp.S.Zero}).diff(x),
+        score.args[0].diff(x),
+    )
+    (a, b, c), (low, high), h = map(to_float, parts), map(float, noise.support), noise.transform()
+
+    def transform(entries: Stack) -> Stack:
+        scaled = entries if c == 1 else c * entries
+        result = a * h(scaled)
+        if not (low < scaled.min() <= scaled.max() < high and np.isfinite(result).all()):
             raise InputError(f"the signal moved an entry to where the noise {noise.name} has no score")
-        return np.asarray(weight * noise.transform()(stretch * entries) + slope * entries)
+        return np.asarray(result + b * entries if b else result)
+
+    return transform
 
 
-@cache
-def _linear_parts(function: sp.Expr, score: OwnScore) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
-    """a, b and c, for a h(c x) + b x."""
-    return function.xreplace({score: 1, x: 0}), function.xreplace({score: 0}).diff(x), score.args[0].diff(x)
+@lru_cache(maxsize=4096)
+def _split(node: sp.MatrixExpr) -> tuple[sp.Expr, list[sp.MatrixExpr]]:
+    """The scalar factor of a product, and its matrices."""
+    return node.as_coeff_matrices() if isinstance(node, sp.MatMul) else (sp.S.One, [node])
 
 
-@cache
-def _float_function(expr: sp.Expr) -> Any:
-    return numpy_function(prepared(expr), (0, 0))
-
-
-@cache
+@lru_cache(maxsize=256)
 def _is_hermitian(expression: sp.Expr) -> bool:
     """Whether that is plain from its form."""
     if not expression.is_Matrix or expression.rows != expression.cols:

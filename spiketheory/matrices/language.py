@@ -380,6 +380,14 @@ def same_size(first: sp.Expr, second: sp.Expr) -> bool:
     return bool(first == second or sp.cancel(first - second) == 0)
 
 
+def block_sizes(block: NamedMatrix) -> list[sp.Expr]:
+    """The lengths that a draw must round to whole numbers."""
+    shares = block.weights if isinstance(block, DiagonalLevels) else ()
+    if isinstance(block, UnitVector) and block.prior.kind == "sparse":
+        shares = (block.prior.share,)
+    return [*block.shape, *(share * block.rows for share in shares)]
+
+
 def building_blocks(*expressions: sp.Basic) -> list[NamedMatrix]:
     """The named matrices in some expressions, by name.
 

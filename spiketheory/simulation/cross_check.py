@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 import mpmath
+import numpy as np
 import sympy as sp
 
 from spiketheory.decision.outcome import Settings, Verdict
@@ -161,6 +162,7 @@ class _Checker:
         self.law, self.settings, self.size = with_numbers(law), settings, size
         self.experiment = partial(law_experiment, law, size=size, draws=draws)
         self.noise = self.experiment()
+        self._step = 1 / (size * min(1, 1 / (aspect_of(law) or 1)))
         self.mp = mpmath.mp.clone()
         self.mp.dps = 23
         self.mean = self._number(law.moment.exact(n=1))
@@ -190,15 +192,22 @@ class _Checker:
         )
 
     def _simulated(
-        self, quantity: str, predicted: Any, measured: Measurement, unit: Any = 1, origin: Any = 0
+        self,
+        quantity: str,
+        predicted: Any,
+        measured: Measurement,
+        unit: Any = 1,
+        origin: Any = 0,
+        step: float = 0,
     ) -> Comparison:
+        """`step` is what one eigenvalue can change: the atoms and ratios of a finite matrix are rounded."""
         found, unit = measured.estimate(self.settings), float(unit)
         return Comparison(
             quantity,
             "simulation",
             float(predicted),
             float(origin) + unit * found.mean,
-            unit * found.tolerance,
+            unit * found.tolerance + step,
         )
 
     def _both(self, quantity: str, predicted: Any, f: Callable[[Any], Any]) -> Iterator[Comparison]:
@@ -208,7 +217,8 @@ class _Checker:
         )
         mean, spread = float(self.mean), float(self.spread)
         observed = self.noise.mean(lambda kept: f((kept["eigenvalues"] - mean) / spread).mean(axis=1))
-        yield self._simulated(quantity, predicted, observed)
+        values = f((np.linspace(self.law.ppf(p=0), self.law.ppf(p=1), 101) - mean) / spread)
+        yield self._simulated(quantity, predicted, observed, step=self._step * np.ptp(values))
 
     def bulk(self) -> Iterator[Comparison]:
         law, mean, spread = self.law, self.mean, self.spread
@@ -224,7 +234,10 @@ class _Checker:
         quantity = f"cdf({point:.4g})"
         yield self._integral(quantity, mass, lambda: self.measure.mean(lambda _: 1, point))
         yield self._simulated(
-            quantity, mass, self.noise.mean(lambda kept: (kept["eigenvalues"] <= point).mean(axis=1))
+            quantity,
+            mass,
+            self.noise.mean(lambda kept: (kept["eigenvalues"] <= point).mean(axis=1)),
+            step=self._step,
         )
 
     def spike(self, kind: str) -> Iterator[Comparison]:

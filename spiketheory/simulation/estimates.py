@@ -16,7 +16,8 @@ class Estimate:
     """A simulated value, or an array of them. Independent estimates add, and can be multiplied by numbers.
 
     `draws` is the fewest that any of its terms rests on, and `not_finite` counts those that were left out.
-    `bias` is an allowance for the finite size.
+    `bias` is what the finite size may still contribute, as far as that was measured. Where it could not be,
+    `doubt` is a generous guess at it, which may withhold a refutation but never passes a claim.
     """
 
     mean: Any
@@ -24,6 +25,7 @@ class Estimate:
     draws: int
     not_finite: int = 0
     bias: float = 0
+    doubt: float = 0
 
     @classmethod
     def of_mean(cls, values: Any) -> "Estimate":
@@ -50,10 +52,22 @@ class Estimate:
 
     @property
     def tolerance(self) -> float:
-        """Student's quantile of standard errors, plus the allowance for the finite size."""
+        """Student's quantile of standard errors, plus the bias, plus the rounding of the floats."""
         from scipy.special import stdtrit
 
-        return float(-stdtrit(self.draws - 1, FALSE_ALARM / 2) * self.stderr + self.bias)
+        return float(
+            -stdtrit(self.draws - 1, FALSE_ALARM / 2) * self.stderr + self.bias + 1e-12 * abs(self.mean)
+        )
+
+    def towards_limit(self, smaller: "Estimate", shrinks: float) -> "Estimate":
+        """Richardson's extrapolation, if the bias here is that of the `smaller` size over `shrinks`.
+
+        The step is itself counted as bias, so the verdict survives a bias that falls faster or somewhat
+        slower.
+        """
+        weight = 1 / (shrinks - 1)
+        limit = (1 + weight) * self + -weight * smaller
+        return replace(limit, bias=abs(limit.mean - self.mean), not_finite=self.not_finite)
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
@@ -62,12 +76,12 @@ class Estimate:
             min(self.draws, other.draws),
             self.not_finite + other.not_finite,
             self.bias + other.bias,
+            self.doubt + other.doubt,
         )
 
     def __rmul__(self, factor: float) -> "Estimate":
-        return replace(
-            self, mean=factor * self.mean, stderr=abs(factor) * self.stderr, bias=abs(factor) * self.bias
-        )
+        spreads = {name: abs(factor) * getattr(self, name) for name in ("stderr", "bias", "doubt")}
+        return replace(self, mean=factor * self.mean, **spreads)
 
 
 def extrapolated(steps: Sequence[float], means: Any, stderrs: Any) -> tuple[Any, float, float]:

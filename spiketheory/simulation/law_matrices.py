@@ -1,13 +1,11 @@
 """Random matrices that are built as a law was, with or without a spike."""
 
-import math
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from spiketheory.errors import InputError, UnknownNameError
-from spiketheory.formulas.evaluate.digits import evalf
 from spiketheory.matrices.sampling import free_parts, one_matrix, spectra
 from spiketheory.matrices.sampling.runner import Sampler
 from spiketheory.matrices.sampling.sizes import dimension, real, side
@@ -30,26 +28,24 @@ def law_experiment(law: Law, spike: str = "", strength: object = 0, *, size: int
     1.6
     """
     one_matrix.check_spectrum(size := dimension(size))
-    definition, theta = _plain(with_numbers(law), size), real("strength", strength)
+    theta, aspect = real("strength", strength), aspect_of(with_numbers(law)) or 1
     if spike and spike not in spike_kinds(law):
         raise UnknownNameError.among("spike", spike, spike_kinds(law))
-    aspect = aspect_of(law) or 1
-    name, columns = f"{law!r}, size {size}", side(size, "ratio", aspect, divides=True)
-    sampler = Sampler(
-        name, partial(free_parts.spectrum, definition, size), memory=64 * size * max(size, columns)
-    )
-    if spike == "population":
-        sampler = Sampler(
-            name, partial(free_parts.spiked_population, definition, size, theta), memory=sampler.memory
-        )
-    elif spike:
-        sampler = sampler.then(partial(spectra.spiked, spike, theta, columns))
-    top = law.curve.steps[-1]
-    share = (
-        4 * float(evalf(law.bound(top.through - top.below), {}, 3)) if spike else 1
-    )  # a thin top converges slowly
-    name += f", {spike} spike of {strength}" if spike else ""
-    return Experiment(name, sampler, math.ceil(size * min(1, 1 / aspect, share)), draws, strength=strength)
+
+    def sampler(size: int) -> Sampler:
+        definition, columns = _plain(law, size), side(size, "ratio", aspect, divides=True)
+        name, memory = f"{law!r}, size {size}", 64 * size * max(size, columns)
+        if spike == "population":
+            return Sampler(
+                name, partial(free_parts.spiked_population, definition, size, theta), memory=memory
+            )
+        bulk = Sampler(name, partial(free_parts.spectrum, definition, size), memory=memory)
+        return bulk.then(partial(spectra.spiked, spike, theta, columns)) if spike else bulk
+
+    experiment = Experiment.over_sizes(sampler, size, draws, {"strength": strength})
+    experiment.name += f", {spike} spike of {strength}" if spike else ""
+    experiment.is_rounded = True
+    return experiment
 
 
 def with_numbers(law: Law) -> Law:

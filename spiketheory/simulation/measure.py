@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.errors import DomainError, InputError, UnknownNameError
 from spiketheory.formulas.formula import Formula
 from spiketheory.matrices.sampling.ensembles import MODELS, Draw, Views
 from spiketheory.matrices.sampling.runner import fitting, run
@@ -37,6 +37,9 @@ class Simulation:
         test decides for the larger rank.
     notes
         What a reader of the numbers must be told.
+    exact
+        The exact expectation at this size, where it can be counted, and else None. The mean has no bias
+        against it.
     sizes
         For a limit, the simulation at each size.
     """
@@ -50,6 +53,7 @@ class Simulation:
     not_finite: int = 0
     notes: tuple[str, ...] = ()
     sizes: tuple["Simulation", ...] = field(default=(), repr=False)
+    exact: Any = None
 
 
 def simulate(
@@ -70,7 +74,8 @@ def simulate(
     name, **values
         A formula and its parameters. A law's argument may be an array. An `snr` may be a list, which plants
         one spike for each entry in the same matrix, or `rank` repeats it. The `prior` is ``"rademacher"``,
-        ``"spherical"``, ``"sparse"`` or ``"sparse(SHARE)"``. ``rank_error`` takes a `max_rank`, by default 4.
+        ``"spherical"``, ``"positive"``, ``"sparse"`` or ``"sparse(SHARE)"``. ``rank_error`` takes a
+        `max_rank`, by default 4.
         For a law of your own, pass it as `law`, with a name such as ``"law.additive_spike.outlier"``.
         A formula of a `Model`, or a `limit` with an inverse, is passed itself, and then `size` is N.
     size
@@ -109,6 +114,8 @@ def simulate(
     observables = [observable(question.path[-1], question) for question in questions]
     predictions = [each.question.predict() for each in observables]
     limit = observables[0].question.at(**questions[0].values).predict()  # at the ratios that were asked for
+    if len(sizes) > 1 and questions[0].fails_for_its_prior():
+        raise DomainError("with skewed noise and a spike of one sign, this has no limit to extrapolate to")
     samplers = [sampler for each in observables for sampler in each.samplers]
     kept = iter(run(samplers, draws, seed, workers, progress))
     with np.errstate(over="ignore", invalid="ignore"):  # a high moment may overflow, and is then reported
@@ -177,9 +184,20 @@ def _result(asked: Question, shown: Observable, predicted: Any, estimate: Estima
     if estimate.draws < 2:
         notes.append("a standard error needs two finite draws")
     mean, stderr = map(_plain, (estimate.mean, estimate.stderr))
-    lost = int(estimate.not_finite)
+    lost, exact = int(estimate.not_finite), shown.exact()
+    exact = None if exact is None else _plain(np.reshape(exact, np.shape(mean)))
+    if asked.fails_for_its_prior():
+        predicted = np.full(np.shape(predicted), np.nan)
     return Simulation(
-        question.name, _plain(predicted), mean, stderr, question.size, question.draws, lost, tuple(notes)
+        question.name,
+        _plain(predicted),
+        mean,
+        stderr,
+        question.size,
+        question.draws,
+        lost,
+        tuple(notes),
+        exact=exact,
     )
 
 

@@ -1,6 +1,7 @@
 """The join from a quantity to what a matrix shows of it, by the kind of its family."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce, singledispatch
 from operator import add
@@ -10,8 +11,9 @@ import numpy as np
 import sympy as sp
 
 from spiketheory.errors import DomainError, InputError
+from spiketheory.matrices.moments.averages import mean
 from spiketheory.matrices.sampling import one_matrix, spectra, two_matrices
-from spiketheory.matrices.sampling.ensembles import Spiked
+from spiketheory.matrices.sampling.ensembles import Spiked, description
 from spiketheory.matrices.sampling.runner import Record, Sampler
 from spiketheory.matrices.sampling.sizes import real, side, whole
 from spiketheory.simulation.estimates import Estimate
@@ -28,12 +30,19 @@ from spiketheory.theory.two_views.methods import Method
 AT_EDGE = 2 / 3
 """An extreme eigenvalue of the bulk approaches its limit as size**(−2/3), and most else as 1/size."""
 
+HIGHEST_EXACT = 12
+"""The highest degree in the entries at which a moment's exact value is shown. It takes about a second."""
+
+_MODEL_OF = {"semicircle": "spiked_wigner", "marchenko_pastur": "spiked_covariance"}
+
 
 @dataclass(frozen=True)
 class Observable:
     """The samplers to run, and the estimate to make from the records of each.
 
-    `question` has the actual ratios, and the bias falls as size to the power −`rate`.
+    `question` has the actual ratios, and the bias falls as size to the power −`rate`. `traces` holds
+    what is averaged, for each entry of the result, if it is a polynomial in the matrix, and `samples` is its
+    N.
     """
 
     question: Question
@@ -41,6 +50,14 @@ class Observable:
     estimate: Callable[..., Estimate]
     rate: Any = 1.0
     notes: tuple[str, ...] = ()
+    traces: Sequence[sp.Expr] = ()
+    samples: int = 0
+
+    def exact(self) -> Any:
+        """The expectation at this size, or None if it cannot be counted."""
+        with suppress(InputError):  # a moment of the noise is infinite
+            return [mean(trace)(N=self.samples) for trace in self.traces] or None
+        return None
 
 
 @singledispatch
@@ -125,7 +142,25 @@ def _of_law(family: Law, question: Question) -> Observable:
         lambda kept: Estimate.of_mean(kept["value"].reshape(-1, *grid.shape)),
         np.where(extreme, AT_EDGE, 1),
         ("the spectrum is smoothed over a window, which biases the result near an edge",) if smoothed else (),
+        *(_moments(question, arguments[0]) if name == "moment" else ()),
     )
+
+
+def _moments(question: Question, orders: Any) -> tuple[list[sp.Expr], int]:
+    """The moments of a classical law as traces, if their degree is low enough."""
+    law = question.path[0].name
+    if law in _MODEL_OF:
+        noise = question.spiked([], _MODEL_OF[law])[1]
+        matrix, samples, degree = description(noise).square, noise.samples, 1 if noise.is_symmetric else 2
+    elif law == "cross_covariance":
+        pair = question.two_views("latent")[1]
+        cross = pair.description.block(0, 1)
+        matrix, samples, degree = cross * cross.T, pair.samples, 4
+    else:
+        return [], 0
+    if degree * np.max(orders) > HIGHEST_EXACT:
+        return [], 0
+    return [sp.Trace(matrix ** int(k)) / matrix.rows for k in np.ravel(orders)], samples
 
 
 @observable.register
@@ -239,8 +274,8 @@ def _spectrum(question: Question) -> tuple[Question, Sampler, tuple[int, int]]:
             raise InputError(f"{question.name} is not simulated beside an atom off 0: simulate law.cdf")
         columns = side(question.size, "ratio", own.curve.aspect or 1, divides=True)
         return question, sampler.then(partial(spectra.snapped, atoms)), (question.size, columns)
-    if law in (models := {"semicircle": "spiked_wigner", "marchenko_pastur": "spiked_covariance"}):
-        question, noise = question.spiked([], models[law])
+    if law in _MODEL_OF:
+        question, noise = question.spiked([], _MODEL_OF[law])
         return question, one_matrix.spectrum(noise, question.dense), (noise.size, noise.samples)
     if law in (methods := {"cross_covariance": "cross", "wachter": "cca"}):
         question, pair = question.two_views("latent")

@@ -11,10 +11,10 @@ import sympy as sp
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import number
-from spiketheory.matrices.sampling.ensembles import Spiked, TwoViews
+from spiketheory.matrices.sampling.ensembles import Spiked, ViewsEnsemble
 from spiketheory.matrices.sampling.sizes import dimension, real, whole
 from spiketheory.theory import catalogue
-from spiketheory.theory.caveats import caveats
+from spiketheory.theory.caveats import caveats, needs_centred_spike
 from spiketheory.theory.family import Family, members
 from spiketheory.theory.laws.law import OwnLaw
 from spiketheory.theory.symbols import NOISE_CONSTANTS, x2_h2, x_h3
@@ -103,6 +103,12 @@ class Question:
         formula = self._formula(self.attribute)
         return caveats(formula.bind(**self._among(*formula.options)))
 
+    def fails_for_its_prior(self) -> bool:
+        """Whether the prediction needs a spike of both signs, and this one has one sign."""
+        formula = self._formula(self.attribute)
+        is_positive = self.values.get("prior") == "positive"
+        return is_positive and needs_centred_spike(formula.bind(**self._among(*formula.options)))
+
     def needed(self, name: str) -> Any:
         """A value that has no default."""
         if name not in self.values:
@@ -153,10 +159,10 @@ class Question:
         ensemble = Spiked.of(model or owner.name, snrs, self.size, ratio=self.needed("ratio"), **options)
         return question.at(ratio=sp.Rational(ensemble.size, ensemble.samples)), ensemble
 
-    def two_views(self, model: str) -> tuple["Question", TwoViews]:
+    def two_views(self, model: str) -> tuple["Question", ViewsEnsemble]:
         """The ensemble, and the question at its actual ratios."""
         values = {symbol.name: self.needed(symbol.name) for symbol in self.path[0].parameters}
-        ensemble = TwoViews.of(model, self.size, **values, **self._among("prior"))
+        ensemble = ViewsEnsemble.of(model, self.size, **values, **self._among("prior"))
         q_x, q_y = (sp.Rational(size, self.size) for size in (ensemble.size_x, ensemble.size_y))
         return self.at(q_x=q_x, q_y=q_y), ensemble
 

@@ -53,7 +53,7 @@ def test_inequalities_are_contradicted_and_decimals_move_by_a_unit():
 def test_a_simulation_kills_what_lies_beyond_its_resolution_and_lists_the_rest():
     run = st.Experiment("normal", lambda rng: {"x": rng.normal(2, 0.1)}, size=10_000, draws=400, a="1/1000")
     simulated = claim(2 + a, simulation=run.mean("x"))
-    resolution = float(st.examine(simulated).findings[0].detail.rpartition(" ")[2])
+    resolution = 2.001 * st.examine(simulated).findings[0].resolution
     moves = {str(m): abs((m.formula - 2 - a).subs(a, 0.001)) for m in mutants(simulated, 99, 0)}
     found = try_mutants(simulated)
     assert set(found.below_resolution) == {text for text, move in moves.items() if move < resolution} != set()

@@ -41,7 +41,7 @@ def test_an_erratum_must_be_wrong_and_its_correction_right(cli, tmp_path, fields
 
 def test_each_witness_can_refute_alone():
     x, snr = st.symbols.x, st.symbols.snr
-    run = st.Experiment.spiked("spiked_wigner", 4, size=100, draws=30)
+    run = st.Experiment.spiked("spiked_wigner", 4, size=10_000, draws=30)
     for wrong, right, witness in (
         (1 / (1 + w), 1 / w, {"quadrature": sp.Integral(sp.exp(-w * x), (x, 0, sp.oo))}),
         (1 - 1 / snr**2, 1 - 1 / snr, {"simulation": run.mean("overlap")}),

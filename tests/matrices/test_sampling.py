@@ -9,22 +9,22 @@ from scipy import stats
 
 import spiketheory as st
 from spiketheory.matrices.sampling import one_matrix, reduced, two_matrices
-from spiketheory.matrices.sampling.ensembles import Spiked, Transform, TwoViews
+from spiketheory.matrices.sampling.ensembles import Spiked, Transform, ViewsEnsemble
 from spiketheory.matrices.sampling.runner import run
-from spiketheory.matrices.sampling.storage import Band, Symmetric, Triangle
+from spiketheory.matrices.sampling.storage import Band, Dense, Triangle
 
 DRAWS = 700
 LEVEL = 1e-5
 """Of each comparison. There are about 200."""
 
 
-def columns(sampler, seed):
-    (kept,) = run([sampler], DRAWS, seed)
+def columns(sampler, seed, draws):
+    (kept,) = run([sampler], draws, seed)
     return np.column_stack(list(kept.values())).T.round(9)
 
 
-def least_p_value(one, other):
-    pairs = zip(columns(one, 1), columns(other, 2), strict=True)
+def least_p_value(one, other, draws=DRAWS):
+    pairs = zip(columns(one, 1, draws), columns(other, 2, draws), strict=True)
     return min(stats.ks_2samp(a, b, method="asymp").pvalue for a, b in pairs)
 
 
@@ -61,11 +61,19 @@ def test_spiked_models_equal_the_dense_ones_in_law(name, snrs, size, values, sam
     ],
 )
 def test_bartlett_views_equal_the_dense_ones_in_law(model, method, samples, q_x, q_y):
-    ensemble = TwoViews.of(model, samples, a=1, b=2, q_x=q_x, q_y=q_y)
+    ensemble = ViewsEnsemble.of(model, samples, a=1, b=2, q_x=q_x, q_y=q_y)
     assert (
         least_p_value(two_matrices.pair(ensemble, method), two_matrices.pair(ensemble, method, dense=True))
         > LEVEL
     )
+
+
+@pytest.mark.parametrize("name", ["additive.joint", "latent.cross"])
+def test_implicit_views_equal_the_dense_ones_in_law(name):
+    model, method = name.split(".")
+    ensemble = ViewsEnsemble.of(model, 4, a=1, b=2, q_x="1/2", q_y="5/4")
+    samplers = two_matrices.implicit_pair(ensemble, method), two_matrices.pair(ensemble, method, dense=True)
+    assert least_p_value(*samplers, draws=150) > LEVEL
 
 
 @pytest.mark.parametrize(("name", "snrs", "size", "values"), [SPIKED[0], SPIKED[1], SPIKED[3], SPIKED[8]])
@@ -93,7 +101,7 @@ def full(band):
 )
 def test_solvers_agree_with_a_full_decomposition(name, snrs, ratio):
     band = reduced.band(Spiked.of(name, snrs, 700, ratio=ratio), np.random.default_rng(0)).matrix
-    reference = Symmetric(full(band.entries))
+    reference = Dense(full(band.entries))
     values, vectors = reference.top(len(snrs))
     for matrix in (band, Triangle.of(reference.entries)):
         found, leading = matrix.top(len(snrs))
@@ -106,7 +114,7 @@ def test_solvers_agree_with_a_full_decomposition(name, snrs, ratio):
 @pytest.mark.parametrize("width", [1, 3])
 def test_a_stack_of_bands_marks_only_those_beyond_the_pole(width):
     stack = reduced.hermite(20, width, np.random.default_rng(0), (50,))
-    expected = np.transpose([Symmetric(full(band)).sums(1.8) for band in stack])
+    expected = np.transpose([Dense(full(band)).sums(1.8) for band in stack])
     assert 5 < np.isinf(expected).sum() < 45
     assert np.array(Band(stack).sums(1.8)) == pytest.approx(expected)
 

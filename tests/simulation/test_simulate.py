@@ -222,7 +222,7 @@ def test_overlaps_of_any_shape_are_squared_cosines(model, size, samples, snrs):
         ("spiked_wigner.outlier", {"snr": -1}, "snr"),
         ("spiked_wigner.outlier", {"snr": float("nan")}, "snr"),
         ("spiked_wigner.outlier", {"snr": []}, "empty"),
-        ("spiked_wigner.transformed.outlier", {"snr": 20, "noise": "(1 - x^2)^3 on [-1, 1]"}, "no score"),
+        ("spiked_wigner.transformed.outlier", {"snr": 20, "noise": "(1 - x^2)^5 on [-1, 1]"}, "no score"),
         ("spiked_wigner.outlier", {"snr": 2, "rank": 21}, "orthogonal"),
         ("spiked_wigner.outlier", {"snr": [1, 2], "rank": 3}, "rank"),
         ("spiked_wigner.outlier", {"snr": 2, "prior": "spare"}, "sparse"),

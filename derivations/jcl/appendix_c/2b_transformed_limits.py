@@ -11,7 +11,7 @@ from spiketheory import Claim, Correction, Experiment, Tau
 
 from .. import _errata
 from .._notation import F, Fd, G, d, far, k, lam, power_series, resolvent_function, y
-from ._interpolations import COLUMNS, RANK, ROWS, experiment, frame, trace_change
+from ._interpolations import RANK, experiment, frame, trace_change
 from ._resolvents import (
     cauchy,
     ds_sc,
@@ -28,21 +28,21 @@ from ._resolvents import (
 )
 from ._sech import cubic, sech, shifted
 
-SNR, SIZE, Z = Rational(1, 2), 240, Rational(-9, 4)
+SNR, Z = Rational(1, 2), Rational(-9, 4)
 
 
-def wigner_record(rng: Generator) -> dict[str, Any]:
+def wigner_record(rng: Generator, size: int) -> dict[str, Any]:
     """The spectra of W̃(0) and W̃(1)."""
-    u = frame(SIZE, rng)
-    centred, deviation, _ = shifted(np.sqrt(float(SNR) * SIZE) * u @ u.T, rng)
+    u = frame(size, rng)
+    centred, deviation, _ = shifted(np.sqrt(float(SNR) * size) * u @ u.T, rng)
     ends = {"W(0)": centred / deviation, "W(1)": centred}
-    return {name: np.linalg.eigvalsh(end / np.sqrt(SIZE)) for name, end in ends.items()}  # reads one triangle
+    return {name: np.linalg.eigvalsh(end / np.sqrt(size)) for name, end in ends.items()}  # reads one triangle
 
 
-def record(rng: Generator) -> dict[str, Any]:
+def record(rng: Generator, rows: int, columns: int) -> dict[str, Any]:
     """The spectra on the way from A to Ỹ."""
-    u, v = frame(ROWS, rng), frame(COLUMNS, rng)
-    shift = np.sqrt(float(SNR) * COLUMNS) * u @ v.T
+    u, v = frame(rows, rng), frame(columns, rng)
+    shift = np.sqrt(float(SNR) * columns) * u @ v.T
     centred, deviation, mean = shifted(shift, rng)
     b = centred + sech.fisher() ** 0.5 * shift
     steps = {
@@ -52,10 +52,10 @@ def record(rng: Generator) -> dict[str, Any]:
         "B′": b + float(cubic) * shift**3,
         "Ỹ": centred + mean,
     }
-    return {name: np.linalg.eigvalsh(step @ step.T / COLUMNS) for name, step in steps.items()}
+    return {name: np.linalg.eigvalsh(step @ step.T / columns) for name, step in steps.items()}
 
 
-wigner = Experiment(f"W̃(θ), {SIZE} × {SIZE}", wigner_record, SIZE, 30, snr=SNR, rank=RANK, z=Z, noise=sech)
+wigner = Experiment.sized("W̃(θ)", wigner_record, 240, 30, snr=SNR, rank=RANK, z=Z, noise=sech)
 run = experiment("A, B and Ỹ for sech noise", record, 40, snr=SNR, noise=sech)
 
 # To first order, a variance profile acts on a trace as its mean does, and that only rescales the matrix.

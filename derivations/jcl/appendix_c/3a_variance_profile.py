@@ -10,28 +10,28 @@ from spiketheory import Claim
 
 from .._notation import F, G, d, k, lam
 from ..appendix_b._letters import companion, stieltjes
-from ._interpolations import COLUMNS, RANK, ROWS, THETA, Z, experiment, form, frame, inverse
+from ._interpolations import RANK, THETA, Z, experiment, form, frame, inverse
 from ._resolvents import M, N, dsigma, frak_s, off_bulk, s, transforms, z
 from ._sech import sech, shifted
 
 SNR = Rational(1, 2)
 
 
-def record(rng: Generator) -> dict[str, Any]:
+def record(rng: Generator, rows: int, columns: int) -> dict[str, Any]:
     """Of A(θ). The entries H_aα R_aα are those of A(θ) times those of G A(θ)."""
-    u, v = frame(ROWS, rng), frame(COLUMNS, rng)
-    centred, deviation, _ = shifted(np.sqrt(float(SNR) * COLUMNS) * u @ v.T, rng)
-    start, step = centred / deviation / np.sqrt(COLUMNS), centred * (1 - 1 / deviation) / np.sqrt(COLUMNS)
+    u, v = frame(rows, rng), frame(columns, rng)
+    centred, deviation, _ = shifted(np.sqrt(float(SNR) * columns) * u @ v.T, rng)
+    start, step = centred / deviation / np.sqrt(columns), centred * (1 - 1 / deviation) / np.sqrt(columns)
     a = start + float(THETA) * step
     g = inverse(a @ a.T)
     mixed = g @ a
     left, right = (3 / 5 * spikes + 4 / 5 * np.roll(spikes, 1, axis=1) for spikes in (u, v))
     return {
         "⟨x, G y⟩": form(left, g @ u),
-        "⟨x, 𝒢 y⟩": form(right, np.linalg.solve(a.T @ a - float(Z) * np.eye(COLUMNS), v)),
+        "⟨x, 𝒢 y⟩": form(right, np.linalg.solve(a.T @ a - float(Z) * np.eye(columns), v)),
         "Σ u² H R": np.sum(a * mixed, axis=1) @ np.sum(u**2, axis=1) / RANK,
         "Σ v² H R": np.sum(a * mixed, axis=0) @ np.sum(v**2, axis=1) / RANK,
-        "2N Σ (u vᵀ)² H R": 2 * COLUMNS * np.sum((u @ v.T) ** 2 * a * mixed),
+        "2N Σ (u vᵀ)² H R": 2 * columns * np.sum((u @ v.T) ** 2 * a * mixed),
         "Σ ∂θ A (G A)": np.sum(step * mixed),
         "∂θ Tr G": -2 * np.sum(step * (g @ mixed)),
     }

@@ -13,14 +13,18 @@ from sympy import Expr, Rational
 
 from spiketheory import Experiment
 
-RANK, ROWS, COLUMNS = 3, 240, 400
+RANK, ROWS, RATIO = 3, 240, Rational(3, 5)
 THETA, Z = Rational(3, 4), Rational(-1, 5)
 
 
-def experiment(name: str, record: Callable[[Generator], Any], draws: int, **values: object) -> Experiment:
-    """On rectangular matrices."""
-    shared = {"ratio": Rational(ROWS, COLUMNS), "rank": RANK, "theta": THETA, "z": Z}
-    return Experiment(f"{name}, {ROWS} × {COLUMNS}", record, ROWS, draws, **shared | values)
+def experiment(
+    name: str, record: Callable[[Generator, int, int], Any], draws: int, **values: object
+) -> Experiment:
+    """On rectangular matrices. `record` takes the rows and the columns."""
+    shared = {"ratio": RATIO, "rank": RANK, "theta": THETA, "z": Z}
+    return Experiment.sized(
+        name, lambda rng, rows: record(rng, rows, int(rows / RATIO)), ROWS, draws, **shared | values
+    )
 
 
 def frame(size: int, rng: Generator) -> Any:

@@ -1,16 +1,20 @@
-"""The papers' random matrices, drawn densely and exactly as they are defined."""
+"""The papers' models with a number for every parameter. A dense draw is one of their description."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import scipy
+import sympy as sp
 from numpy.random import Generator
 
 from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.matrices import papers_models
+from spiketheory.matrices.drawing import Drawer
+from spiketheory.matrices.language import IidMatrix
 from spiketheory.matrices.sampling.priors import Array, Prior
 from spiketheory.matrices.sampling.sizes import LARGEST, dimension, real, side
 from spiketheory.noise.density import Noise
@@ -53,7 +57,10 @@ class Draw:
 
 @dataclass(frozen=True)
 class Transform:
-    """The score of a noise plus `alpha` x, divided by its standard `deviation`. It holds within `ends`."""
+    """The score of a noise plus `alpha` x, divided by its standard `deviation`. It holds within `ends`.
+
+    The packed sampler applies it in blocks.
+    """
 
     noise: Noise
     alpha: float
@@ -150,29 +157,37 @@ class Spiked:
         return self.model == "spiked_wigner"
 
     def draw(self, rng: Generator) -> Draw:
-        """JCL (1.1)–(1.3), and then (3.2) or (3.3)."""
-        snrs, scale, spread = np.array(self.snrs), np.sqrt(self.samples), np.sqrt(self.w2)
-        left = right = self.prior.frame(self.size, len(snrs), rng)
-        matrix: Array = self.noises[0].sample((self.size, self.samples), rng)
-        if self.is_symmetric:
-            np.fill_diagonal(matrix, spread * self.noises[1].sample(self.size, rng))
+        """The `description`, with directions that are made exactly orthonormal."""
+        model, drawer = description(self), _drawer(self)
+        left = right = self.prior.frame(self.size, len(self.snrs), rng)
+        noise = {block: drawer.sample(block, rng) for block in drawer.blocks if block.cols != 1}
         if self.model == "spiked_mean":
-            right = self.prior.frame(self.samples, len(snrs), rng)
-        if self.model == "spiked_covariance":
-            matrix += left * (np.sqrt(1 + snrs) - 1) @ (left.T @ matrix)
-        else:
-            matrix += left * (np.sqrt(snrs) * scale) @ right.T
-        if self.is_symmetric:
-            diagonal, matrix = matrix.diagonal().copy(), np.triu(matrix, 1)
-            if self.transforms:
-                above = np.triu(np.ones(matrix.shape, bool), 1)
-                matrix[above] = self.transforms[0](matrix[above])
-                diagonal = spread * self.transforms[1](diagonal / spread)
-            matrix = matrix + matrix.T + np.diag(diagonal)
-        elif self.transforms:
-            matrix = self.transforms[0](matrix)
-        matrix /= scale
-        return Draw(matrix, left, right, self.is_symmetric)
+            right = self.prior.frame(self.samples, len(self.snrs), rng)
+        columns = zip((*model.left, *model.right), (*left.T, *right.T), strict=True)
+        (matrix,) = drawer.evaluate(noise | {vector: column[None, :, None] for vector, column in columns})
+        return Draw(matrix[0], left, right, self.is_symmetric)
+
+
+@lru_cache(maxsize=64)
+def description(ensemble: Spiked) -> papers_models.Planted:
+    """An ensemble in the language, where `N` is its number of samples."""
+    snrs, (noise, on_diagonal) = [sp.Float(snr, 17) for snr in ensemble.snrs], ensemble.noises
+    prior = str(ensemble.prior)
+    if ensemble.is_symmetric:
+        model = papers_models.spiked_wigner(
+            snrs, prior, noise=noise, w2=ensemble.w2, noise_diagonal=on_diagonal
+        )
+    else:
+        build = (
+            papers_models.spiked_mean if ensemble.model == "spiked_mean" else papers_models.spiked_covariance
+        )
+        model = build(snrs, sp.Rational(ensemble.size, ensemble.samples), prior, noise=noise)
+    return model.transformed(ensemble.transforms[0].alpha) if ensemble.transforms else model
+
+
+@lru_cache(maxsize=64)
+def _drawer(ensemble: Spiked) -> Drawer:
+    return Drawer([description(ensemble).matrix], ensemble.samples, {})
 
 
 @dataclass(frozen=True)
@@ -185,7 +200,7 @@ class Views:
         The planted directions.
     """
 
-    ensemble: "TwoViews"
+    ensemble: "ViewsEnsemble"
     _rows: tuple[Array, Array]
     v_x: Array
     v_y: Array
@@ -221,7 +236,7 @@ class Views:
 
 
 @dataclass(frozen=True)
-class TwoViews:
+class ViewsEnsemble:
     """SRN's additive model (7) or latent model (1), (2)."""
 
     model: str
@@ -243,7 +258,7 @@ class TwoViews:
         a: object = 0,
         b: object = 0,
         prior: object = "spherical",
-    ) -> "TwoViews":
+    ) -> "ViewsEnsemble":
         """From ``"additive"`` or ``"latent"``, and a user's values. `size` is the number of samples."""
         if model not in (models := ("additive", "latent")):
             raise UnknownNameError.among("model", model, models)
@@ -256,13 +271,24 @@ class TwoViews:
         return f"{self.model}, {shape}, a = {self.a:g}, b = {self.b:g}"
 
     def draw(self, rng: Generator) -> Views:
-        """White noise in both views, and the signal."""
-        v_x, v_y = (self.prior.frame(size, 1, rng)[:, 0] for size in (self.size_x, self.size_y))
-        x, y = (rng.standard_normal((self.samples, size)) for size in (self.size_x, self.size_y))
-        return self.planted(x, y, v_x, v_y, rng.standard_normal(self.samples))
+        """The `description`, drawn."""
+        model = self.description
+        drawer = Drawer(model.views, self.samples, {})
+        v_x, v_y = (self.prior.frame(size, 1, rng) for size in (self.size_x, self.size_y))
+        blocks = {block: drawer.sample(block, rng) for block in drawer.blocks if isinstance(block, IidMatrix)}
+        views = drawer.evaluate(blocks | dict(zip(model.directions, (v_x[None], v_y[None]), strict=True)))
+        x, y = (view[0] * np.sqrt(self.samples) for view in views)
+        return Views(self, (x, y), v_x[:, 0], v_y[:, 0])
+
+    @cached_property
+    def description(self) -> papers_models.PlantedViews:
+        """It in the language, where `N` is the number of samples."""
+        build = papers_models.latent_views if self.model == "latent" else papers_models.additive_views
+        q_x, q_y = (sp.Rational(size, self.samples) for size in (self.size_x, self.size_y))
+        return build(sp.Float(self.a, 17), sp.Float(self.b, 17), q_x, q_y, str(self.prior))
 
     def planted(self, x: Array, y: Array, v_x: Array, v_y: Array, latent: Array) -> Views:
-        """The views that have this noise, these directions and this latent variable."""
+        """For a reduced sampler: the views with this noise, these directions and this latent variable."""
         if self.model == "latent":
             x, y = x + np.outer(latent, self.a * v_x), y + np.outer(latent, self.b * v_y)
         return Views(self, (x, y), v_x, v_y)

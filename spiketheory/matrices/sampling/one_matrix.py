@@ -14,7 +14,7 @@ from spiketheory.matrices.sampling.ensembles import Spiked
 from spiketheory.matrices.sampling.priors import Array
 from spiketheory.matrices.sampling.reduced import Sample
 from spiketheory.matrices.sampling.runner import Record, Sampler
-from spiketheory.matrices.sampling.storage import Band, Symmetric, Triangle
+from spiketheory.matrices.sampling.storage import Band, Dense, Triangle
 
 LARGEST_SPECTRUM = 50_000
 """The most eigenvalues that are found of one matrix. The time grows at least as their square."""
@@ -30,7 +30,7 @@ class Statistic:
     linear: float
     quadratic: float
 
-    def of(self, matrix: Symmetric) -> Any:
+    def of(self, matrix: Dense) -> Any:
         """It is +∞ if an eigenvalue is at or beyond the pole."""
         return self._total(*matrix.sums(self.pole))
 

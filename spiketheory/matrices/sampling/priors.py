@@ -37,6 +37,9 @@ class Prior:
             raise DomainError(f"the share of a sparse prior must lie in (0, 1], and it is {sparse[1]}")
         return cls("sparse", number(sparse[1]))
 
+    def __str__(self) -> str:
+        return f"sparse({self.share})" if self.kind == "sparse" else self.kind
+
     @property
     def is_centred(self) -> bool:
         """Whether the sign of each entry is a fair coin."""

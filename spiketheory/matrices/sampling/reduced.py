@@ -12,9 +12,9 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from spiketheory.matrices.sampling.ensembles import Spiked, TwoViews, Views
+from spiketheory.matrices.sampling.ensembles import Spiked, Views, ViewsEnsemble
 from spiketheory.matrices.sampling.priors import Array
-from spiketheory.matrices.sampling.storage import Band, Symmetric, Triangle
+from spiketheory.matrices.sampling.storage import Band, Dense, Triangle
 
 _BLOCK = 2**16
 """Entries are drawn and transformed in blocks that stay in the cache."""
@@ -24,7 +24,7 @@ _BLOCK = 2**16
 class Sample:
     """A Wigner matrix or Y Yᵀ, less some null space, with the leading rows of u and of Y v."""
 
-    matrix: Symmetric
+    matrix: Dense
     left: Array
     image: Array | None = None
 
@@ -35,9 +35,7 @@ def is_gaussian(ensemble: Spiked) -> bool:
     return invariant and all(noise.name == "gaussian" for noise in ensemble.noises)
 
 
-def dense(
-    ensemble: Spiked, rng: Generator, storage: type[Symmetric] = Symmetric, short: bool = False
-) -> Sample:
+def dense(ensemble: Spiked, rng: Generator, storage: type[Dense] = Dense, short: bool = False) -> Sample:
     """The matrix as it is defined. If it may be `short`, Yᵀ Y stands in for a larger Y Yᵀ."""
     draw = ensemble.draw(rng)
     if ensemble.is_symmetric:
@@ -109,7 +107,7 @@ def hermite(size: int, width: int, rng: Generator, stack: tuple[int, ...] = (), 
     return entries
 
 
-def bartlett(ensemble: TwoViews, rng: Generator) -> Views:
+def bartlett(ensemble: ViewsEnsemble, rng: Generator) -> Views:
     """Two views with the signal on their first axes, and no more rows or columns than their rank needs."""
     samples, size_x, size_y = ensemble.samples, ensemble.size_x, ensemble.size_y
     if samples > size_x + size_y + 1:

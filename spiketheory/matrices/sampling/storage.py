@@ -17,13 +17,13 @@ RESIDUAL = 1e-6
 
 
 @dataclass(frozen=True)
-class Symmetric:
+class Dense:
     """The reference: it answers everything by a full decomposition."""
 
     entries: Array
 
     @classmethod
-    def of(cls, matrix: Array) -> "Symmetric":
+    def of(cls, matrix: Array) -> "Dense":
         """From a square array."""
         return cls(matrix)
 
@@ -46,7 +46,7 @@ class Symmetric:
         return values.sum(), values @ values, np.log1p(-values / pole).sum() if values[0] < pole else -np.inf
 
 
-class Triangle(Symmetric):
+class Triangle(Dense):
     """The lower triangle, packed by columns: Lanczos iteration for pairs, and Cholesky's factor for sums."""
 
     @classmethod
@@ -91,7 +91,7 @@ class Triangle(Symmetric):
         return scipy.linalg.lapack.dtpttr(self.size, self.entries, uplo="L")[0]
 
 
-class Band(Symmetric):
+class Band(Dense):
     """``entries[j, d]`` is A[j + d, j]. For `sums`, a first axis may stack several matrices."""
 
     def eigenvalues(self) -> Array:

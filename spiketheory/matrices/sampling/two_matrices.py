@@ -9,19 +9,23 @@ import scipy
 from numpy.random import Generator
 
 from spiketheory.errors import DomainError, UnknownNameError
-from spiketheory.matrices.sampling.ensembles import TwoViews, Views
+from spiketheory.matrices.sampling.ensembles import Views, ViewsEnsemble
+from spiketheory.matrices.sampling.implicit import ImplicitViews, top_of_operator
 from spiketheory.matrices.sampling.one_matrix import check_spectrum
 from spiketheory.matrices.sampling.priors import Array
 from spiketheory.matrices.sampling.reduced import bartlett
 from spiketheory.matrices.sampling.runner import Record, Sampler
-from spiketheory.matrices.sampling.storage import Symmetric, Triangle
+from spiketheory.matrices.sampling.storage import Dense, Triangle
+
+IMPLICIT_FROM = 10_000
+"""The size from which the matrices are no longer stored."""
 
 _Top = Callable[[Array], tuple[Any, Array]]
 _Found = tuple[Any, Array, Array]
 """The outlier, and the estimated directions in X and in Y, at any length."""
 
 
-def pair(ensemble: TwoViews, method: str, dense: bool = False) -> Sampler:
+def pair(ensemble: ViewsEnsemble, method: str, dense: bool = False) -> Sampler:
     """A method's ``outlier``, ``overlap_x`` and ``overlap_y``.
 
     The joint method also has the whole ``overlap``, and its eigenvector's ``weight_x`` in X.
@@ -30,37 +34,52 @@ def pair(ensemble: TwoViews, method: str, dense: bool = False) -> Sampler:
         raise UnknownNameError.among("method", method, _METHODS)
     if method == "optimal" and not (ensemble.a or ensemble.b):
         raise DomainError("the optimal weights vanish at a = b = 0, and leave no matrix")
-    return _sampler(ensemble, method, dense, partial(_pair, method, Symmetric if dense else Triangle))
+    if (
+        min(ensemble.samples, max(ensemble.size_x, ensemble.size_y)) >= IMPLICIT_FROM
+        and method != "cca"
+        and not dense
+    ):
+        return implicit_pair(ensemble, method)
+    return _sampler(
+        ensemble, method, dense, partial(_pair, method, partial(_top, Dense if dense else Triangle))
+    )
 
 
-def spectrum(ensemble: TwoViews, method: str, dense: bool = False) -> Sampler:
+def implicit_pair(ensemble: ViewsEnsemble, method: str) -> Sampler:
+    """The same at a cost that is free of the size, for a method that has an outlier and inverts nothing."""
+    record = partial(_record, ImplicitViews, ensemble, partial(_pair, method, top_of_operator))
+    return Sampler(f"{method} of {ensemble}", record, 1e-2, 2e7)
+
+
+def spectrum(ensemble: ViewsEnsemble, method: str, dense: bool = False) -> Sampler:
     """The N_X ``eigenvalues`` of C Cᵀ: for ``"cca"``, C is the cross covariance of the whitened views."""
     check_spectrum(min(ensemble.size_x, ensemble.samples))
     return _sampler(ensemble, method, dense, partial(_spectrum, method))
 
 
-def _sampler(ensemble: TwoViews, method: str, dense: bool, keep: Callable[[Views], Record]) -> Sampler:
+def _sampler(ensemble: ViewsEnsemble, method: str, dense: bool, keep: Callable[[Views], Record]) -> Sampler:
     samples, sizes = ensemble.samples, (ensemble.size_x, ensemble.size_y)
     if method == "cca" and sum(sizes) > samples:
         raise DomainError(f"CCA needs N_X + N_Y ≤ T, and the sizes are {sizes} and {samples}")
     columns = sum(size if dense else min(size, samples + 1) for size in sizes)
     rows = samples if dense else min(samples, columns + 1)
     seconds = 3e-4 + columns * (1e-8 * rows + 2e-11 * columns * (rows + columns * (5 if dense else 0)))
-    record = partial(_record, TwoViews.draw if dense else bartlett, ensemble, keep)
+    record = partial(_record, ViewsEnsemble.draw if dense else bartlett, ensemble, keep)
     return Sampler(f"{method} of {ensemble}", record, seconds, 8 * columns * (3 * rows + 4 * columns))
 
 
 def _record(
-    draw: Callable[..., Views], ensemble: TwoViews, keep: Callable[[Views], Record], rng: Generator
+    draw: Callable[..., Any], ensemble: ViewsEnsemble, keep: Callable[[Views], Record], rng: Generator
 ) -> Record:
     return keep(draw(ensemble, rng))
 
 
-def _pair(method: str, storage: type[Symmetric], views: Views) -> Record:
-    def top(matrix: Array) -> tuple[Any, Array]:
-        values, vectors = storage.of(matrix).top(1)
-        return values[0], vectors[:, 0]
+def _top(storage: type[Dense], matrix: Array) -> tuple[Any, Array]:
+    values, vectors = storage.of(matrix).top(1)
+    return values[0], vectors[:, 0]
 
+
+def _pair(method: str, top: _Top, views: Views) -> Record:
     value, in_x, in_y = _METHODS[method](views, top)
     along_x, along_y, a, b = in_x @ views.v_x, in_y @ views.v_y, views.ensemble.a, views.ensemble.b
     record = {
@@ -81,7 +100,7 @@ def _spectrum(method: str, views: Views) -> Record:
     cross = _whitened(views)[0] if method == "cca" else views.block(0, 1)
     ensemble = views.ensemble
     rank = min(ensemble.samples, ensemble.size_x, ensemble.size_y)
-    values = Symmetric(cross @ cross.T).eigenvalues()[:rank]
+    values = Dense(cross @ cross.T).eigenvalues()[:rank]
     return {"eigenvalues": np.pad(values, (0, ensemble.size_x - rank))}
 
 
@@ -100,7 +119,11 @@ def _optimal(views: Views, top: _Top) -> _Found:
     model, split, covariance = views.ensemble, len(views.v_x), views.covariance
     amplitudes, ratios = np.array([model.a, model.b]), np.array([model.size_x, model.size_y]) / model.samples
     weights = np.repeat(amplitudes / np.sqrt(amplitudes**2 + ratios), [split, len(views.v_y)])
-    value, vector = top(weights[:, None] * covariance * weights)
+    if isinstance(covariance, np.ndarray):
+        value, vector = top(weights[:, None] * covariance * weights)
+    else:
+        diagonal = scipy.sparse.linalg.aslinearoperator(scipy.sparse.diags_array(weights))
+        value, vector = top(diagonal @ covariance @ diagonal)
     projection = covariance @ (weights * vector)
     return value, projection[:split], projection[split:]
 
@@ -118,7 +141,7 @@ def _cca(views: Views, top: _Top) -> _Found:
 
 def _singular(matrix: Array, top: _Top) -> _Found:
     square, left = top(matrix @ matrix.T)
-    return square, left, left @ matrix
+    return square, left, matrix.T @ left
 
 
 def _whitened(views: Views) -> tuple[Array, Array, Array]:

@@ -8,6 +8,7 @@ AXIOMS = {
     "cross-is-free-product marchenko-pastur-series lower-edge-float-form "
     "population-spike population-clt",
     "axiom:cross_covariance": f"{cross} cross-is-free-product",
+    "axiom:wachter": "wachter lower-edge-float-form cca-outlier",
     "axiom:free_sum": "free-sum",
     "axiom:free_product": "cross-is-free-product population-spike",
     "axiom:additive": "outlier-fluctuation joint-beats-self free-sum",
@@ -16,6 +17,9 @@ AXIOMS = {
     "axiom:population": "population-spike population-clt",
     "axiom:multiplicative_snr": "multiplicative-threshold multiplicative-test",
     "axiom:multiplicative_trace": "multiplicative-test",
+    "axiom:wishart_sum": "optimal-outlier optimal-overlap cca-outlier cca-overlap",
+    "axiom:block_overlap": "joint-beats-self",
+    "axiom:latent_as_additive": "cross-latent",
     "axiom:wigner": "scaling-wigner",
     "axiom:gram": "centring scaling edge population-clt",
     "axiom:transformed_wigner": "transformed-rank",

@@ -24,4 +24,7 @@ AXIOMS = {
     "axiom:additive": f"{own} {joint} A5 A6",
     "axiom:multiplicative": f"{latent_joint} B1 B2",
     "axiom:rectangular": f"{cross} 30 31 32 33 34",
+    "axiom:block_overlap": f"{joint} {latent_joint}",
+    "axiom:latent_as_additive": "additive-approximates-latent fig7-cross-earlier latent-plateau "
+    "intermediate-method",
 }

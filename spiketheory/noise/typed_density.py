@@ -14,8 +14,8 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.time_limit import TimeLimitError, within
 from spiketheory.errors import InputError
 from spiketheory.formulas.exact import is_zero
-from spiketheory.noise import sampler, score
-from spiketheory.noise.certified.end_behaviour import End
+from spiketheory.noise import sampler
+from spiketheory.noise.certified.end_behaviour import End, SecondOrder
 from spiketheory.noise.certified.expectations import Integrals
 from spiketheory.noise.closed_forms.families import ClosedForm
 from spiketheory.noise.closed_forms.normal_mixtures import Bells
@@ -28,7 +28,7 @@ from spiketheory.noise.constants import (
     standardised,
     unevaluated,
 )
-from spiketheory.noise.expressions.dual_numbers import Dual, Scalar
+from spiketheory.noise.expressions.dual_numbers import Scalar
 from spiketheory.noise.expressions.exponential_form import form_near
 from spiketheory.noise.expressions.structure import is_even, prepared, size, x
 from spiketheory.noise.float_functions import ExpressionNumerics
@@ -45,8 +45,9 @@ def _weights(place: Scalar, slope: Scalar) -> dict[str, Scalar]:
     return {"mass": arb(1), "x1": place, "x2": x2, "x3": x2 * place, "x4": x2 * x2, "h2": h2, "h4": h2 * h2}
 
 
-def _second_weights(place: Scalar, slope: Scalar, h: Dual) -> dict[str, Scalar]:
-    return {"mass": arb(1), "x1": place, "x2": place**2, "bend": (slope**2 - h[1]) ** 2}  # g″/g = h² − h′
+@SecondOrder
+def _second_weights(place: Scalar, slope: Scalar, bend: Scalar) -> dict[str, Scalar]:
+    return {"mass": arb(1), "x1": place, "x2": place**2, "bend": (slope**2 + bend) ** 2}  # that is (g″/g)²
 
 
 def _second_summary(totals: dict[str, Any]) -> dict[str, Any]:
@@ -119,8 +120,7 @@ class ExpressionDensity(Constants):
 
     @cached_property
     def _second_integrals(self) -> Integrals:
-        exprs = [self.spec.expr, score.score(self.spec.expr)]
-        return Integrals(exprs, self.support, _second_weights, _second_summary)
+        return Integrals([self.spec.expr], self.support, _second_weights, _second_summary)
 
     @cached_property
     def numerics(self) -> ExpressionNumerics:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -20,6 +21,17 @@ from spiketheory.noise.expressions.structure import waves
 Weights = Callable[..., dict[str, Scalar]]
 """From x, g′/g and each other function of a piece with its derivative, to the functions to be averaged."""
 
+
+@dataclass(frozen=True)
+class SecondOrder:
+    """Weights that are functions of x, (log g)′ and (log g)″."""
+
+    weights: Callable[[Scalar, Scalar, Scalar], dict[str, Scalar]]
+
+    def __call__(self, place: Scalar, slope: Scalar, bend: Scalar = 0) -> dict[str, Scalar]:
+        return self.weights(place, slope, bend)
+
+
 STEEP = -200
 """A tail that is proved to fall faster than this power is integrated with a proved bound."""
 
@@ -29,9 +41,12 @@ def sampled(
 ) -> tuple[Scalar, Scalar, Any]:
     """The density's m and E, and the weights, at origin + offset. `near` is a real ball close to that."""
     density, *others = piece.exprs
-    mantissa, exponent, slope = form_near(density, near)(origin, offset)
-    pairs = duals(*others)(origin, offset) if others else ()
-    return mantissa, exponent, weights(offset + origin if origin else offset, slope, *pairs)
+    form = form_near(density, near)
+    mantissa, exponent, slope = form(origin, offset)
+    more = duals(*others)(origin, offset) if others else ()
+    if isinstance(weights, SecondOrder):
+        more = (form.log_bend(origin, offset),)
+    return mantissa, exponent, weights(offset + origin if origin else offset, slope, *more)
 
 
 class End:

@@ -66,6 +66,8 @@ class Integrals:
     @cached_property
     def _cuts(self) -> tuple[Support, Pieces]:
         """The part of the support that is cut, and its pieces. It is all, unless a tail never settles."""
+        if self._failed[1] and not self._failed[0]:
+            raise self._failed[1]
         reach = sp.Rational(4055, 1000) * 2**self._size
         if self._wavy:
             reach += 2 * sp.ceiling(periodic_tails.period(self._exprs))
@@ -76,6 +78,9 @@ class Integrals:
         except EndlessZeros:
             part = self._window(LEAST_BITS + 64, 5) or core
             return part, self._pieces(part)
+        except PrecisionError as error:  # so that the next constant does not wait for the same refusal
+            self._failed = (0, error)
+            raise
 
     @property
     def pieces(self) -> Pieces:

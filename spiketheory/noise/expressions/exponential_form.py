@@ -5,7 +5,7 @@ on wide sets stay sharp.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
@@ -19,7 +19,7 @@ from spiketheory.noise.expressions.dual_numbers import (
     raising,
 )
 from spiketheory.noise.expressions.scaled_functions import erfcx
-from spiketheory.noise.expressions.structure import powers_of, steps, varies, without_limits
+from spiketheory.noise.expressions.structure import powers_of, steps, varies, without_limits, x
 
 
 class Form:
@@ -42,6 +42,18 @@ class Form:
             mantissa = raised(base) * mantissa
             slope = (rate / base if power is sp.S.One else rate / base * constant(power)) + slope
         return mantissa, exponent, slope
+
+    @cached_property
+    def _run_slopes(self) -> Callable[[Any, Scalar], tuple[Dual, ...]]:
+        return duals(*(part.diff(x) for part in (self.exponent, *(b for b, _ in powers_of(self.mantissa)))))
+
+    def log_bend(self, origin: Any, offset: Scalar) -> Scalar:
+        """The second derivative of log(m) + E."""
+        (_, total), *slopes = self._run_slopes(origin, offset)
+        bases = self._run(origin, offset)[1:]
+        for (base, rate), (_, bend), power in zip(bases, slopes, self._exponents, strict=True):
+            total = (bend / base - (rate / base) ** 2) * constant(power) + total
+        return total
 
     def value(self, origin: Any, offset: Scalar) -> tuple[Scalar, Scalar]:
         """The function, and the derivative of its logarithm."""

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial, reduce
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 
 import sympy as sp
 
@@ -102,6 +102,17 @@ def _one_plus_step(total: sp.Expr) -> sp.Expr:
     return next((form for form in forms if not form.is_Add), total)
 
 
+def _root_plus_line(total: sp.Expr) -> sp.Expr:
+    """√(c + u²) + u, times any factor, by √c exp(asinh(u/√c)). As it stands it cancels in one tail."""
+    for first, second in permutations(total.args) if total.is_Add and len(total.args) == 2 else ():
+        for square in (base for base, power in powers_of(second / first) if power == -sp.S.Half):
+            line = second / first * sp.sqrt(square)
+            floor, *rest = coefficients(square - line**2) or (sp.S.Zero,)
+            if not rest and floor.is_positive and len(coefficients(line) or ()) == 2:
+                return first * sp.sqrt(floor) / sp.sqrt(square) * _exp(sp.asinh(line / sp.sqrt(floor)))
+    return total
+
+
 _exp = partial(sp.exp, evaluate=False)
 _REWRITES: dict[type, Callable[..., sp.Expr]] = {
     sp.cosh: lambda z: _exp(z) / 2 + _exp(-z) / 2,
@@ -137,7 +148,7 @@ def prepared(expr: sp.Basic) -> sp.Basic:
         return _exp(arguments[1] * sp.log(arguments[0]))
     if arguments != expr.args:
         expr = sp.Abs(*arguments, evaluate=False) if isinstance(expr, sp.Abs) else expr.func(*arguments)
-    return _one_plus_step(expr) if expr.is_Add else expr
+    return _root_plus_line(_one_plus_step(expr)) if expr.is_Add else expr
 
 
 def powers_of(term: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:

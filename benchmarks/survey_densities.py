@@ -12,6 +12,7 @@ import warnings
 from collections import Counter
 from itertools import pairwise
 
+import mpmath
 import numpy as np
 import sympy as sp
 from scipy import integrate
@@ -157,13 +158,19 @@ def by_quadpack(text, marks):
     (x,) = g.free_symbols
     g = g.replace(sp.Abs, lambda z: sp.Max(z, -z)).rewrite(sp.Piecewise)
     evaluate = sp.lambdify(x, [g, g.diff(x), g.diff(x, 2)], "scipy", cse=True)
-    cuts = sorted({low, high, *(c for c in (*marks, -30, -8, -2, -1, 0, 1, 2, 8, 30) if low < c < high)})
+    precisely = sp.lambdify(x, [g, g.diff(x), g.diff(x, 2)], "mpmath", cse=True)
+    for condition in g.atoms(sp.Rel):  # the kinks, where they are roots of a polynomial
+        if (gap := (condition.lhs - condition.rhs).evalf().as_poly(x)) is not None:
+            marks = [*marks, *np.roots(np.array(gap.all_coeffs(), float)).real]
+    cuts = sorted({low, high, *(round(c, 13) for c in (*marks, -30, -8, -2, -1, 0, 1, 2, 8, 30) if low < c < high)})
     known = {}
 
     def mean(f):
         def integrand(y):
             if y not in known:
                 known[y] = np.real(evaluate(np.float64(y)))
+                if not np.isfinite(known[y]).all() and abs(y) < 500:  # one term overflows
+                    known[y] = np.array([complex(part).real for part in precisely(mpmath.mpf(y))])
             value, slope, bend = known[y]
             term = value * f(y, slope / value, bend / value)
             return term if np.isfinite(term) else 0

@@ -62,7 +62,7 @@ class ExpressionDensity(Constants):
         self.spec, self.name, self.support, self.parameters = spec, spec.name, spec.support, spec.parameters
         self.title = spec.title
         self._moment_integrals: dict[int, Integrals] = {}
-        if size(sp.Tuple(spec.expr, *spec.support)) > LONGEST_CONSTANT:
+        if size(sp.Tuple(prepared(spec.expr), *spec.support)) > LONGEST_CONSTANT:
             raise InputError("the numbers in a density are limited to 330 digits")
 
     def __reduce__(self) -> Any:

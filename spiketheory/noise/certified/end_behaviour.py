@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,7 +14,7 @@ from spiketheory.errors import PrecisionError
 from spiketheory.noise.certified.budget import refusal
 from spiketheory.noise.certified.smooth_pieces import Piece
 from spiketheory.noise.expressions.dual_numbers import Scalar, duals
-from spiketheory.noise.expressions.exponential_form import form_near
+from spiketheory.noise.expressions.exponential_form import dominant, form_near
 from spiketheory.noise.expressions.interval_bounds import Range
 from spiketheory.noise.expressions.structure import waves
 
@@ -64,7 +64,12 @@ class End:
     def sample(self, distance: Any) -> tuple[Any, Any, dict[str, Any]]:
         """The density's m and E, and the weights, at that place."""
         place = self.approach(distance)
-        return sampled(self.piece, self.weights, place, 0, place)
+        return sampled(self.simplified(place, 0, place), self.weights, place, 0, place)
+
+    def simplified(self, near: Any, origin: Any, offset: Scalar) -> Piece:
+        """The piece, with only the terms of the density that count on a real point or interval."""
+        density, *others = self.piece.exprs
+        return replace(self.piece, exprs=(dominant(density, near, origin, offset), *others))
 
     @cached_property
     def is_proved(self) -> bool:

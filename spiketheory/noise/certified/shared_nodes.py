@@ -113,6 +113,8 @@ class SharedNodes:
     def _by_gauss(self, end: End, low: Any, high: Any, bound: Any) -> bool:
         """Integrate a panel, if its integrands are bounded well enough on an ellipse around it."""
         centre, half, tolerance = (low + high) / 2, (high - low) / 2, self._tolerance()
+        if not end.is_proved:  # the result is an estimate in any case
+            end = End(end.simplified(centre, *span(low, high)), end.side, end.weights, end.depth)
 
         def nodes_needed(largest: Any, rho: int) -> float:
             return float((largest / tolerance).log()) / (2 * math.log(rho)) + 1

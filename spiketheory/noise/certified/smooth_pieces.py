@@ -48,6 +48,24 @@ def cut(exprs: tuple[sp.Expr, ...], support: tuple[sp.Expr, sp.Expr], bits: int)
     """
     budget = Budget()
 
+    def has_no_zero(factor: sp.Expr, piece: Piece) -> bool:
+        if is_sum_of_one_sign(factor, piece):
+            return True
+        try:
+            (low, first), (high, second) = (_last_zero(factor, piece, side, bits) for side in (-1, 1))
+        except EndlessZeros:
+            return False
+        return first and second and not zeros(factor, low, high, bits, budget)
+
+    def is_sum_of_one_sign(total: sp.Expr, piece: Piece) -> bool:
+        """Whether it is a mixture whose terms all keep one sign. Their factors are far easier to search."""
+        if not total.is_Add or sum(not coefficients(term) for term in total.args) < 2:
+            return False
+        place = inside(piece)
+        values = [form_near(term, place)(0, place)[0] for term in total.args]
+        agree = all(value > 0 for value in values) or all(value < 0 for value in values)
+        return agree and all(has_no_zero(f, piece) for term in total.args for f in _vanishing_factors(term))
+
     def divided(piece: Piece, done: frozenset[sp.Basic]) -> Iterator[Piece]:
         task = next((task for task in _tasks(piece.exprs) if task not in done), None)
         if task is None:
@@ -55,6 +73,8 @@ def cut(exprs: tuple[sp.Expr, ...], support: tuple[sp.Expr, sp.Expr], bits: int)
         elif isinstance(task, _SWITCHES):
             branch = {task: _branch(task, inside(piece))}
             yield from divided(replace(piece, exprs=tuple(e.xreplace(branch) for e in piece.exprs)), done)
+        elif is_sum_of_one_sign(task, piece):
+            yield from divided(piece, done | {task})
         else:
             (low, first), (high, second) = (_last_zero(task, piece, side, bits) for side in (-1, 1))
             for a, b in pairwise([piece.low, *zeros(task, low, high, bits, budget), piece.high]):

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
+from flint import ctx
 
 from spiketheory.arithmetic.balls import constant
 from spiketheory.noise.expressions.dual_numbers import (
@@ -18,6 +19,7 @@ from spiketheory.noise.expressions.dual_numbers import (
     duals,
     raising,
 )
+from spiketheory.noise.expressions.interval_bounds import Range
 from spiketheory.noise.expressions.scaled_functions import erfcx
 from spiketheory.noise.expressions.structure import powers_of, steps, varies, without_limits, x
 
@@ -76,11 +78,37 @@ def form_near(expr: sp.Expr, point: Any) -> Form:
     parts = tuple(form_near(argument, point) for argument in expr.args)
     if expr.is_Mul:
         return _product(parts)
+    return _sum(parts, _largest(parts, point))
+
+
+def _largest(parts: tuple[Form, ...], point: Any) -> Form:
     largest = parts[0]
     for part in parts[1:]:
         (top, _), (bottom, _), (gap, _) = _comparison(part, largest)(0, point)
         largest = part if abs(top / bottom).log() + gap > 0 else largest
-    return _sum(parts, largest)
+    return largest
+
+
+def dominant(expr: sp.Expr, near: Any, origin: Any, offset: Scalar) -> sp.Expr:
+    """Without the terms that lie far below the working precision, on a real point or interval about `near`.
+
+    Off the real line such a term may be huge, as exp(−cosh z) is, and it would keep every panel short.
+    """
+    if not _has_choices(expr) or not (expr.is_Mul or expr.is_Add) or steps(expr):
+        return expr
+    if expr.is_Mul:
+        kept = tuple(dominant(factor, near, origin, offset) for factor in expr.args)
+    else:
+        parts = tuple(form_near(term, near) for term in expr.args)
+        largest = _largest(parts, near)
+
+        def is_negligible(part: Form) -> bool:
+            (top, _), (bottom, _), (gap, _) = _comparison(part, largest)(origin, offset)
+            highest = gap.high if type(gap) is Range else gap
+            return bool((top / bottom).abs_upper().log() + highest < -4 * ctx.prec)
+
+        kept = tuple(term for term, part in zip(expr.args, parts, strict=True) if not is_negligible(part))
+    return expr if kept == expr.args else expr.func(*kept)
 
 
 _form = lru_cache(maxsize=2048)(Form)

@@ -7,9 +7,11 @@ from functools import lru_cache, partial, reduce
 from itertools import permutations, zip_longest
 
 import sympy as sp
+from flint import arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.special_function import Special
+from spiketheory.errors import InputError
 from spiketheory.noise.expressions.scaled_functions import kve
 
 x = sp.Symbol("x", real=True)
@@ -236,10 +238,12 @@ def _binary_exponent(constant: sp.Expr) -> int:
     """|log₂| of a constant's size, rounded up. One that cannot be told from zero counts as zero."""
     for bits in (64, 2048):
         with balls.precision(bits):
-            value = abs(balls.constant(constant))
-            if value > 0 and value.is_finite():
-                return math.ceil(min(float(abs(value.log_base(2))), 2.0**40))
-    return 1 if value.is_finite() else 2**40
+            value = balls.constant(constant)
+            if isinstance(value, arb) and value.is_finite() and value != 0:
+                return math.ceil(min(float(abs(abs(value).log_base(2))), 2.0**40))
+    if not (isinstance(value, arb) and value.is_finite()):
+        raise InputError(f"{constant} is not a real number of moderate size")
+    return 1
 
 
 def slowest_root(exprs: Iterable[sp.Expr]) -> int:

@@ -76,6 +76,7 @@ def cut(exprs: tuple[sp.Expr, ...], support: tuple[sp.Expr, sp.Expr], bits: int)
         elif is_sum_of_one_sign(task, piece):
             yield from divided(piece, done | {task})
         else:
+            _real_mantissa(task, inside(piece))
             (low, first), (high, second) = (_last_zero(task, piece, side, bits) for side in (-1, 1))
             for a, b in pairwise([piece.low, *zeros(task, low, high, bits, budget), piece.high]):
                 yield from divided(
@@ -165,9 +166,7 @@ def _branch(switch: sp.Expr, place: Any) -> sp.Expr:
     if isinstance(switch, sp.Piecewise):
         return next((value for value, holds in switch.args if balls.program(holds, [x])(place)), sp.S.Zero)
     (argument,) = switch.args
-    value = form_near(argument, place)(0, place)[0]
-    if not value.is_finite():
-        raise _unreal(argument, place)
+    value = _real_mantissa(argument, place)
     sign = sp.Integer((value > 0) - (value < 0))
     return sign * argument if isinstance(switch, sp.Abs) else sign
 
@@ -191,19 +190,17 @@ def _last_zero(expr: sp.Expr, piece: Piece, side: int, bits: int) -> tuple[Any, 
     return side * start, True
 
 
+def _real_mantissa(expr: sp.Expr, place: Any) -> Any:
+    """The m of m exp(E), which has the expression's sign. Raises `InputError` unless both are real."""
+    mantissa, exponent, _ = form_near(expr, place)(0, place)
+    if not all(isinstance(part, arb) and not part.is_nan() for part in (mantissa, exponent)):
+        raise InputError(f"{expr} is not a real number at x = {float(place):.6g}: does it need a support?")
+    return mantissa
+
+
 def _check_sign(piece: Piece) -> None:
     place = inside(piece)
-    values = [form_near(expr, place).value(0, place)[0] for expr in piece.exprs]
-    mantissa = form_near(piece.exprs[0], place)(0, place)[0]
-    for expr, value in zip(piece.exprs, values, strict=True):
-        if not (isinstance(value, arb) and value.is_finite()) and not (
-            expr is piece.exprs[0] and mantissa != 0
-        ):
-            raise _unreal(expr, place)
+    mantissa, *_ = (_real_mantissa(expr, place) for expr in piece.exprs)
     if not mantissa > 0:
         kind = "negative" if mantissa < 0 else "not positive"
         raise InputError(f"the density is {kind} at x = {float(place):.6g}: does it need a support?")
-
-
-def _unreal(expr: sp.Expr, place: Any) -> InputError:
-    return InputError(f"{expr} is not a real number at x = {float(place):.6g}: does it need a support?")

@@ -1,5 +1,6 @@
 """``spiketheory table``."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,13 @@ def command(
     ] = None,
     digits: Digits = 15,
     exact: Annotated[bool, typer.Option("--exact", help="Print closed forms.")] = False,
+    across: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Lay out a grid, with this parameter across the page.")
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=TEXT", help="Rename a formula, a parameter, a noise or the title."),
+    ] = None,
     format: Annotated[str | None, typer.Option(help="text, csv, json, markdown or latex.")] = None,
     output: Annotated[
         Path | None, typer.Option(help="Write a file. Its suffix is the default format.")
@@ -44,7 +52,9 @@ def command(
     parameters: dict[str, Any] = settings(set_)
     if noise and parameters.setdefault("noise", noise) is not noise:
         raise InputError("noise is set twice")
-    table = Table(list(map(formula, names)), parameters, digits, exact)
+    table = Table(
+        list(map(formula, names)), parameters, digits, exact, across, dict(map(_label, label or []))
+    )
     if not any(cell.text or UNDECIDED in cell.notes for _, cells in table.rows() for cell in cells):
         values, cells = next(table.rows())
         place = ", ".join(f"{name} = {v.text}" for name, v in zip(table.parameters, values, strict=True))
@@ -58,3 +68,12 @@ def command(
         table.write(output, format)
     else:
         sys.stdout.writelines(f"{line}\n" for line in table.lines(format or "text"))
+
+
+def _label(pair: str) -> tuple[str, str]:
+    """The name and the text. The name of a noise may hold = between its brackets."""
+    for sign in re.finditer("=", pair):
+        name, text = pair[: sign.start()], pair[sign.end() :]
+        if name.count("(") == name.count(")"):
+            return name.strip(), text
+    raise InputError(f"--label takes NAME=TEXT, not {pair!r}")

@@ -11,6 +11,7 @@ LETTERS = {
     "fisher_diagonal": "F_{g,d}",
     "g_h": "G^{H}",
     "w4_tilde": r"\tilde{w}_{4}",
+    "second_fisher": "G",
     "ell": r"\ell",
     "d_minus": "d_{-}",
     "d_plus": "d_{+}",

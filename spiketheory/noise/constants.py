@@ -120,8 +120,25 @@ def _function(source: NumericalSource, quantity: Quantity) -> type[IntegralSymbo
     )
 
 
-def nearby_fraction(ball: Any) -> sp.Rational:
+class Dyadic(Special):
+    """mantissa · 2**exponent. Unlike so long a fraction, it is never multiplied out."""
+
+    is_real = True
+
+    @classmethod
+    def of(cls, ball: Any) -> sp.Expr:
+        """The midpoint of a real ball."""
+        return cls(*map(int, ball.real.mid().man_exp()))
+
+    @classmethod
+    def enclose(cls, *arguments: Any) -> Any:
+        return arguments[0] * arb(2) ** arguments[1]
+
+
+def nearby_fraction(ball: Any) -> sp.Expr:
     """A short fraction in a ball if there is one, and otherwise its midpoint."""
+    if abs(ball.real.mid().man_exp()[1]) > 10**5:
+        return Dyadic.of(ball)
     middle = sp.Rational(*map(int, (ball.real.mid().fmpq().p, ball.real.mid().fmpq().q)))
     short = middle.limit_denominator(2**40)
     return short if balls.constant(short).overlaps(ball.real) else middle

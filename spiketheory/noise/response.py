@@ -16,7 +16,7 @@ from spiketheory.noise import score
 from spiketheory.noise.atoms import Atoms, Sparse
 from spiketheory.noise.certified.expectations import Integrals
 from spiketheory.noise.certified.smooth_pieces import cut, depth
-from spiketheory.noise.constants import Constants, may_vanish, unevaluated
+from spiketheory.noise.constants import Constants, Dyadic, may_vanish, unevaluated
 from spiketheory.noise.expressions.dual_numbers import Dual, Scalar
 from spiketheory.noise.expressions.structure import LINE, coefficients, is_odd, prepared, x
 from spiketheory.noise.scipy.distribution import Mean, ScipyDensity, trusted
@@ -83,16 +83,6 @@ def _is_symmetric(density: ExpressionDensity | ScipyDensity) -> bool:
     return isinstance(density, ExpressionDensity) and density.centre is not None
 
 
-class _Dyadic(Special):
-    """mantissa · 2**exponent. Unlike so long a fraction, it does not count as a fine feature."""
-
-    is_real = True
-
-    @classmethod
-    def enclose(cls, *arguments: Any) -> Any:
-        return arguments[0] * arb(2) ** arguments[1]
-
-
 def _weights(place: Scalar, _: Scalar, q: Dual) -> dict[str, Scalar]:
     return {"mass": arb(1), "x": place, "q": q[0], "qq": q[0] ** 2, "xq": place * q[0], "dq": q[1]}
 
@@ -139,8 +129,7 @@ class _Response:
         if bits not in self._passes:
             with balls.precision(bits + self._density.integrals.spare_bits):
                 shift, scale = (
-                    _Dyadic(*map(int, balls.constant(part).mid().man_exp())) if part.has(Special) else part
-                    for part in self._placing
+                    Dyadic.of(balls.constant(part)) if part.has(Special) else part for part in self._placing
                 )
             exprs = (self._density.spec.expr, prepared(self._q).xreplace({x: (x - shift) / scale}))
             self._passes[bits] = Integrals(

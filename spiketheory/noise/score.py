@@ -141,12 +141,24 @@ def _with_rounded_constants(node: sp.Basic) -> sp.Basic:
     if node == x or node.is_Number or node in (sp.true, sp.false, sp.zoo):
         return node
     if isinstance(node, sp.Expr) and not varies(node):
-        return sp.Rational(to_float(node))
+        return _rounded(node)
     if node.is_Add or node.is_Mul:
         constant = node.func(*(part for part in node.args if not varies(part)))
-        return node.func(*map(_with_rounded_constants, (constant, *filter(varies, node.args))))
+        factor, *rest = map(_with_rounded_constants, (constant, *filter(varies, node.args)))
+        whole = node.func(factor, *rest)
+        return sp.powsimp(whole, combine="exp") if node.is_Mul and factor.has(sp.exp) else whole
     parts = map(_with_rounded_constants, node.args)
     return sp.Abs(*parts, evaluate=False) if isinstance(node, sp.Abs) else node.func(*parts)
+
+
+def _rounded(constant: sp.Expr) -> sp.Expr:
+    """Beyond the range of floats it is an exponential, which a density's own exponential may then cancel."""
+    value = to_float(constant)
+    with balls.precision(136):
+        ball = balls.constant(constant).real
+        if ball.contains(0) or 1e-300 < abs(value) < 1e300:
+            return sp.Rational(value)
+        return (1 if ball > 0 else -1) * sp.exp(nearby_fraction(abs(ball).log()))
 
 
 def _from_scipy(function: type[Scaled]) -> Any:

@@ -1,34 +1,36 @@
 """A table as curves against one of its parameters, and the same curves as random matrices show them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from textwrap import fill
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
 from spiketheory.errors import DomainError, InputError
 from spiketheory.formulas.formula import Formula
-from spiketheory.formulas.notation import LETTERS, latex
-from spiketheory.output.tables.columns import Cell
-from spiketheory.output.tables.grids import Value
+from spiketheory.output.labels import capitalised, joined, literal
+from spiketheory.output.plots.style import can_draw
+from spiketheory.output.tables.columns import TableCell
+from spiketheory.output.tables.grids import GridValue
 from spiketheory.output.tables.sweep import Table, listed_noises
+from spiketheory.output.tables.typeset import value_label
 from spiketheory.simulation.measure import Simulation, simulate
 from spiketheory.theory.catalogue import formula
 
 MOST_CURVES, MOST_POINTS = 28, 200_000
+_MARKS = "*†‡§"
 
 
 @dataclass(frozen=True)
-class Curve:
+class SweepCurve:
     """One formula along the swept parameter, in its order, with the `others` fixed."""
 
     name: str
-    others: Mapping[str, Value]
-    points: list[tuple[Value, Cell]]
+    others: Mapping[str, GridValue]
+    points: list[tuple[GridValue, TableCell]]
 
     @property
     def x(self) -> Any:
@@ -45,11 +47,23 @@ class Curve:
         """What the reader of its values must be told."""
         return list(dict.fromkeys(note for _, cell in self.points if cell.text for note in cell.notes))
 
+    @property
+    def gaps(self) -> list[str]:
+        """Why some of its points have no value."""
+        return list(dict.fromkeys(cell.notes[0] for _, cell in self.points if not cell.text))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no point has a value."""
+        return not any(cell.text for _, cell in self.points)
+
 
 class Curves:
     """The curves of a table, `along` the parameter with the most values unless another is named."""
 
     def __init__(self, sweep: Table, along: str = ""):
+        for label in filterfalse(can_draw, sweep.labels.chosen.values()):
+            raise InputError(f"Matplotlib cannot set the label {label!r}")
         sizes = {name: grid.size for name, grid in sweep.grids.items()}
         if not along and max(sizes.values(), default=1) == 1:
             raise InputError("a plot needs a parameter with several values")
@@ -58,41 +72,71 @@ class Curves:
             raise InputError(f"the plot would have {count} curves, and the limit is {MOST_CURVES}")
         if (total := len(sweep) * len(sweep.names)) > MOST_POINTS:
             raise InputError(f"the plot would have {total:,} points, and the limit is {MOST_POINTS:,}")
-        points: dict[Any, list[tuple[Value, Cell]]] = defaultdict(list)
+        points: dict[Any, list[tuple[GridValue, TableCell]]] = defaultdict(list)
         for values, cells in sweep.rows():
             row = dict(zip(sweep.parameters, values, strict=True))
             x = row.pop(self.along)
             for name, cell in zip(sweep.names, cells, strict=True):
                 points[name, *row.items()].append((x, cell))
         self.curves = [
-            Curve(name, dict(others), sorted(own, key=lambda point: point[0].rounded.real))
+            SweepCurve(name, dict(others), sorted(own, key=lambda point: point[0].rounded.real))
             for (name, *others), own in points.items()
         ]
-        if not any(cell.text for curve in self.curves for _, cell in curve.points):
+        if all(curve.is_empty for curve in self.curves):
             raise DomainError(f"no point has a value: {self.curves[0].points[0][1].notes[0]}")
-        self._names = sweep.names
+        self.labels, self._names = sweep.labels, sweep.names
+        notes = dict.fromkeys(note for curve in self.curves for note in curve.notes)
+        self.marks = {
+            note: "" if all(note in curve.notes for curve in self.curves) else _MARKS[k % 4] * (k // 4 + 1)
+            for k, note in enumerate(notes)
+        }
+        """The sign of each note on the curves' values. One that holds for them all needs none."""
+
         self._shared = [name for name in row if len({curve.others[name] for curve in self.curves}) == 1]
 
     @property
     def quantity(self) -> str:
-        """What all the curves show: their one name, or the end that their names share."""
-        ends = {name.rpartition(".")[2] for name in self._names}
-        return self._names[0] if len(self._names) == 1 else ends.pop() if len(ends) == 1 else ""
+        """The label of the vertical axis: what all the curves show, if that is one thing."""
+        alone = self.labels.formula(self._names[0]) if len(self._names) == 1 else ""
+        return self.labels.chosen.get("ylabel", alone or capitalised(self.labels.quantity))
 
     @property
     def title(self) -> str:
-        """The values that all the curves share."""
-        return ", ".join(f"{letter(name)} = {self.curves[0].others[name].text}" for name in self._shared)
+        """The model and the values that all the curves share."""
+        settings = (self._setting(name, self.curves[0].others[name]) for name in self._shared)
+        shared = joined(self.labels.model, ", ".join(settings), separator="; ")
+        return self.labels.chosen.get("title", capitalised(shared))
 
-    def label(self, curve: Curve) -> str:
-        """What sets a curve apart from the others, or else its name."""
-        own = [f"{letter(name)} = {v.text}" for name, v in curve.others.items() if name not in self._shared]
-        name = [curve.name.removesuffix(f".{self.quantity}")] if len(self._names) > 1 or not own else []
-        return fill(", ".join([*name, *own]), 36, break_long_words=False)
+    def label(self, curve: SweepCurve) -> str:
+        """What sets a curve apart from the others, or else what it shows."""
+        own = [
+            self._noise(value) if name == "noise" else self._setting(name, value)
+            for name, value in curve.others.items()
+            if name not in self._shared
+        ]
+        name = self.labels.formula(curve.name) if len(self._names) > 1 or not own else ""
+        return joined(name, *own, separator=", ") or self.labels.model
+
+    def _noise(self, value: GridValue) -> str:
+        """Matplotlib sets only a part of TeX. A density beyond that is shown as it was typed."""
+        label = self.labels.noise(value.text)
+        return label if can_draw(label) else literal(value.text)
+
+    def _setting(self, name: str, value: GridValue) -> str:
+        if value.exact is None:
+            return f"{self.labels.parameter(name)}: {self._noise(value)}"
+        is_plain = re.fullmatch(r"[\d./]+", value.text)
+        return (
+            f"{self.labels.parameter(name)} = {value.text if is_plain else value_label(self.labels, value)}"
+        )
 
 
 def measured(
-    curve: Curve, subject: str | Formula, along: str, given: Mapping[str, Any], options: Mapping[str, Any]
+    curve: SweepCurve,
+    subject: str | Formula,
+    along: str,
+    given: Mapping[str, Any],
+    options: Mapping[str, Any],
 ) -> Any:
     """Rows of x, the curve's value and its `Simulation`, at those points where a matrix can show it."""
     quantity, rows, failures = (
@@ -117,15 +161,7 @@ def measured(
     return rows
 
 
-@cache
-def letter(name: str) -> str:
-    """A parameter as the papers write it."""
-    if name in LETTERS:
-        return f"${LETTERS[name]}$"
-    return f"${latex(sp.Symbol(name))}$" if len(name) <= 3 else name
-
-
-def _number(cell: Cell) -> complex:
+def _number(cell: TableCell) -> complex:
     return complex(cell.exact if cell.exact is not None else (cell.text or "nan").replace(" ", ""))
 
 

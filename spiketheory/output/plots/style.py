@@ -1,6 +1,8 @@
 """One style for all plots, which suits a paper and readers who are colour-blind."""
 
+import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -11,7 +13,10 @@ from typing import Any
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.cbook import is_math_text
 from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
+from matplotlib.transforms import Bbox, ScaledTranslation
 
 from spiketheory.errors import InputError
 from spiketheory.output.files import replacing
@@ -26,9 +31,9 @@ STYLE: Any = {
     "figure.figsize": (6.3, 3.6),
     "figure.constrained_layout.use": True,
     "savefig.dpi": 200,
-    "font.family": "serif",
-    "font.size": 9,
-    "mathtext.fontset": "dejavuserif",
+    "font.family": "STIXGeneral",
+    "font.size": 10,
+    "mathtext.fontset": "stix",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
@@ -37,8 +42,9 @@ STYLE: Any = {
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
     "legend.frameon": False,
-    "legend.fontsize": 8,
-    "legend.handlelength": 3.2,
+    "legend.fontsize": "small",
+    "legend.handlelength": 2.8,
+    "legend.columnspacing": 1.4,
     "pdf.fonttype": 42,
 }
 
@@ -64,7 +70,10 @@ def paper_style() -> Iterator[None]:
 
 @contextmanager
 def drawing(ax: Axes | None) -> Iterator[Axes]:
-    """The user's axes, or else those of a new pyplot figure, to draw on in the style."""
+    """The user's axes, or else those of a new pyplot figure, to draw on in the style.
+
+    The user's axes keep their own font, so that a figure has only one.
+    """
     if not isinstance(ax, Axes | None):
         raise InputError(f"ax must be Matplotlib axes, not a {type(ax).__name__}")
     if ax is None:
@@ -72,7 +81,13 @@ def drawing(ax: Axes | None) -> Iterator[Axes]:
 
         with paper_style():
             ax = pyplot.subplots()[1]
-    with paper_style():
+    own = ax.xaxis.label
+    font = {
+        "font.family": own.get_fontfamily(),
+        "font.size": own.get_fontsize(),
+        "mathtext.fontset": own.get_math_fontfamily(),
+    }
+    with mpl.rc_context(STYLE | font):
         yield ax
 
 
@@ -98,12 +113,26 @@ def pen(index: int) -> dict[str, Any]:
     return {"color": COLOURS[colour], "linestyle": DASHES[dash], "marker": MARKERS[dash]}
 
 
+def can_draw(label: str) -> bool:
+    """Whether Matplotlib can set the mathematics in a label."""
+    try:
+        return not is_math_text(label) or bool(MathTextParser("path").parse(label))
+    except ValueError:
+        return False
+
+
 def legend(ax: Axes, *entries: Any) -> None:
-    """A legend beside the axes, to hide nothing. If no layout makes room, in the emptiest place."""
-    beside: Any = (
-        {"loc": "upper left", "bbox_to_anchor": (1.01, 1)} if ax.figure.get_constrained_layout() else {}
-    )
-    ax.legend(*entries, ncols=1 + len(ax.get_legend_handles_labels()[0]) // 16, **beside)
+    """A legend below the axes, in as few rows as fit. If no layout makes room, in their emptiest place."""
+    if not ax.figure.get_constrained_layout():
+        ax.legend(*entries)
+        return
+    drop = ScaledTranslation(0, -3.2 * ax.xaxis.label.get_fontsize() / 72, ax.figure.dpi_scale_trans)
+    below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + drop}
+    count = len(ax.legend(*entries, **below).get_texts())
+    for columns in sorted({math.ceil(count / rows) for rows in range(1, count + 1)}, reverse=True):
+        drawn = ax.legend(*entries, ncols=columns, borderaxespad=0, **below)
+        if drawn.get_window_extent().width < 1.1 * ax.bbox.width:  # the layout will widen the axes
+            break
 
 
 def shared_legend(sheet: Figure, axes: Iterable[Axes], columns: int) -> None:
@@ -116,7 +145,19 @@ def shared_legend(sheet: Figure, axes: Iterable[Axes], columns: int) -> None:
 
 
 def caption(ax: Axes, lines: Iterable[str]) -> None:
-    """Small print below the axes."""
-    if text := "\n".join(fill(line, 80) for line in lines):
-        place: Any = {"xycoords": ax.xaxis.label, "xytext": (0, -4), "textcoords": "offset points"}
-        ax.annotate(text, (0.5, 0), ha="center", va="top", fontsize=7, color="0.25", **place)
+    """Small print below the axes, and below their legend."""
+
+    def above(renderer: Any) -> Bbox:
+        parts = filter(None, (ax.xaxis.label, ax.get_legend()))
+        bottom = min(part.get_window_extent(renderer).y0 for part in parts)
+        return Bbox.from_extents(ax.bbox.x0, bottom, ax.bbox.x1, ax.bbox.y1)
+
+    if text := "\n".join(map(_wrapped, lines)):
+        place: Any = {"xycoords": above, "xytext": (0, -3), "textcoords": "offset points"}
+        ax.annotate(text, (0.5, 0), ha="center", va="top", fontsize="x-small", color="0.2", **place)
+
+
+def _wrapped(label: str) -> str:
+    """In lines that never break inside mathematics."""
+    glued = re.sub(r"(?<!\\)\$.*?\$", lambda formula: formula[0].replace(" ", "\0"), label)
+    return fill(glued, 100, break_long_words=False, break_on_hyphens=False).replace("\0", " ")

@@ -12,8 +12,10 @@ from spiketheory.errors import DomainError, InputError
 from spiketheory.formulas.formula import Formula
 from spiketheory.matrices.pencil.functions import PencilFormula
 from spiketheory.matrices.sampling.sizes import real
-from spiketheory.output.plots.curves import Curves, letter, measured
+from spiketheory.output.labels import capitalised, letter
+from spiketheory.output.plots.curves import Curves, measured
 from spiketheory.output.plots.style import Sheet, caption, drawing, legend, paper_style, pen
+from spiketheory.output.tables.columns import note_label
 from spiketheory.output.tables.sweep import Quantities, Table, table
 from spiketheory.theory.catalogue import formula
 
@@ -33,16 +35,17 @@ def plot_sweep(
     *,
     simulation: Mapping[str, Any] | None = None,
     styles: Styles = (),
+    labels: Mapping[str, str] | None = None,
     **parameters: Any,
 ) -> Axes:
     """Draw formulas against the parameter with the most values, with a curve for each value of the others.
 
-    A point with no value is a gap, and a curve that carries a note is starred.
+    A point with no value is a gap, and a curve that carries a note is marked.
 
     Parameters
     ----------
-    names, **parameters
-        As for `table`.
+    names, labels, **parameters
+        As for `table`. The labels may also hold a ``"ylabel"``.
     ax
         By default, the axes of a new pyplot figure.
     simulation
@@ -63,7 +66,7 @@ def plot_sweep(
     [0.0, 0.75]
     """
     listed = _listed(names)
-    sweep = Curves(table(listed, **parameters))
+    sweep = Curves(table(listed, labels=labels, **parameters))
     points, notes = ([], []) if simulation is None else _simulated(listed, sweep, parameters, **simulation)
     with drawing(ax) as ax:
         _draw_sweep(sweep, ax, styles, points, notes)
@@ -78,7 +81,13 @@ def draw_table(sweep: Table) -> Axes:
 
 
 def plot_phases(
-    names: Quantities, ax: Axes | None = None, *, top: object = None, styles: Styles = (), **parameters: Any
+    names: Quantities,
+    ax: Axes | None = None,
+    *,
+    top: object = None,
+    styles: Styles = (),
+    labels: Mapping[str, str] | None = None,
+    **parameters: Any,
 ) -> Axes:
     """Draw where each method detects the signal: above its threshold, against the swept parameter.
 
@@ -91,7 +100,7 @@ def plot_phases(
         Anything in the catalogue with a threshold, such as ``"latent.cross"``, or thresholds as formulas.
     top
         The strongest signal to show.
-    ax, styles, **parameters
+    ax, styles, labels, **parameters
         As for `plot_sweep`.
 
     Examples
@@ -110,7 +119,7 @@ def plot_phases(
         raise InputError("a phase diagram takes thresholds, all on the same parameter")
     if (signal := signals.pop()) in parameters:
         raise InputError(f"{signal} is the vertical axis: give top to end it")
-    sweep = Curves(table(thresholds, **parameters))
+    sweep = Curves(table(thresholds, labels=labels, **parameters))
     finite = [curve.y[np.isfinite(curve.y)] for curve in sweep.curves]
     typical = max((np.quantile(values, 0.8) for values in finite if values.size), default=0)
     height = (1.4 * typical or 1) if top is None else real("top", top, 1e-8)
@@ -118,10 +127,9 @@ def plot_phases(
     with drawing(ax) as ax:
         pens, hatched = _pens(sweep, styles), len(sweep.curves) <= len(_HATCHES)
         for index, (curve, style) in enumerate(zip(sweep.curves, pens, strict=True)):
-            reasons = [cell.notes[0] for _, cell in curve.points if not cell.text]
-            if len(reasons) == len(curve.points):  # an empty region would say that the method fails
-                raise DomainError(f"{curve.name} has no value: {reasons[0]}")
-            gaps += [f"{style['label']} has a gap, {reason}" for reason in dict.fromkeys(reasons)]
+            if curve.is_empty:  # an empty region would say that the method fails
+                raise DomainError(f"{curve.name} has no value: {curve.gaps[0]}")
+            gaps += [f"{style['label']} has a gap, {note_label(reason)}" for reason in curve.gaps]
             boundary, colour = np.minimum(curve.y, 100 * height), style["color"]
             (line,) = ax.plot(curve.x, boundary, **style)
             line.set_marker("")
@@ -131,7 +139,11 @@ def plot_phases(
             area = ax.fill_between(curve.x, np.minimum(boundary, height), height, linewidth=0, **look)
             regions.append((area, line) if hatched else line)
         _describe(sweep, ax, ["Each method detects the signal above its line.", *gaps])
-        ax.set(xlim=(curve.x[0], curve.x[-1]), ylim=(0, height), ylabel=letter(signal))
+        ax.set(
+            xlim=(curve.x[0], curve.x[-1]),
+            ylim=(0, height),
+            ylabel=sweep.labels.chosen.get("ylabel", letter(signal)),
+        )
         legend(ax, regions, [style["label"] for style in pens])
     return ax
 
@@ -139,14 +151,18 @@ def plot_phases(
 def _draw_sweep(
     sweep: Curves, ax: Axes, styles: Styles = (), points: Sequence[Any] = (), notes: Iterable[str] = ()
 ) -> None:
+    missing = []
     for index, (curve, style) in enumerate(zip(sweep.curves, _pens(sweep, styles), strict=True)):
+        if curve.is_empty:
+            missing.append(f"{style['label']} is not drawn, {note_label(curve.gaps[0])}")
+            style["label"] = f"_{style['label']}"  # which a legend leaves out
         if points:  # the line has no markers, but its legend does
             ax.plot(curve.x, curve.y, markevery=[], markerfacecolor="none", **style)
             look = {"color": style["color"], "marker": style["marker"], "markerfacecolor": "none"}
             ax.errorbar(*points[index], linestyle="", elinewidth=0.8, capsize=1.5, **look)
         else:
             ax.plot(curve.x, curve.y, **(style if len(curve.points) <= _FEW else dict(style, marker="")))
-    _describe(sweep, ax, notes)
+    _describe(sweep, ax, [*notes, *missing])
     ax.set_ylabel(sweep.quantity)
     if len(sweep.curves) > 1:
         legend(ax)
@@ -156,13 +172,16 @@ def _pens(sweep: Curves, styles: Styles) -> list[dict[str, Any]]:
     pens = []
     for index, (curve, own) in enumerate(zip(sweep.curves, chain(styles, repeat({})), strict=False)):
         style = {**pen(index), "label": sweep.label(curve), **own}
-        pens.append(style | {"label": style["label"] + " *" * bool(curve.notes)})
+        marks = "".join(sweep.marks[note] for note in curve.notes)
+        pens.append(style | {"label": f"{style['label']} {marks}".rstrip()})
     return pens
 
 
 def _describe(sweep: Curves, ax: Axes, notes: Iterable[str]) -> None:
-    ax.set(xlabel=letter(sweep.along), title=sweep.title)
-    caption(ax, [*notes, *dict.fromkeys(f"* {note}" for curve in sweep.curves for note in curve.notes)])
+    labels = sweep.labels
+    ax.set(xlabel=labels.chosen.get(sweep.along, capitalised(letter(sweep.along))), title=sweep.title)
+    marked = (f"{mark} {capitalised(note_label(note))}.".lstrip() for note, mark in sweep.marks.items())
+    caption(ax, [*notes, *marked])
 
 
 def _simulated(

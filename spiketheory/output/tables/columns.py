@@ -9,13 +9,16 @@ import sympy as sp
 from flint import arb, fmpq
 
 from spiketheory.arithmetic import balls
+from spiketheory.arithmetic.balls import Point
 from spiketheory.arithmetic.special_function import Special
 from spiketheory.errors import DomainError, NoiseError, PrecisionError
 from spiketheory.formulas.evaluate import digits as precise
-from spiketheory.formulas.exact import exact_value, simplest
+from spiketheory.formulas.exact import exact_value, holds, simplest
 from spiketheory.formulas.formula import Formula
+from spiketheory.formulas.notation import latex
 from spiketheory.matrices.pencil.functions import in_closed_form
-from spiketheory.output.tables.grids import Value
+from spiketheory.output.labels import literal
+from spiketheory.output.tables.grids import GridValue
 from spiketheory.theory.caveats import caveats
 from spiketheory.theory.defaults import NoisyFormula
 
@@ -24,12 +27,28 @@ ESTIMATED = "estimated: no enclosure proves these digits"
 NO_CLOSED_FORM = "no closed form is known"
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     """Correctly rounded digits or an `exact` form. With no `text`, the first of the `notes` says why."""
 
     text: str | None
     notes: tuple[str, ...] = ()
     exact: sp.Expr | None = None
+
+    @property
+    def shown(self) -> str:
+        """The text, or what stands in its place."""
+        return self.text or ("undecided" if UNDECIDED in self.notes else "n/a")
+
+
+class _Typeset(str):
+    """A note that has a `label` of its own, with its mathematics in TeX."""
+
+    label: str
+
+
+def note_label(note: str) -> str:
+    """A note as it is printed."""
+    return note.label if isinstance(note, _Typeset) else literal(note)
 
 
 class Column:
@@ -38,8 +57,9 @@ class Column:
     def __init__(
         self, formula: Formula, names: Sequence[str], noises: Mapping[str, object], digits: int, exact: bool
     ):
+        self._arguments = (formula, names, noises, digits, exact)
         self._digits, self._exact = digits, exact
-        self._failure: Cell | None = None
+        self._failure: TableCell | None = None
         self.notes: tuple[str, ...] = ()
         """What holds of every cell."""
         try:
@@ -47,7 +67,7 @@ class Column:
             self._positions = [k for k, name in enumerate(names) if name in formula.parameters]
             formula = formula.completed([names[k] for k in self._positions], {})
         except (DomainError, PrecisionError) as error:  # the noise lacks a constant that the formula needs
-            self._failure = Cell(None, (_reason(error),))
+            self._failure = TableCell(None, (_reason(error),))
             return
         self._by_noise = formula if isinstance(formula, NoisyFormula) and formula.varies_with_noise else None
         self._expr, self._domain, self._fixed = formula.unbound
@@ -55,11 +75,14 @@ class Column:
         symbols = [*self._swept, *self._fixed]
         self._run = balls.column_program(self._expr, symbols)
         self._conditions = [balls.column_program(c, symbols) for c in self._domain.among(symbols)]
-        self._outside: dict[int, Cell] = {}
+        self._outside: dict[int, TableCell] = {}
         certified = all(map(balls.is_certified, (self._expr, *self._fixed.values())))
         self.notes = (*caveats(formula), *([] if certified else [ESTIMATED]))
 
-    def cells(self, rows: Sequence[Sequence[Value]]) -> list[Cell]:
+    def __reduce__(self) -> Any:
+        return Column, self._arguments  # its ball programs cannot be pickled
+
+    def cells(self, rows: Sequence[Sequence[GridValue]]) -> list[TableCell]:
         """One pass of ball arithmetic settles nearly all. Thresholds, zeros and ties are done one by one."""
         if self._failure:
             return [self._failure] * len(rows)
@@ -74,7 +97,7 @@ class Column:
                 return [self._careful(row) for row in rows]
             texts = [precise.ball_text(value, self._digits) for value in values]
         return [
-            Cell(text, self.notes) if text and k not in broken else self._unusual(rows[k], broken.get(k))
+            TableCell(text, self.notes) if text and k not in broken else self._unusual(rows[k], broken.get(k))
             for k, text in enumerate(texts)
         ]
 
@@ -97,30 +120,47 @@ class Column:
                 column[k] = column[good]
         return _spread(self._run(*swept, *fixed), count), broken
 
-    def _unusual(self, row: Sequence[Value], condition: int | None) -> Cell:
+    def _unusual(self, row: Sequence[GridValue], condition: int | None) -> TableCell:
         if condition is None or self._by_noise:
             return self._careful(row)
         if condition not in self._outside:
             self._outside[condition] = self._careful(row)
         return self._outside[condition]
 
-    def _careful(self, row: Sequence[Value]) -> Cell:
+    def _careful(self, row: Sequence[GridValue]) -> TableCell:
         point = self._fixed | {s: row[k].number for s, k in zip(self._swept, self._positions, strict=True)}
         try:
             if self._by_noise:
                 self._by_noise.refuse_unmet(point)
             self._domain.check(point)
             if not self._exact:
-                return Cell(precise.decimal(self._expr, point, self._digits), self.notes)
+                return TableCell(precise.decimal(self._expr, point, self._digits), self.notes)
             exact = in_closed_form(exact_value(self._expr, point))
             if exact.has(Special, sp.nan, sp.zoo):
-                return Cell(precise.decimal(self._expr, point, self._digits), (*self.notes, NO_CLOSED_FORM))
+                return TableCell(
+                    precise.decimal(self._expr, point, self._digits), (*self.notes, NO_CLOSED_FORM)
+                )
             exact = simplest(exact)
-            return Cell(str(exact), self.notes, exact)
+            return TableCell(str(exact), self.notes, exact)
+        except NoiseError as error:
+            return TableCell(None, (_reason(error),))
         except DomainError as error:
-            return Cell(None, (_reason(error),))
+            return TableCell(None, (self._outside_note(_reason(error), point),))
         except PrecisionError:
-            return Cell(None, (UNDECIDED,))
+            return TableCell(None, (UNDECIDED,))
+
+    def _outside_note(self, text: str, point: Point) -> str:
+        """With the condition typeset, if one of the domain's is what fails."""
+        if any(
+            not value.is_real or (symbol.is_integer and not value.is_integer)
+            for symbol, value in point.items()
+        ):
+            return text
+        if (failed := next((c for c in self._domain.among(point) if not holds(c, point)), None)) is None:
+            return text
+        note = _Typeset(text)
+        note.label = f"outside the domain: it needs ${latex(failed)}$"
+        return note
 
 
 def _reason(error: Exception) -> str:

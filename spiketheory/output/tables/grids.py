@@ -1,6 +1,7 @@
 """The exact values that a parameter sweeps: a number, a list, or ``start:stop:step``."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,15 +17,17 @@ from spiketheory.formulas.evaluate.digits import nearest_float
 from spiketheory.formulas.exact import simplest
 from spiketheory.formulas.reading.parsing import number
 
+DECIMAL = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
-class Value(NamedTuple):
+
+class GridValue(NamedTuple):
     """Text that spells a number exactly, and the number: FLINT's if it is rational, and else SymPy's."""
 
     text: str
     exact: Any
 
     @classmethod
-    def of(cls, value: sp.Expr, text: str = "") -> "Value":
+    def of(cls, value: sp.Expr, text: str = "") -> "GridValue":
         return cls(text or str(value), as_flint(value) if value.is_Rational else value)
 
     @property
@@ -46,14 +49,14 @@ class _Range:
     places: int | None
     """How many decimals spell every point, if any number of them does."""
 
-    def __iter__(self) -> Iterator[Value]:
+    def __iter__(self) -> Iterator[GridValue]:
         if self.places is None:
-            yield from (Value.of(self.start + k * self.step) for k in range(self.count))
+            yield from (GridValue.of(self.start + k * self.step) for k in range(self.count))
             return
         scale = 10**self.places
         start, step = int(self.start * scale), int(self.step * scale)
         for scaled in range(start, start + step * self.count, step):
-            yield Value(f"{Decimal(f'{scaled}e-{self.places}'):f}", fmpq(scaled, scale))
+            yield GridValue(f"{Decimal(f'{scaled}e-{self.places}'):f}", fmpq(scaled, scale))
 
 
 class Grid:
@@ -74,7 +77,7 @@ class Grid:
         if self.size <= 4096:
             self._runs = [list(self)]
 
-    def __iter__(self) -> Iterator[Value]:
+    def __iter__(self) -> Iterator[GridValue]:
         return chain.from_iterable(self._runs)
 
 
@@ -90,12 +93,12 @@ def split(text: str) -> list[str]:
     return [part.strip() for part in parts]
 
 
-def _run(item: object) -> _Range | list[Value]:
+def _run(item: object) -> _Range | list[GridValue]:
     if not isinstance(item, str):
         item = getattr(item, "item", lambda: item)()  # NumPy's scalars
-        return [Value.of(_number(item), repr(item) if isinstance(item, float) else "")]
+        return [GridValue.of(_number(item), repr(item) if isinstance(item, float) else "")]
     if ":" not in item:
-        return [Value.of(_number(item), " ".join(item.split()))]
+        return [GridValue.of(_number(item), " ".join(item.split()))]
     if item.count(":") != 2:
         raise InputError(f"a range is start:stop:step, not {item!r}")
     start, stop, step = map(_number, item.split(":"))

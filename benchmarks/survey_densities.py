@@ -1,6 +1,7 @@
-"""Random densities, and SciPy's families typed as formulas, against a quadrature that shares no code with ours.
+"""Random densities, and SciPy's families typed as formulas, against QUADPACK.
 
-    python benchmarks/survey_densities.py [COUNT] [SEED]
+    python benchmarks/survey_densities.py COUNT SEED    # random densities
+    python benchmarks/survey_densities.py               # SciPy's families
 
 Each density runs in a worker process, so that a crash or a hang is counted and does not end the survey.
 """
@@ -21,7 +22,10 @@ import spiketheory as st
 from spiketheory.arithmetic.time_limit import within
 
 NAMES = ("w4", "fisher", "g_h", "w4_tilde", "second_fisher")
-CONSTANTS = "1 2 3 (1/3) 2.5 exp(3) exp(-2) log(2) sqrt(2) pi E sin(1) cosh(2) 2^(1/3) erf(1) log(10)".split()
+CONSTANTS = (
+    "1", "2", "3", "(1/3)", "2.5", "exp(3)", "exp(-2)", "log(2)", "sqrt(2)", "pi", "E", "sin(1)", "cosh(2)",
+    "2^(1/3)", "erf(1)", "log(10)",
+)  # fmt: skip
 
 # In these templates U is a shifted and scaled x, C a positive constant, and P a constant of moderate size.
 BODIES = (
@@ -31,12 +35,14 @@ BODIES = (
     "besselk(1, sqrt(P + U^2))", "exp(-max(U, 0)^2 - abs(U))", "exp(U)/(C + exp(U))^(1 + P)",
 )  # fmt: skip
 FACTORS = (
-    "C", "(C + U^2)", "(1 + C + cos(U))", "(1 + C + tanh(U))", "(1 + erf(U))", "(2 + atan(U))", "abs(U)^(2 + P)",
-    "log(1 + C + U^2)", "1/(C + U^2)", "exp(sin(U))", "(1 + C + sign(U))", "min(C, 1 + U^2)", "(C + abs(U))",
+    "C", "(C + U^2)", "(1 + C + cos(U))", "(1 + C + tanh(U))", "(1 + erf(U))", "(2 + atan(U))",
+    "abs(U)^(2 + P)", "log(1 + C + U^2)", "1/(C + U^2)", "exp(sin(U))", "(1 + C + sign(U))",
+    "min(C, 1 + U^2)", "(C + abs(U))",
 )  # fmt: skip
 HALF_LINE = (
-    "x^(1 + C/4)*exp(-x/C)", "exp(-(log(x) - P)^2*(1 + C))/x", "x^P*exp(-x - C/x)", "x^(2 + P)/(C + x)^(9 + P)",
-    "x^(3 + P)*exp(-x^P)", "log(1 + x)^4*exp(-x/C)", "tanh(x)^(2 + P)*exp(-x^2/C)",
+    "x^(1 + C/4)*exp(-x/C)", "exp(-(log(x) - P)^2*(1 + C))/x", "x^P*exp(-x - C/x)",
+    "x^(2 + P)/(C + x)^(9 + P)", "x^(3 + P)*exp(-x^P)", "log(1 + x)^4*exp(-x/C)",
+    "tanh(x)^(2 + P)*exp(-x^2/C)",
 )  # fmt: skip
 INTERVAL = ("x^(2 + P)*(L - x)^(3 + P)", "sin(pi*x/L)^(2 + P)", "exp(-C/x - P/(L - x))", "exp(-x/C)")
 
@@ -130,7 +136,10 @@ def random_density(rng):
     marks, moderate = [], [c for c in CONSTANTS if c not in ("exp(3)", "exp(-2)")]
 
     def argument():
-        centre, width = rng.choice(["0", "-" + rng.choice(moderate), rng.choice(moderate)]), rng.choice(moderate)
+        centre, width = (
+            rng.choice(["0", "-" + rng.choice(moderate), rng.choice(moderate)]),
+            rng.choice(moderate),
+        )
         marks.append(float(st.parse(centre)))
         return f"((x - ({centre}))/{width})"
 
@@ -162,7 +171,9 @@ def by_quadpack(text, marks):
     for condition in g.atoms(sp.Rel):  # the kinks, where they are roots of a polynomial
         if (gap := (condition.lhs - condition.rhs).evalf().as_poly(x)) is not None:
             marks = [*marks, *np.roots(np.array(gap.all_coeffs(), float)).real]
-    cuts = sorted({low, high, *(round(c, 13) for c in (*marks, -30, -8, -2, -1, 0, 1, 2, 8, 30) if low < c < high)})
+    cuts = sorted(
+        {low, high, *(round(c, 13) for c in (*marks, -30, -8, -2, -1, 0, 1, 2, 8, 30) if low < c < high)}
+    )
     known = {}
 
     def mean(f):
@@ -175,7 +186,10 @@ def by_quadpack(text, marks):
             term = value * f(y, slope / value, bend / value)
             return term if np.isfinite(term) else 0
 
-        parts = [integrate.quad(integrand, a, b, epsabs=0, epsrel=1e-9, full_output=True) for a, b in pairwise(cuts)]
+        parts = [
+            integrate.quad(integrand, a, b, epsabs=0, epsrel=1e-9, full_output=True)
+            for a, b in pairwise(cuts)
+        ]
         size = sum(abs(part[0]) for part in parts)
         is_sure = all(abs(part[0]) + part[1] < 1e-8 * size or len(part) == 3 for part in parts)
         return np.float64(sum(part[0] for part in parts) if is_sure else np.nan)
@@ -201,13 +215,15 @@ def constants(text):
     return found, time.process_time() - start
 
 
-def outcome(value, expected):
-    """What became of one constant."""
+def outcome(name, value, expected):
+    """What became of one constant. QUADPACK sees no jump or kink, so of the infinities it tests only w4."""
     if isinstance(value, Exception):
         return "undefined" if isinstance(value, st.DomainError) else "refused"
     if value == np.inf:
-        return "infinite"
-    return "unconfirmed" if np.isnan(expected) else "agrees" if abs(value / expected - 1) < 1e-6 else "DIFFERS"
+        return "DIFFERS" if name == "w4" and expected > 0 else "infinite"
+    return (
+        "unconfirmed" if np.isnan(expected) else "agrees" if abs(value / expected - 1) < 1e-6 else "DIFFERS"
+    )
 
 
 def survey(cases):
@@ -215,13 +231,13 @@ def survey(cases):
     counts, times = Counter(), []
     for text, marks in cases:
         try:
-            found, seconds = within(25, constants, text)
+            found, seconds = within(120, constants, text)
         except Exception as error:
             counts["CRASH"] += 1
             print(f"CRASH {text}: {error!r}", flush=True)
             continue
         expected = by_quadpack(text, marks)
-        outcomes = {name: outcome(found[name], expected[name]) for name in NAMES}
+        outcomes = {name: outcome(name, found[name], expected[name]) for name in NAMES}
         counts.update(outcomes.values())
         times.append(seconds)
         is_rough = " on " in text or any(word in text for word in ("abs", "sign", "min", "max"))
@@ -233,6 +249,9 @@ def survey(cases):
 
 
 if __name__ == "__main__":
-    count, seed = (*map(int, sys.argv[1:]), 200, 0)[:2] if len(sys.argv) != 2 else (int(sys.argv[1]), 0)
-    rng = random.Random(seed)
-    survey([random_density(rng) for _ in range(count)] if count else [(text, []) for text in FAMILIES.values()])
+    if sys.argv[1:]:
+        count, seed = map(int, sys.argv[1:])
+        rng = random.Random(seed)
+        survey([random_density(rng) for _ in range(count)])
+    else:
+        survey([(text, []) for text in FAMILIES.values()])

@@ -89,7 +89,7 @@ def _overlaps(
         a=f"0:{end}:0.01",
         **values,
     )
-    ax.set(title=f"{model} model, {ax.get_title()}", ylabel="squared overlap")
+    ax.set(ylabel="squared overlap")
     return ax
 
 
@@ -104,7 +104,7 @@ def phases(ax: Axes, model: str, methods: list[str], end: int, top: float, **rat
     """Where each method detects the signal, for b up to `end` and a up to `top`."""
     names, styles = [f"{model}.{m}" for m in methods], [PENS[m] | {"label": m} for m in methods]
     plot_phases(names, ax, top=top, styles=styles, b=f"{end}/1000:{end}:{end}/1000", **ratios)
-    ax.set(title=f"{model} model, {ax.get_title()}", xlim=(0, end))
+    ax.set(xlim=(0, end))
     return ax
 
 

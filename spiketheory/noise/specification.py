@@ -122,7 +122,7 @@ def _gaussian_mixture(weights: Any, means: Any, scales: Any) -> Spec:
     limits += [_real(mean, "a mean") for mean in means] + [_positive(scale, "a scale") for scale in scales]
     components = list(zip(weights, means, scales, strict=True))
     title = Title(
-        "$" + " + ".join([r"%s \, N(%s, %s)"] * len(components)) + "$",
+        r"$\propto " + " + ".join([r"%s \, N(%s, %s)"] * len(components)) + "$",
         tuple(part for w, m, s in components for part in (w, m, s**2)),
     )
     return Spec(sp.Add(*(w / s * _normal(m, s**2) for w, m, s in components)), tuple(limits), title=title)

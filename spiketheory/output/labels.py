@@ -5,6 +5,7 @@ that is meant as such has a backslash before it.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
@@ -13,8 +14,7 @@ import sympy as sp
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.formulas.formula import Formula
-from spiketheory.formulas.notation import latex
-from spiketheory.formulas.reading.parsing import in_ascii
+from spiketheory.formulas.notation import LETTERS, latex
 from spiketheory.noise.density import Noise
 
 _WORDS = {
@@ -47,10 +47,7 @@ _WORDS = {
     "best_alpha": r"best $\alpha$",
     "function": r"test function $\varphi$",
     "w4": "$w_{4}$",
-    "fisher": "$F_{g}$",
-    "g_h": "$G^{H}$",
-    "w4_tilde": r"$\tilde{w}_{4}$",
-    "second_fisher": "$G$",
+    **{name: f"${LETTERS[name]}$" for name in ("fisher", "g_h", "w4_tilde", "second_fisher")},
     "noise_diagonal": "diagonal noise",
     "dimension_x": "dimension of $X$",
     "dimension_y": "dimension of $Y$",
@@ -85,7 +82,7 @@ def _path(steps: Sequence[str]) -> str:
 @cache
 def letter(name: str) -> str:
     """A parameter as the papers write it, or else in words."""
-    tex = latex(sp.Symbol(name))
+    tex = LETTERS.get(name) or latex(sp.Symbol(name))
     return _words(name) if name in _WORDS or re.search(r"(?<![\\a-z])[a-z]{3}", tex) else f"${tex}$"
 
 
@@ -110,6 +107,7 @@ class Labels:
         self.noises = {noise.name: noise for noise in noises}
         self.chosen = _checked(chosen or {}, [*formulas, *parameters, *self.noises, "title", "ylabel"])
         paths = {name: name.split(".") for name in formulas if re.fullmatch(r"\w+(\.\w+)+", name, re.ASCII)}
+        self._paths = paths
         alike = list(paths.values()) if len(paths) == len(formulas) else []
         levels = zip(*(path[:-1] for path in alike), strict=False)
         shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
@@ -121,7 +119,7 @@ class Labels:
 
         rests = {name: path[len(shared) : -1] for name, path in paths.items()}
         contrasts = any(rest[:1] == ["transformed"] for rest in rests.values())
-        self._own = {name: _whole(formula) for name, formula in formulas.items()}
+        self._own = {name: _whole(f) for name, f in formulas.items() if name not in paths}
         for name, rest in rests.items():
             is_plain = contrasts and rest in ([], ["test"])
             method = " ".join(["plain", *rest]) if is_plain else _path(rest)
@@ -135,6 +133,14 @@ class Labels:
     def formula(self, name: str) -> str:
         """What sets a formula apart from the others. If it is alone, that may be nothing."""
         return self.chosen.get(name, self._own[name])
+
+    def heading(self, name: str) -> str:
+        """The same, with a capital letter if the words are ours."""
+        return (
+            capitalised(self._own[name])
+            if name in self._paths and name not in self.chosen
+            else self.formula(name)
+        )
 
     def parameter(self, name: str) -> str:
         """A parameter's symbol, or its name in words."""
@@ -188,9 +194,10 @@ def in_latex(label: str) -> str:
     """A label for LaTeX, which reads accented letters as they are, and no Greek ones."""
 
     def escaped(character: str) -> str:
-        if character in _TEX or character < "ſ":
-            return _TEX.get(character, character)
-        return "".join(_TEX.get(c, c) if c.isascii() else "?" for c in in_ascii(character).strip())
+        if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(character, "")):
+            name = greek[2].replace("LAMDA", "LAMBDA")
+            return f"${sp.latex(sp.Symbol(name.lower() if greek[1] == 'SMALL' else name.title()))}$"
+        return _TEX.get(character, character)
 
     return "".join(f"${part}$" if is_math else "".join(map(escaped, part)) for part, is_math in runs(label))
 

@@ -122,11 +122,11 @@ def with_linear_term(alpha: sp.Symbol) -> Hypotheses:
 
 
 _REVEALS = "the entries alone reveal a spike of any SNR, and the least error tends to 0"
-_SMOOTH = Need("fisher", f"its Fisher information is infinite: {_REVEALS}", f"it has atoms: {_REVEALS}")
+_SMOOTH = Need("fisher", f"its Fisher information is infinite, so {_REVEALS}", f"it has atoms, so {_REVEALS}")
 LIKELIHOOD = (
     _SMOOTH,
     replace(_SMOOTH, option="noise_diagonal"),
-    Need("second_fisher", f"its density has a kink, or is otherwise too rough: {_REVEALS}"),
+    Need("second_fisher", f"its density has a kink, or is otherwise too rough, so {_REVEALS}"),
 )
 
 

@@ -112,6 +112,11 @@ def test_a_rough_noise_has_no_finite_second_fisher_information(spec):
     assert st.Noise(spec).second_fisher.expr == sp.oo
 
 
+def test_the_second_fisher_information_of_a_scipy_distribution():
+    for law, name in ((stats.logistic(), "logistic"), (stats.gamma(10), "gamma(shape=10)")):
+        assert st.Noise(law).second_fisher() == pytest.approx(st.Noise(name).second_fisher(), rel=1e-6)
+
+
 def test_what_needs_a_density_says_so():
     noise = st.Noise("sparse(gaussian, p=0.1)")
     for ask in (noise.transform, lambda: noise.pdf(0), lambda: st.effective_snr("tanh(x)", noise)):

@@ -376,6 +376,8 @@ def test_the_command(cli):
     assert found["assumptions"]["smooth"] == "fails"
     assert json.loads(cli("noise", "1", "--support", "-1,1", "--json").out)["fisher"]["value"] == "inf"
     assert "2.50818517135430  (certified by a ball)" in cli("noise", "bimodal").out
+    results = json.loads(cli("noise", "gamma(shape=3)", "--json").out)["results"]
+    assert results["outliers"] == "yes" and "diverges" in results["transformed outliers"]
     assert "for nu > 4" in cli("noise", "student_t").out
     refused = cli("noise", "-exp(-x^2)")
     assert refused.status == 2 and "negative" in refused.err

@@ -126,7 +126,7 @@ def test_a_phase_diagram_fills_the_regions_of_the_methods_that_succeed(id, a, b,
 
 def test_phases_take_any_threshold():
     ax = st.plot_phases(["spiked_mean", "spiked_mean.transformed"], axes(), ratio="0.1:2:0.1", noise="sech")
-    ratio, threshold = curve(ax, "spiked_mean.transformed")
+    ratio, threshold = curve(ax, "transformed")
     assert threshold == pytest.approx(np.sqrt(ratio) * 8 / np.pi**2) and ax.get_ylabel() == r"$\lambda$"
     ax = st.plot_phases(st.Latent(b=2, q_y="1/2").cca.threshold, axes(), q_x="0.1:1:0.1")
     assert np.isnan(ax.lines[0].get_ydata()).sum() == 6 and "has a gap" in small_print(ax)

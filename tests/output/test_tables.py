@@ -2,7 +2,12 @@
 
 import csv
 import io
+import itertools
 import json
+import pickle
+import re
+import shutil
+import subprocess
 import tracemalloc
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
@@ -13,9 +18,12 @@ import pytest
 import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as some
+from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import spiketheory as st
+from spiketheory.output.labels import Labels
 
 FORMATS = ("text", "csv", "json", "markdown", "latex")
 x = sp.Symbol("x", real=True)
@@ -92,7 +100,7 @@ def test_a_cell_outside_its_domain_is_marked_and_the_table_goes_on(cli, format):
     names = ("spiked_wigner.test.variance", "spiked_wigner.outlier")
     run = cli("table", *names, "--set", "snr=4,-1,1/2", "--digits", 6, "--format", format)
     assert run.status == 0 and "2.50000" in run.out and "1.38629" in run.out
-    assert "outside the domain: it needs snr" in run.out
+    assert "outside the domain: it needs " + ("$" if format in ("markdown", "latex") else "snr") in run.out
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -138,6 +146,121 @@ def test_latex_is_booktabs_with_text_kept_as_text():
         *(r"\toprule", r"$x$ & a\_b \& 5\% \\", r"\midrule"),
         *(r"$1 \times 10^{-9}$ & $1.0 \times 10^{-9}$ \\", r"$\sqrt{2}$ & $1.4$ \\", r"\bottomrule"),
     ]
+
+
+THRESHOLD = "spiked_mean.transformed.threshold"
+ERRORS = [f"spiked_wigner.{test}.error" for test in ("test", "transformed.test", "likelihood_ratio")]
+
+
+@pytest.mark.parametrize("format", ["latex", "markdown"])
+def test_print_has_words_symbols_and_typeset_densities(format):
+    text = st.table(THRESHOLD, noise="student_t(nu=5),exp(-x^4)", ratio="1/4,1", digits=4).render(format)
+    for part in ("Threshold: spiked mean, transformed", "$d$", r"Student $t$ ($\nu = 5$)", "e^{- x^{4}}"):
+        assert text.count(part) == 1
+    assert not re.search(r"texttt|\\_|`", text)
+
+
+def test_every_name_in_the_catalogue_has_a_title():
+    for name in st.names():
+        labels = Labels({name: None}, [], [])
+        assert labels.title and not re.search(r"[_.]", re.sub(r"\$.*?\$", "", labels.title)), name
+
+
+def test_a_grid_holds_the_cells_of_the_long_table():
+    names, values = (
+        ["spiked_mean.overlap", "spiked_mean.transformed.overlap"],
+        {"snr": "1,2", "ratio": "1,2,3"},
+    )
+    long = list(st.table(names, noise="sech,logistic", **values))
+    for across in ("snr", "ratio", "noise"):
+        grid = st.table(names, noise="sech,logistic", across=across, **values)
+        rows = list(csv.DictReader(io.StringIO(grid.render("csv"))))
+        for cell, name in itertools.product(long, names):
+            (row,) = (r for r in rows if all(r[k] == cell[k] for k in ("noise", *values) if k != across))
+            assert row[f"{name} {across}={cell[across]}"] == cell[name]
+        assert list(grid) == long
+
+
+def test_a_grid_in_latex(cli):
+    arguments = ("--noise", "gaussian,gamma(shape=3)", "--set", "ratio=1,100", "--across", "ratio")
+    labels = ("--label", "ratio=$d_0$", "--label", "gamma(shape=3)=Skewed, 5% of λ", "--label", "title=BBP")
+    lines = cli("table", THRESHOLD, *arguments, *labels, "--digits", 3, "--format", "latex").out.splitlines()
+    assert lines[2:8] == [
+        *(r"\multicolumn{3}{c}{BBP} \\", r"\midrule", r"Noise & $d_0 = 1$ & $d_0 = 100$ \\", r"\midrule"),
+        *(r"Gaussian & $1.00$ & $10.0$ \\", r"Skewed, 5\% of $\lambda$\textsuperscript{a} & n/a & n/a \\"),
+    ]
+
+
+@pytest.mark.parametrize(("format", "mark"), [("text", "(a)"), ("markdown", "(a)"), ("latex", "script{a}")])
+def test_a_note_on_a_whole_row_or_column_is_marked_once(format, mark):
+    column = st.table(ERRORS, snr="0.1:0.5:0.1", noise="sech")
+    row = st.table(THRESHOLD, noise="sech,gamma(shape=3)", ratio="1:4:1", across="ratio")
+    for table in (column, row):
+        assert table.render(format).count(mark) == 2  # and once more in front of the note
+    assert st.table(ERRORS[:2], snr="0.1,0.2", noise="sech,gumbel").render(format).count(mark) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"across": "snr"}, "run across"),
+        ({"labels": {"ratoi": "d"}}, "did you mean 'ratio'"),
+        ({"labels": {"ratio": "$d"}}, "lone"),
+        ({"labels": ["d"]}, "maps names to text"),
+    ],
+)
+def test_bad_layouts(options, message):
+    with pytest.raises(st.InputError, match=message):
+        st.table(THRESHOLD, ratio=1, **options)
+
+
+def test_a_typed_name_stays_text():
+    table = st.table(st.Formula(x, name=r"$\input{a}$ <b>|\$"), x=1)
+    assert r"\input" not in table.render("latex") and not re.search(r"[^\\]<b", table.render("markdown"))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="it needs TeX")
+def test_tex_compiles_the_tables(tmp_path):
+    noises = "sech,gumbel,bernoulli(p=0.1),(1-x^2)^5 on [-1,1],atoms([0,1,3]),sparse(laplace,p=1/3)"
+    tables = [
+        st.table(ERRORS, noise=noises, snr="0.2,0.9", digits=4, labels={"title": "50% of λ & more"}),
+        st.table(ERRORS, noise=noises, snr="0.2,0.9", digits=4, across="snr"),
+        st.table(THRESHOLD, noise="sech", ratio="1/2,sqrt(2)", exact=True),
+    ]
+    body = "\n\n".join(table.render("latex") for table in tables)
+    head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "t.tex").write_text(head + body + r"\end{document}", "utf-8")
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, input=b"", capture_output=True
+    )
+    assert run.returncode == 0, run.stdout[-500:]
+
+
+def test_a_table_can_be_pickled():
+    table = st.table(ERRORS, noise="bimodal", snr="0.2,0.9", across="snr")
+    assert table.render("latex") == pickle.loads(pickle.dumps(table)).render("latex")
+
+
+@pytest.mark.parametrize("figure", [lambda: Figure(layout="constrained"), lambda: None], ids=["given", "own"])
+def test_a_plot_is_fit_to_print(figure):
+    noises = [
+        "sech",
+        "exp(-x^4)",
+        "gamma(shape=3)",
+        sp.Piecewise((sp.exp(x), x < 0), (sp.exp(-(x**2)), True)),
+    ]
+    given = figure()
+    ax = st.plot_sweep(
+        THRESHOLD, given and given.subplots(), noise=noises, ratio="0.1:1:0.1", labels={"sech": "$g_1$"}
+    )
+    ax.figure.draw_without_rendering()
+    legend, texts = ax.get_legend(), [text for text in ax.figure.findobj(Text) if text.get_text()]
+    assert [text.get_text() for text in legend.get_texts()][:2] == ["$g_1$", r"$\propto e^{- x^{4}}$"]
+    assert (ax.get_ylabel(), ax.get_title()) == ("Threshold", "Spiked mean, transformed")
+    assert "diverges" in ax.texts[0].get_text()
+    assert len({(*text.get_fontfamily(), text.get_math_fontfamily()) for text in texts}) == 1
+    assert legend.get_window_extent().height < ax.figure.bbox.height / 6
+    pyplot.close(ax.figure)
 
 
 def test_a_data_frame():

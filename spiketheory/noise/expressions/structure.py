@@ -221,7 +221,7 @@ def size(expr: sp.Basic) -> int:
     for node in nodes(expr):
         if node.is_Rational:
             bits = max(bits, node.p.bit_length(), node.q.bit_length())
-        elif isinstance(node, sp.Expr) and node.args and not isinstance(node, Special) and node.is_number:
+        elif (node.args or node is sp.I) and not isinstance(node, Special) and node.is_number:
             bits = max(bits, _binary_exponent(node))
         elif node.is_Add and any(isinstance(t.as_independent(x)[1], sp.log) for t in node.args if varies(t)):
             offset = node.as_independent(x)[0]  # log x − 30 looks at x = exp(30)

@@ -22,7 +22,7 @@ from spiketheory.noise.constants import (
     unevaluated,
 )
 from spiketheory.noise.sampler import Floats
-from spiketheory.noise.scipy.panels import Stretch, fit, rough_spots
+from spiketheory.noise.scipy.panels import Stretch, differentiated, fit, rough_spots
 
 WORST_ERROR = 1e-6
 """An estimate with a larger relative error is refused."""
@@ -53,7 +53,7 @@ class ScipyDensity(Constants):
             f"{family.name}({arguments})" if hasattr(family, "name") else " ".join(str(distribution).split())
         )
         self.name, self.title = f"scipy.stats.{text}", Title(text.replace("%", "%%").replace("$", ""))
-        self._moments: dict[int, dict[Any, Any]] = {}
+        self._further: dict[Quantity, dict[Any, Any]] = {}
         try:
             low, high = map(float, distribution.support())
             quantile = getattr(distribution, "ppf", None) or distribution.icdf
@@ -147,19 +147,21 @@ class ScipyDensity(Constants):
 
     def _values_with(self, quantity: Quantity) -> dict[Any, Any]:
         """The estimates that hold this quantity."""
-        if quantity == "second_fisher":
-            raise InputError(f"floats cannot give ∫ g″²/g for {self.name}: give its density as an expression")
-        if not isinstance(order := quantity, int):
+        if isinstance(quantity, str) and quantity != "second_fisher":
             return self._values
 
         def summary(mean: Mean) -> dict[Any, float]:
-            raw = [mean(lambda x, _, n=n: (x - self._middle) ** n) for n in range(order + 1)]  # type: ignore[misc]
-            variance, moment = (central_moment(k, lambda n: np.float64(raw[n] / raw[0])) for k in (2, order))
-            return {order: moment / variance ** (order / 2)}
+            if isinstance(quantity, str):
+                bend = mean(lambda x, h: (h**2 - differentiated(h, x, self._width)) ** 2)
+                return {quantity: bend * self.standardisation[1] ** 4}
+            powers = (partial(_power_about, self._middle, n) for n in range(quantity + 1))
+            raw = np.array(list(map(mean, powers)))
+            variance, moment = (central_moment(k, lambda n: raw[n] / raw[0]) for k in (2, quantity))
+            return {quantity: moment / variance ** (quantity / 2)}
 
-        if order not in self._moments:
-            self._moments[order] = self.estimates(summary)
-        return self._moments[order]
+        if quantity not in self._further:
+            self._further[quantity] = self.estimates(summary)
+        return self._further[quantity]
 
     def value(self, quantity: Quantity) -> Any:
         """A quantity, with its estimated error as the radius."""
@@ -172,6 +174,8 @@ class ScipyDensity(Constants):
     def is_finite(self, quantity: Quantity) -> sp.Basic:
         if quantity == "g_h":
             return sp.S(not self._breaks(derivative=True))
+        if quantity == "second_fisher" and not all(map(self.is_finite, ("fisher", "g_h", "w4_tilde"))):
+            return sp.false
         return sp.S(self._values_with(quantity)[quantity].is_finite())
 
     def finite_value(self, quantity: Quantity) -> sp.Expr:
@@ -264,6 +268,10 @@ class ScipyDensity(Constants):
             else self.spec.sample(size, rng=rng)
         )
         return np.asarray((draws - shift) / scale)
+
+
+def _power_about(centre: float, order: int, places: Floats, _: Floats) -> Floats:
+    return (places - centre) ** order
 
 
 def _mean(parts: list[Stretch], function: Callable[[Floats, Floats], Any]) -> float:

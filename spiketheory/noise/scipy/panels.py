@@ -74,6 +74,13 @@ def fit(logpdf: Callable[[Floats], Floats], edges: Floats, count: int, scale: fl
     return Fit(*(part[np.argsort(found.nodes[:, 0])] for part in found))
 
 
+def differentiated(scores: Floats, nodes: Floats, scale: float) -> Floats:
+    """The score's derivative at the nodes. It is 0 on a sliver of a panel, which shows only rounding."""
+    widths = nodes[:, -1:] - nodes[:, :1]
+    slopes = (scores - scores[:, :1]) @ _rule(nodes.shape[1])[2] * 2 / widths
+    return np.where((widths < 1e-8 * scale) & (widths * abs(scores).max(1, keepdims=True) < 1e-6), 0, slopes)
+
+
 def rough_spots(found: Fit, edges: Floats, scale: float) -> list[float]:
     """The places where halving went on for long, each rounded to a short number if one is close."""
     deep = np.flatnonzero(

@@ -154,7 +154,7 @@ def _draw_sweep(
     missing = []
     for index, (curve, style) in enumerate(zip(sweep.curves, _pens(sweep, styles), strict=True)):
         if curve.is_empty:
-            missing.append(f"{style['label']} is not drawn, {note_label(curve.gaps[0])}")
+            missing.append(f"{style['label']} is not drawn: {note_label(curve.gaps[0])}")
             style["label"] = f"_{style['label']}"  # which a legend leaves out
         if points:  # the line has no markers, but its legend does
             ax.plot(curve.x, curve.y, markevery=[], markerfacecolor="none", **style)

@@ -48,7 +48,7 @@ class _Page:
         labels, names = table.labels, list(table.groups)
         fixed = ", ".join(setting_label(labels, *setting) for setting in table.fixed)
         title = joined(labels.title, f"({fixed})" * bool(fixed), separator=" ")
-        own = {name: labels.chosen.get(name) or capitalised(labels.formula(name)) for name in names}
+        own = {name: labels.heading(name) for name in names}
         if len(names) == 1 and table.across and own[names[0]] and "title" not in labels.chosen:
             title = joined(own[names[0]], f"({fixed})" * bool(fixed), separator=" ")
         elif len(names) == 1 and not table.across and "title" not in labels.chosen:

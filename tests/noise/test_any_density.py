@@ -66,5 +66,6 @@ def test_a_refusal_gives_the_true_reason(text, reason):
         st.Noise(text).w4.evalf()
 
 
-def test_a_mass_far_below_the_range_of_floats():
-    assert st.Noise("exp(-x^2-max(10^9, x))").pdf(0.0) == pytest.approx(0.3989422804014327)
+@pytest.mark.parametrize("exponent", ["-max(10^9, x)", "-max(1000, x)", "max(1000, x)"])
+def test_a_mass_beyond_the_range_of_floats(exponent):
+    assert st.Noise(f"exp(-x^2 + {exponent})").pdf(0.0) == pytest.approx(0.3989422804014327)

@@ -42,7 +42,7 @@ CONSTANTS = ("w4", "fisher", "g_h", "w4_tilde")
 def forget():
     clear_cache()
     for name, module in list(sys.modules.items()):
-        if name.startswith(("spiketheory.noise", "spiketheory.symbolic")):
+        if name.startswith(("spiketheory.noise", "spiketheory.arithmetic", "spiketheory.formulas")):
             for key, value in vars(module).items():
                 if hasattr(value, "cache_clear") and key != "gauss_rule":
                     value.cache_clear()

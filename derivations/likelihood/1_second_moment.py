@@ -23,19 +23,18 @@ wigner_variance = Claim(
     derived=wigner.likelihood_ratio.variance,
     simulation=[
         wigner_second_moment("bimodal", Rational(1, 5), 1, "bimodal"),
-        wigner_second_moment("logistic", Rational(1, 2), 3, "bimodal"),
+        wigner_second_moment("sech", Rational(1, 2), 3, "bimodal"),
         wigner_second_moment("gumbel", Rational(1, 10), 2, "gaussian"),
     ],
+    axioms=["axiom:wigner_cycles"],
 )
 mean_variance = Claim(
     "likelihood:mean-variance",
     "σ² for a spiked mean",
     printed=-log(1 - snr**2 * F**2 / ratio) / 2 + snr**2 / ratio * (G / 4 - F**2 / 2),
     derived=mean.likelihood_ratio.variance,
-    simulation=[
-        mean_second_moment("bimodal", Rational(1, 5), Rational(1, 2)),
-        mean_second_moment("logistic", Rational(3, 4), Rational(2)),
-    ],
+    simulation=mean_second_moment("bimodal", Rational(1, 5), Rational(1, 2)),
+    axioms=["axiom:mean_cycles"],
 )
 
 

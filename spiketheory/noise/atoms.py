@@ -83,7 +83,7 @@ class Atomic(Constants):
     def sample(self, size: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.float64]:
         """Independent draws of the standardised noise."""
         shift, scale = (to_float(self.constant(name)[0]) for name in ("shift", "scale"))
-        return (self.draw(size, rng) - shift) / scale
+        return np.asarray((self.draw(size, rng) - shift) / scale)
 
     @property
     def is_symmetric(self) -> bool | None:

@@ -47,7 +47,8 @@ def _weights(place: Scalar, slope: Scalar) -> dict[str, Scalar]:
 
 @SecondOrder
 def _second_weights(place: Scalar, slope: Scalar, bend: Scalar) -> dict[str, Scalar]:
-    return {"mass": arb(1), "x1": place, "x2": place**2, "bend": (slope**2 + bend) ** 2}  # that is (g″/g)²
+    ratio = slope * slope + bend  # g″/g
+    return {"mass": arb(1), "x1": place, "x2": place**2, "bend": ratio * ratio}
 
 
 def _second_summary(totals: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import pytest
 import sympy as sp
 
 import spiketheory as st
+from spiketheory import matrices as rm
 
 VALUES = {"snr": "1/50", "ratio": "1/2"}
 
@@ -73,6 +74,18 @@ def test_the_transformed_test_needs_a_centred_spike_for_skewed_noise(cli):
     command = ("lss", "spiked_wigner.transformed", "x^2", "--noise", "gumbel", "--set", "snr=0.1")
     assert "average to zero" in cli(*command, "--set", "rank=1").out
     assert "average to zero" not in cli(*command, "--set", "rank=0").out
+
+
+def test_the_exact_moments_show_why_skewed_noise_needs_a_centred_spike():
+    def excess(noise, prior):
+        u = rm.vector("u", rm.N, prior=prior)
+        spiked = rm.wigner("W", rm.N, noise=noise, w2=1) + u * u.T / 2
+        return rm.limit(sp.Trace(rm.score_transform(spiked) ** 2) - rm.N)
+
+    assert excess("gumbel", "rademacher")() == pytest.approx(st.Noise("gumbel").g_h() / 4)
+    assert excess("sech", "positive")() == pytest.approx(st.Noise("sech").g_h() / 4)
+    with pytest.raises(st.SpikeTheoryError, match="grows like"):
+        excess("gumbel", "positive")
 
 
 def test_the_score_alone_tames_a_heavy_tail():

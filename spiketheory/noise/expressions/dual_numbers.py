@@ -119,7 +119,7 @@ def raising(power: sp.Expr) -> Callable[[Scalar], Scalar]:
         whole = abs(int(power))
         if power < 0:
             return lambda base: 1 / base if whole == 1 else (1 / base) ** whole
-        return lambda base: base if whole == 1 else base**whole
+        return lambda base: base if whole == 1 else _whole_power(base, whole)
     is_negative = bool(power.is_negative)
 
     def rooted(base: Scalar) -> Scalar:
@@ -134,6 +134,11 @@ def raising(power: sp.Expr) -> Callable[[Scalar], Scalar]:
         return base.pow(constant(power), analytic=True)
 
     return rooted
+
+
+def _whole_power(base: Scalar, power: int) -> Scalar:
+    """Arb's power of a real ball that holds zero is NaN, and that of a complex one is not."""
+    return (acb(base) ** power).real if type(base) is arb and base.contains(0) else base**power
 
 
 def _dual_power(lowered: Callable[[Scalar], Scalar], power: sp.Expr, base: Dual) -> Dual:

@@ -126,7 +126,7 @@ def legend(ax: Axes, *entries: Any) -> None:
     if not ax.figure.get_constrained_layout():
         ax.legend(*entries)
         return
-    drop = ScaledTranslation(0, -3.2 * ax.xaxis.label.get_fontsize() / 72, ax.figure.dpi_scale_trans)
+    drop = ScaledTranslation(0, -3.2 * float(ax.xaxis.label.get_fontsize()) / 72, ax.figure.dpi_scale_trans)
     below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + drop}
     count = len(ax.legend(*entries, **below).get_texts())
     for columns in sorted({math.ceil(count / rows) for rows in range(1, count + 1)}, reverse=True):

@@ -109,7 +109,7 @@ def multiplicative_snr(gamma: sp.Expr, slope: sp.Expr, variance: sp.Expr, covari
 
 
 def multiplicative_trace(gamma: sp.Expr, stretch: sp.Expr, curvature: sp.Expr, variance: sp.Expr) -> sp.Expr:
-    """What the spike adds to Tr Ỹ Ỹᵀ, from E[x (q²)′] and E[(q²)″]. It is a heuristic, and not in JCL.
+    """What the spike adds to Tr Ỹ Ỹᵀ, from E[x (q²)′] and E[(q²)″]. It is not in JCL.
 
     Each entry is stretched by its own share of the spike, and blurred by the other rows' shares.
     """

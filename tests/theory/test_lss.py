@@ -75,13 +75,13 @@ def test_the_optimal_function_gives_the_optimal_test(model):
     assert statistic.variance() == pytest.approx(model.test.variance(noise="sech"), rel=1e-13)
 
 
-def test_the_transformed_spiked_covariance_takes_alpha_g_and_says_that_it_is_a_heuristic(cli):
+def test_the_transformed_spiked_covariance_takes_alpha_g():
     model = st.SpikedCovariance(snr="1/5", ratio=2, noise="sech").transformed
     best = model.optimal_alpha()
     statistic = st.lss(model, "x^2", rank=1)
     assert statistic.mean() == pytest.approx(statistic.mean(alpha=best), rel=1e-12)
     assert statistic.mean() != pytest.approx(statistic.mean(alpha=0), rel=1e-3)
-    assert "heuristic" in cli("lss", "spiked_covariance.transformed", "x", "--set", "alpha=0").out
+    assert "beyond JCL" in statistic.mean.source
 
 
 def test_any_digits_without_a_closed_form():

@@ -1,6 +1,7 @@
 """The test after an entrywise transform for a spiked covariance, which JCL leave open.
 
-Its central limit theorem is a heuristic for symmetric noise, and the ledger holds it against simulation.
+Its central limit theorem has no proof. The row ``axiom:transformed_covariance`` confirms the mean and the
+variance for polynomials, by counting.
 """
 
 import sympy as sp
@@ -27,7 +28,6 @@ class MultiplicativeTest(Test):
     """The additive model's transformed test, with the multiplicative one's constants in place of its own."""
 
     extra = (x_h3, x2_h2)
-    heuristic = True
 
     def __init__(self, model: Family):
         trace = axioms.multiplicative_trace(entrywise.gamma, STRETCH, CURVATURE, entrywise.VARIANCE)
@@ -36,7 +36,7 @@ class MultiplicativeTest(Test):
             for total in (entrywise.MULTIPLICATIVE, trace)
         ]
         constants = {fisher: per_snr[0], g_h: per_snr[1], w4_tilde: FOURTH / entrywise.VARIANCE**2}
-        source = "beyond JCL: a heuristic that simulation supports"
+        source = "beyond JCL: confirmed for polynomials by exact moments"
         super().__init__(model, MARCHENKO_PASTUR, axioms.TRANSFORMED_GRAM, source, constants)
         self.default_alpha = entrywise.optimum()[0].xreplace(_GAMMA)
         self.parameters = (*model.parameters, *(p for p in self.parameters if p not in model.parameters))

@@ -18,6 +18,7 @@ from spiketheory.theory.spikes import entrywise
 from spiketheory.theory.spikes.models import SpikedCovariance, SpikedMean, SpikedWigner
 from spiketheory.theory.statistics import clt
 from spiketheory.theory.statistics.chebyshev import function_of_x
+from spiketheory.theory.statistics.covariance_detection import MultiplicativeTest
 from spiketheory.theory.statistics.decomposition import decompose, tidy
 from spiketheory.theory.statistics.expansion import Expansion
 from spiketheory.theory.statistics.weak_detection import Test
@@ -101,7 +102,7 @@ def lss(model: str | Family, f: sp.Expr | str, /, **parameters: object) -> Linea
         return sp.Add(*(tidy(sp.S(part(limit, tau)).xreplace(known)) for limit in limits))
 
     def formula(name: str, expr: sp.Expr, needs: Needs) -> Formula:
-        source = test.sources[""] if test.heuristic else "JCL Section 5"
+        source = test.sources[""] if isinstance(test, MultiplicativeTest) else "JCL Section 5"
         where = [*model.conditions, *subcritical, *tau.conditions]
         moment = _Moment(expr, where, parameters=symbols, name=f"{model.name}.lss.{name}", source=source)
         moment.heuristic, moment.needs = test.heuristic, needs

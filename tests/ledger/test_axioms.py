@@ -14,51 +14,71 @@ from spiketheory import theory
 from spiketheory.ledger.mutation import try_mutants
 from spiketheory.theory import axioms
 
-FOLDER = Path(__file__).parents[2] / "derivations" / "axioms"
 SOURCE = Path(axioms.__file__).read_text("utf-8")
 
-ERRORS = {
-    "semicircle": ("t=u**2)", "t=u**2 + u**8 / 100)"),
-    "marchenko_pastur": ("(u + ratio) / u, t", "(u + ratio * 101 / 100) / u, t"),
-    "cross_covariance": ("t=u / q_x, aspect", "t=u / q_y, aspect"),
-    "free_sum": ("second - 1 / g", "second - 1 / g + g**3 / 100"),
-    "free_product": ("t / (1 + t)", "t / (1 + t * 99 / 100)"),
-    "additive": ("(sp.S.One,)", "(sp.Rational(101, 100),)"),
-    "multiplicative": ("(1 + 1 / law.t)", "(1 - 1 / law.t)"),
-    "rectangular": ("(left / transform, right / transform)", "(right / transform, left / transform)"),
-    "population": ("transform = (1 + law.aspect * law.t)", "transform = (1 + law.t)"),
-    "additive_snr": ("snr * slope**2 / variance", "snr * slope**2 / variance**2"),
-    "multiplicative_snr": ("2 * gamma * slope * covariance", "2 * gamma * slope"),
-    "multiplicative_trace": ("curvature / 2", "curvature * 101 / 200"),
-    "wigner": ("4: w4 - 3}", "4: 3 - w4}"),
-    "gram": ("{1: w4 - 3}", "{1: (w4 - 3) * 101 / 100}"),
-    "transformed_wigner": ("sp.sqrt(snr * fisher_diagonal)", "sp.sqrt(snr * fisher_diagonal) * w2**5"),
-    "transformed_gram": ("(g_h - fisher) / sp.sqrt(ratio)", "(g_h - fisher) / ratio"),
-    "population_limit": ("excess = (w4 - 3)", "excess = (3 - w4)"),
-}
+ERRORS = [  # the file, the axiom, and an edit to its source
+    ("1_laws", "semicircle", "t=u**2)", "t=u**2 + u**8 / 100)"),
+    ("1_laws", "marchenko_pastur", "(u + ratio) / u, t", "(u + ratio * 101 / 100) / u, t"),
+    ("1_laws", "cross_covariance", "t=u / q_x, aspect", "t=u / q_y, aspect"),
+    ("1_laws", "free_sum", "second - 1 / g", "second - 1 / g + g**3 / 100"),
+    ("1_laws", "free_product", "t / (1 + t)", "t / (1 + t * 99 / 100)"),
+    ("2_spikes", "additive", "(sp.S.One,)", "(sp.Rational(101, 100),)"),
+    ("2_spikes", "multiplicative", "(1 + 1 / law.t)", "(1 - 1 / law.t)"),
+    (
+        "2_spikes",
+        "rectangular",
+        "(left / transform, right / transform)",
+        "(right / transform, left / transform)",
+    ),
+    ("2_spikes", "population", "transform = (1 + law.aspect * law.t)", "transform = (1 + law.t)"),
+    ("3_transforms", "additive_snr", "snr * slope**2 / variance", "snr * slope**2 / variance**2"),
+    ("3_transforms", "multiplicative_snr", "2 * gamma * slope * covariance", "2 * gamma * slope"),
+    ("3_transforms", "multiplicative_trace", "curvature / 2", "curvature * 101 / 200"),
+    ("4_limit_theorems", "wigner", "4: w4 - 3}", "4: 3 - w4}"),
+    ("4_limit_theorems", "gram", "{2: w4 - 3}, {1", "{2: (w4 - 3) * 101 / 100}, {1"),
+    (
+        "4_limit_theorems",
+        "transformed_wigner",
+        "sp.sqrt(snr * fisher_diagonal)",
+        "sp.sqrt(snr * fisher_diagonal) * w2**5",
+    ),
+    ("4_limit_theorems", "transformed_gram", "(g_h - fisher) / sp.sqrt(ratio)", "(g_h - fisher) / ratio"),
+    ("5_beyond_jcl", "population_limit", "excess = (w4 - 3)", "excess = (3 - w4)"),
+    ("6_two_views", "wachter", "(1 - q_y) - u)", "(1 - q_y) - u * 101 / 100)"),
+    ("6_two_views", "wishart_sum", "size / g + sum", "size / g * 101 / 100 + sum"),
+    (
+        "6_two_views",
+        "block_overlap",
+        "(1 - overlap) * dimension_share",
+        "(1 - overlap) * dimension_share * 101 / 100",
+    ),
+    ("6_two_views", "latent_as_additive", "return amplitude**2 + q,", "return amplitude**2 + q * 101 / 100,"),
+    ("7_likelihood", "wigner_cycles", "snr * fisher_diagonal / w2", "snr * fisher_diagonal / w2 * 101 / 100"),
+    ("7_likelihood", "mean_cycles", "second_fisher / (4 * ratio)", "second_fisher / (4 * ratio) * 101 / 100"),
+]
 
 
-def claims_in(path):
-    values = runpy.run_module(f"derivations.axioms.{path.stem}").values()
-    listed = (each for value in values for each in (value if isinstance(value, list) else [value]))
-    return [each for each in listed if isinstance(each, st.Claim)]
-
-
-@pytest.fixture(scope="module")
-def files():
-    """The file of each row."""
-    return {claim.id: path for path in FOLDER.glob("[0-9]*.py") for claim in claims_in(path)}
-
-
-@pytest.mark.parametrize("name", ERRORS)
-def test_a_planted_error_is_refuted(name, files, monkeypatch):
-    old, new = ERRORS[name]
+@pytest.mark.parametrize(("file", "name", "old", "new"), ERRORS, ids=[error[1] for error in ERRORS])
+def test_a_planted_error_is_refuted(file, name, old, new, monkeypatch):
     assert SOURCE.count(old) == 1
     altered = ModuleType(axioms.__name__)
     exec(SOURCE.replace(old, new), vars(altered))
     monkeypatch.setattr(theory, "axioms", altered)
-    row = [claim for claim in claims_in(files[f"axiom:{name}"]) if claim.id == f"axiom:{name}"]
+    values = runpy.run_module(f"derivations.axioms.{file}").values()
+    listed = (each for value in values for each in (value if isinstance(value, list) else [value]))
+    row = [each for each in listed if isinstance(each, st.Claim) and each.id == f"axiom:{name}"]
     assert any(st.examine(claim).verdict == "refuted" for claim in row)
+
+
+def test_an_error_is_planted_in_every_axiom():
+    own = {
+        name.lower()
+        for name, value in vars(axioms).items()
+        if getattr(value, "__module__", None) == axioms.__name__ and not isinstance(value, type)
+    }
+    assert own - {"wigner_limit", "gram_limit"} == {
+        error[1] for error in ERRORS
+    }  # those two build the others
 
 
 def test_mutation_alters_each_term_by_one_percent():

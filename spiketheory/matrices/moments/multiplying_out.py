@@ -8,7 +8,7 @@ plus a centred rest, and the vectors in εᵐ become marks and hairs at i and j.
 from collections import defaultdict
 from dataclasses import replace
 from functools import reduce
-from itertools import accumulate, count, product
+from itertools import accumulate, product
 from math import inf
 from typing import Any
 
@@ -206,55 +206,55 @@ class Multiplier:
             for function in {q, q_diagonal}:
                 self._check_expansion(function, source)
 
-        terms, power = [Words({}, 0)], Words.of(Word(0, CUT))
-        for m in count():
-            if power.top + 1 < -self.algebra.depth or not power.terms or q == q_diagonal == 0:
-                return self.algebra.add(terms)
-            if hop is None or source is None:
-                mean, diagonal_mean = q.subs(x, 0), q_diagonal.subs(x, 0)
-            else:
-                off, on = (
-                    f.subs(x, scale * noise)
-                    for f, noise in zip((q, q_diagonal), source.variants[hop.variant], strict=True)
-                )
-                mean = diagonal_mean = source.off_diagonal.mean(off)
-                if is_mirrored:
-                    diagonal_mean = source.on_diagonal.mean(on)
-                if (off - mean, on - diagonal_mean) != (0, 0):
-                    centred = hop._replace(variant=source.variant(off - mean, on - diagonal_mean))
-                    terms.append(self._carrying(power, sp.S.One, 0, ((centred,),)))
+        terms, power, m = [Words({}, 0)], Words.of(Word(0, CUT)), 0
+        while power.terms and power.top + 1 >= -self.algebra.depth and (q, q_diagonal) != (0, 0):
+            centred, mean, diagonal_mean = self._centred(q, q_diagonal, hop, scale)
+            if centred is not None:
+                terms.append(self._carrying(power, sp.S.One, 0, ((centred,),)))
             terms.append(self._carrying(power, mean, 1, CUT))
             terms.append(self._carrying(power, expanded(diagonal_mean - mean), -1, ((),)))
-            q, q_diagonal = q.diff(x) / (m + 1), q_diagonal.diff(x) / (m + 1)
+            m += 1
+            q, q_diagonal = q.diff(x) / m, q_diagonal.diff(x) / m
             power = self.algebra.product(power, epsilon, _side_by_side)
-        raise AssertionError
+        return self.algebra.add(terms)
+
+    def _centred(
+        self, q: sp.Expr, q_diagonal: sp.Expr, hop: Hop | None, scale: sp.Expr
+    ) -> tuple[Hop | None, sp.Expr, sp.Expr]:
+        """q(c ξ) less its mean, if that is random, and the mean off the diagonal and on it."""
+        if hop is None:
+            return None, q.subs(x, 0), q_diagonal.subs(x, 0)
+        source = self.sources[hop.source]
+        noise_off, noise_on = source.variants[hop.variant]
+        off, on = q.subs(x, scale * noise_off), q_diagonal.subs(x, scale * noise_on)
+        mean = source.off_diagonal.mean(off)
+        diagonal_mean = source.on_diagonal.mean(on) if source.is_mirrored else mean
+        if not (off.has(x) or on.has(x)):
+            return None, mean, diagonal_mean
+        return hop._replace(variant=source.variant(off - mean, on - diagonal_mean)), mean, diagonal_mean
 
     def _noise_and_spikes(self, node: Entrywise, part: Words) -> tuple[Hop | None, sp.Expr, Words]:
         """ξ, c and ε. In ε, each word's two paths hang from i and from j."""
-        through = {word: c for word, c in part.terms.items() if len(word.paths) == 1}
-        hops = {word.paths[0] for word in through}
-        hop = next(iter(hops))[0] if len(hops) == 1 and len(next(iter(hops))) == 1 else None
-        scale = sp.S.Zero
-        if isinstance(hop, Hop):
-            scale = sp.expand(
-                sp.sqrt(N) * self.table.expression({word.factors: c for word, c in through.items()})
-            )
-        if (through and (scale == 0 or scale.has(N) or any(word.walks for word in through))) or (
-            part.top > 0 and self.algebra.depth < inf
-        ):
+        noise = {word: c for word, c in part.terms.items() if len(word.paths) == 1}
+        scale = sp.expand(sp.sqrt(N) * self.table.expression({word.factors: c for word, c in noise.items()}))
+        match list({(*word.paths, *word.walks) for word in noise}):
+            case []:
+                hop, is_simple = None, True
+            case [[[Hop() as hop]]]:
+                is_simple = not scale.has(N)
+            case _:
+                hop, is_simple = None, False
+        if not is_simple or (part.top > 0 and self.algebra.depth < inf):
             raise InputError(
                 "moments take an entrywise function of one matrix of noise, plus or times spikes of bounded "
                 f"size, and {node.matrix} is not of that form"
             )
-        spikes = {
-            word._replace(
-                order=word.order - 2, paths=(Hair.along(word.paths[0]), Hair.along(backwards(word.paths[1])))
-            ): c
-            for word, c in part.terms.items()
-            if word not in through
-        }
-        epsilon = self.algebra.scaled(self._constant(sp.sqrt(N), 1), Words(spikes, part.top - 2))
-        return hop if isinstance(hop, Hop) else None, scale, epsilon
+        spikes = {}
+        for word, c in part.terms.items():
+            if word not in noise:  # its entries are N times smaller than its norm
+                hanging = Hair.along(word.paths[0]), Hair.along(backwards(word.paths[1]))
+                spikes[word._replace(order=word.order - 2, paths=hanging)] = c
+        return hop, scale, self.algebra.scaled(self._constant(sp.sqrt(N), 1), Words(spikes, part.top - 2))
 
     def _check_expansion(self, q: sp.Expr, source: EntrySource | None) -> None:
         if self.algebra.depth == inf and not q.is_polynomial(x):

@@ -196,7 +196,7 @@ def _serve(connection: Any) -> None:
                 try:
                     work, arguments = pickle.loads(job)
                 finally:
-                    connection.send_bytes(b"")
+                    connection.send_bytes(b"loaded")
                 # This watchdog needs no interpreter lock, so it ends an orphan that is stuck in FLINT.
                 faulthandler.dump_traceback_later(seconds + 1, exit=True, file=nowhere)
                 reply = _dumps((work(*arguments), None))

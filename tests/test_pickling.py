@@ -8,6 +8,7 @@ import pytest
 import sympy as sp
 
 import spiketheory as st
+from spiketheory import matrices as rm
 from spiketheory.arithmetic.time_limit import within
 
 
@@ -39,6 +40,8 @@ CASES = {
     "its outlier": (lambda: uniform().additive_spike.outlier, lambda f: f(strength=1)),
     "noise": (lambda: st.Noise("exp(-x^4)"), lambda noise: (noise.pdf(0.5), noise.fisher())),
     "transform": (lambda: st.Noise("sech").transform(0), lambda q: q(0.5)),
+    "table": (lambda: st.table("spiked_wigner.overlap", snr=[2, 3]), str),
+    "typed model": (lambda: rm.Model(rm.wigner("W", rm.N) * 2).law, lambda law: law.pdf(x=1)),
     "statistic": (lambda: st.Law.from_population([1, 3], ratio=2).lss("x^2"), lambda s: s.variance()),
     "verdict": (lambda: st.check("x == 2x"), str),
     "ledger": (lambda: st.run_ledger("srn:B2"), lambda ledger: [e.verdict for e in ledger.entries]),

@@ -173,13 +173,13 @@ central_limits = [
     ),
 ]
 
-# Near its lower edge, the Marchenko–Pastur distribution function is summed in floats as a series in τ.
+# A change of variable makes the Marchenko–Pastur density rational.
 
 tau, white_noise = Symbol("tau", positive=True), st.MarchenkoPastur()
 low, high = white_noise.lower_edge.expr, white_noise.upper_edge.expr
 point = (low + high * tau**2) / (1 + tau**2)
 
-float_form = Claim(
+rational_density = Claim(
     "ext:marchenko-pastur-series",
     "Proved algebra: the Marchenko–Pastur density in τ = √((x − lower)/(upper − x))",
     printed=16 * tau**2 / (pi * (1 + tau**2) ** 2 * (low + high * tau**2)),

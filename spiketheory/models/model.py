@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.printer import Printer
+from sympy.printing.str import StrPrinter
 
 from spiketheory.errors import InputError, UnknownNameError
 from spiketheory.formulas.domain import Domain
@@ -175,7 +178,7 @@ class Model:
         --------
         >>> from spiketheory import matrices as rm
         >>> rm.Model(rm.wigner("W", rm.N)).equations
-        g = 1/(-g + z)
+        g = 1/(z - g)
         """
         if clash := {name for name in self.parameters if name in ("z", "g") or name.startswith("g_")}:
             raise InputError(f"the equations use the name {min(clash)}: rename that parameter")
@@ -238,16 +241,32 @@ class Model:
         return Model, (self.expression, self.name)
 
 
+class _PlusFirst(Printer):
+    """Writes z − g, and not −g + z."""
+
+    def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
+        terms = super()._as_ordered_terms(expr, order)
+        return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), term != 1))
+
+
+class _Text(_PlusFirst, StrPrinter):
+    pass
+
+
+class _Latex(_PlusFirst, LatexPrinter):
+    pass
+
+
 class Equations(list[sp.Eq]):
     """A list of equations that prints one to a line. `latex` gives them for a paper."""
 
     def __repr__(self) -> str:
-        return "\n".join(f"{equation.lhs} = {equation.rhs}" for equation in self)
+        return "\n".join(" = ".join(map(_Text().doprint, equation.args)) for equation in self)
 
     @property
     def latex(self) -> str:
         """An ``aligned`` environment."""
-        lines = (f"{sp.latex(equation.lhs)} &= {sp.latex(equation.rhs)}" for equation in self)
+        lines = (" &= ".join(map(_Latex().doprint, equation.args)) for equation in self)
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def _repr_latex_(self) -> str:

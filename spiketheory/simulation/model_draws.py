@@ -54,12 +54,15 @@ class ModelDraws:
                 np.asarray(argument, object)
             )
             argument = argument if argument.imag.any() else argument.real
-        drawer = Drawer(expressions, size, {name: value for name, value in given.items() if name in names})
-        record = partial(_record, drawer, reading, argument)
-        self.sampler = Sampler(
-            f"{expressions}, size {size}", record, 1e-4 + drawer.memory**1.5 / 1e12, drawer.memory
-        )
+        given = {name: given[name] for name in sorted(names) if name in given}
+        drawer = Drawer(expressions, size, given)
         point = {s: number(given[s.name]) for s in sp.Tuple(*expressions).free_symbols - {N}} | {N: size}
+        self.sampler = Sampler(
+            f"{expressions} at {[float(number(value)) for value in given.values()]}, size {size}",
+            partial(_record, drawer, reading, argument),
+            1e-4 + drawer.memory**1.5 / 1e12,
+            drawer.memory,
+        )
         lengths = {side for block in sp.Tuple(*expressions).atoms(NamedMatrix) for side in block.shape}
         rounded = sorted(
             str(side)

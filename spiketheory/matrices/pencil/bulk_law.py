@@ -205,8 +205,8 @@ class CauchyTransform(PointComputation):
 
     @property
     def is_small(self) -> bool:
-        """Whether there are so few unknowns that elimination is quick, or quickly given up."""
-        return self.problem.dyson.size <= 6
+        """Whether the coefficients are rational, and the unknowns so few that elimination is quick."""
+        return self.problem.dyson.size <= 6 and all(c.is_Rational for c in self.problem.dyson.expressions)
 
     @cached_property
     def polynomial(self) -> sp.Expr | None:
@@ -376,7 +376,7 @@ class UpperEdge(BulkComputation):
     @cached_property
     def _survey(self) -> tuple[Array, State, Array]:
         values = root_choice.samples(self.symbols)
-        values = values[:, self.problem.reference(values).is_known]
+        values = values[:, np.isfinite(self.problem.anchors(values).z)]
         return values, *edges.lowest_above_bulk(self.problem, values)
 
     def relation(self, variable: sp.Symbol) -> sp.Expr:
@@ -409,7 +409,7 @@ class UpperEdge(BulkComputation):
     def is_soft(self) -> bool:
         """Whether the bulk ends in a square-root edge at all but the most extreme samples."""
         found = self._survey[2]
-        return bool(found[: 1 + 2 * len(found) // 3].all())
+        return bool(found.size and found[: 1 + 2 * len(found) // 3].all())
 
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         if not self.is_soft:

@@ -61,17 +61,19 @@ class Computation:
     def floats(self, values: Array) -> Array:
         """The results where they are right to 1e-13, and NaN elsewhere.
 
-        The change that the refinement makes measures how sensitive a result is to rounding. Values that come
-        in extended floats were rounded less, so they can bear a larger one.
+        The change that the refinement makes measures how sensitive a result is to rounding. The first
+        pass is made a few roundings away, lest round numbers hide that. Values that come in extended floats
+        were rounded less, so they can bear a larger change.
         """
-        tolerance = 2e-14 * min(100, float(np.finfo(float).eps / np.finfo(values.dtype).eps))
+        tolerance = 4e-14 * min(100, float(np.finfo(float).eps / np.finfo(values.dtype).eps))
         results, batch = [np.zeros(0)], max(1, MOST_ENTRIES // self.width)
+        jitter = 1 + 2.0**-52 * np.resize([4, -3, 5, -6, 7], (len(values), 1))
         for start in range(0, values.shape[1], batch):
             part = values[:, start : start + batch]
             with np.errstate(all="ignore"):
+                jittered = (part * jitter).astype(complex if np.iscomplexobj(part) else float)
                 rough, fine = self.estimate(
-                    part.astype(complex if np.iscomplexobj(part) else float),
-                    part.astype(np.promote_types(part.dtype, np.longdouble)),
+                    jittered, part.astype(np.promote_types(part.dtype, np.longdouble))
                 )
                 results.append(
                     np.where(abs(rough - fine) <= tolerance * abs(fine), fine, np.nan).astype(

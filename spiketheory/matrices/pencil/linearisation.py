@@ -1,6 +1,6 @@
 """A symmetric block matrix, linear in the random matrices, whose Schur complement is a given expression.
 
-Each product and each inverse gets new blocks (Helton, Mai and Speicher). The blocks are symmetric, so the
+Each product and each inverse gets new blocks. The blocks are symmetric, so the
 signs of the pencil's eigenvalues count those of the expression.
 """
 

@@ -124,7 +124,10 @@ class Largest(SpectralComputation):
     @cached_property
     def survey(self) -> tuple[Array, Array, Array]:
         """The samples at which floats are sure, which have an outlier, and the largest eigenvalues."""
-        found = top(self.problem, values := root_choice.samples(self.symbols))
+        return self._surveyed(root_choice.samples(self.symbols))
+
+    def _surveyed(self, values: Array) -> tuple[Array, Array, Array]:
+        found = top(self.problem, values)
         fine = self._refined(found, values.astype(np.longdouble))
         sure = abs(found.state.z - fine) <= 1e-11 * abs(fine)
         return values[:, sure], found.separate[sure], fine[sure].astype(float)
@@ -153,7 +156,9 @@ class Largest(SpectralComputation):
         condition = None
         if UpperEdge.of(*self.definition).is_soft:
             with suppress(TooLarge):
-                condition = root_choice.matching_condition(self.meetings, self.symbols, *self.survey[:2])
+                aimed = root_choice.between_roots(self.meetings, self.symbols, self.survey[0][:, ::8])
+                values, separate, _ = map(np.hstack, zip(self.survey, self._surveyed(aimed), strict=True))
+                condition = root_choice.matching_condition(self.meetings, self.symbols, values, separate)
         return Separation.of(*self.definition).applied() > 0 if condition is None else condition
 
     @property

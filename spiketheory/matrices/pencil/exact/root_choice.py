@@ -4,6 +4,7 @@ A polynomial holds on the whole branch. Which of its roots is meant, and where, 
 that span twelve orders of magnitude, and nothing is returned unless one choice fits them all.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -104,7 +105,7 @@ def _tidy(expr: sp.Expr) -> sp.Expr:
 
 
 def _plain(expr: sp.Expr) -> sp.Expr:
-    """With every sum in a product written so that z, or else its constant, has a plus sign."""
+    """With every sum in a product written so that z, or else its constant, has the coefficient 1."""
     if expr.is_Atom:
         return expr
     if not (expr.is_Mul or expr.is_Pow):
@@ -114,7 +115,7 @@ def _plain(expr: sp.Expr) -> sp.Expr:
     for base, power in (part.as_base_exp() for part in parts):
         if (base := _plain(base)).is_Add and power.is_Integer:
             leading = base.coeff(z).as_coeff_Add()[0] or base.as_coeff_Add()[0] or 1
-            scale = sp.sign(leading) * (number.q if power == -1 else 1)
+            scale = sp.S.One / leading
             base, number = sp.Add(*(scale * term for term in base.args)), number / scale**power
         done.append(base**power)
     return sp.Mul(number, *done)
@@ -155,6 +156,34 @@ def matching_root(
             candidates = [number.expr for number in near]
     found = [root for root in dict.fromkeys(candidates) if fits(root, symbols, values, truth)]
     return found[0] if len(found) == 1 else None
+
+
+def between_roots(polynomials: Sequence[sp.Expr], symbols: Sequence[sp.Symbol], bases: Array) -> Array:
+    """On lines through some points along each axis, a point between each two zeros of some polynomials.
+
+    Random samples would miss a thin region that the polynomials enclose. With one symbol these miss none.
+    """
+    points, root = [np.zeros((len(symbols), 0))], sp.Dummy(positive=True)
+    for row, symbol in enumerate(symbols):
+        power = 2 if symbol.is_nonnegative else 1
+        try:
+            rows = [sp.Poly(p.xreplace({symbol: root**power}), root).all_coeffs() for p in polynomials]
+        except sp.PolynomialError:
+            raise TooLarge from None
+        lines = [
+            list(zip(*(map(complex, evaluated(c, symbols, bases)) for c in own), strict=True)) for own in rows
+        ]
+        for column in range(bases.shape[1] if len(symbols) > 1 else 1):
+            zeros = np.concatenate([[0], *(np.roots(np.nan_to_num(line[column])) for line in lines)])
+            real = np.unique(
+                zeros.real[(abs(zeros.imag) <= 1e-7 * abs(zeros)) & (zeros.real >= 0 if power == 2 else True)]
+            )
+            places = np.concatenate(
+                [(real[1:] + real[:-1]) / 2, [2 * real[-1] + 1, 2 * real[0] - 1][: 3 - power]]
+            )
+            points.append(np.repeat(bases[:, [column]], len(places), 1))
+            points[-1][row] = places**power
+    return np.hstack(points)
 
 
 def matching_condition(
@@ -217,6 +246,13 @@ def reduced_equations(system: System) -> list[sp.Eq]:
         uses = sum(rule.count(unknown) for rule in rules.values())
         if not rules[unknown].has(unknown) and (uses - 1) * sp.count_ops(rules[unknown]) <= 8:
             substitute(unknown, rules[unknown])
+    inverses = (power for rule in rules.values() for power in sp.preorder_traversal(rule) if power.is_Pow)
+    for base, uses in Counter(power.base for power in inverses if power.exp.is_negative).items():
+        if uses > 2 and sp.count_ops(base) > 6:  # a long denominator that recurs gets a name
+            name = sp.Dummy()
+            rules = {unknown: rule.xreplace({base: 1 / name}) for unknown, rule in rules.items()} | {
+                name: 1 / base
+            }
     needed = [output]
     for name in needed:
         needed += [unknown for unknown in rules if unknown not in needed and rules[name].has(unknown)]

@@ -410,7 +410,7 @@ class State:
     def signs_by(self, pieces: Sequence[SpacePiece]) -> Array:
         """Their totals on each of some pieces. A column with a singular matrix is `UNKNOWN`."""
         own = [[self.dyson.pieces[group[0]] is piece for group in self.dyson.groups] for piece in pieces]
-        totals = np.array(own, int).reshape(len(pieces), -1) @ self.signs
+        totals = np.array(own, int).reshape(len(pieces), len(self.signs)) @ self.signs
         return np.where((self.signs == UNKNOWN).any(0), UNKNOWN, totals)
 
     @cached_property

@@ -123,16 +123,19 @@ def _at(statement: sp.Basic, point: Point, digits: int) -> Evidence | None:
                 statement, tuple(point), list(map(balls.constant, point.values())), bits_for(digits)
             )
         if truth is False:
-            sides = (
-                [evalf(side, point, 15) for side in statement.args] if statement.is_Relational else ["", ""]
+            return Evidence(
+                "pencil", Verdict.REFUTED, "the pencil's enclosure excludes it", _witness(statement, point)
             )
-            difference = (
-                str(evalf(statement.lhs - statement.rhs, point, 3)) if statement.is_Relational else None
-            )
-            witness = Witness.at(point, *sides, difference if str(sides[0]) == str(sides[1]) else None)
-            return Evidence("pencil", Verdict.REFUTED, "the pencil's enclosure excludes it", witness)
     except DomainError as error:
         return Evidence("pencil", Verdict.UNDECIDED, f"{error}: state the conditions of the claim")
     except SpikeTheoryError:
         return None
     return Evidence("pencil", Verdict.SUPPORTED, "") if truth else None
+
+
+def _witness(statement: sp.Basic, point: Point) -> Witness:
+    if not statement.is_Relational:
+        return Witness.at(point, "false", "true")
+    left, right = (str(evalf(side, point, 15)) for side in statement.args)
+    difference = str(evalf(statement.lhs - statement.rhs, point, 3)) if left == right else None
+    return Witness.at(point, left, right, difference)

@@ -1,6 +1,6 @@
 """A model's formulas, measured on draws of its own matrices."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from spiketheory.matrices.language import N, NamedMatrix
 from spiketheory.matrices.pencil.functions import PencilFormula, Reading
 from spiketheory.matrices.sampling.runner import Record, Sampler
 
-_OF_LAWS = {
+_OF_LAWS: dict[Reading, Callable[[Any, Any], Any]] = {
     Reading.CDF: lambda spectrum, x: (spectrum <= x[..., None] + 1e-10 * abs(spectrum).max()).mean(-1),
     Reading.PPF: lambda spectrum, p: np.quantile(spectrum, p, method="hazen"),
     Reading.MOMENT: lambda spectrum, n: (spectrum ** n[..., None]).mean(-1),

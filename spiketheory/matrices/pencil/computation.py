@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import sympy as sp
@@ -39,7 +39,7 @@ class Computation:
     @classmethod
     def of(cls, *definition: sp.Basic) -> Self:
         """The one computation with this definition."""
-        computation: Self = _made(cls, *definition)
+        computation: Self = _made(cast(Any, cls), *definition)
         return computation
 
     def estimate(self, values: Array, precise_values: Array) -> tuple[Array, Array]:

@@ -457,7 +457,8 @@ class Threshold(SpectralComputation):
             valid = self.problem.reference(
                 self._with(values.repeat(len(SCAN), 1), np.tile(SCAN, values.shape[1]))
             ).is_known
-            values, truth = values[:, (valid := valid.reshape(-1, len(SCAN)).any(1))], truth[valid]
+            valid = valid.reshape(-1, len(SCAN)).any(1)
+            values, truth = values[:, valid], truth[valid]
         if (
             not truth.size
             or not np.isfinite(truth).all()

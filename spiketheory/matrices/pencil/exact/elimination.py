@@ -195,7 +195,7 @@ class System:
         """What must vanish, for each unknown that is kept."""
         return [self.ratio(self.unknowns[k]) - self.outputs[k] for k, j in enumerate(self.same) if j == k]
 
-    def defining(self, value: Any, ball: Any = None) -> Ratio:
+    def defining(self, value: Ratio | int, ball: Any = None) -> Ratio:
         """What vanishes when `output` is a ratio, whose value here is the `ball` or else the trace."""
         self._point[len(self.unknowns) + 1] = _exact(self.state.trace[0] if ball is None else ball)
         return self.ratio(output) - value

@@ -174,7 +174,7 @@ def between_roots(polynomials: Sequence[sp.Expr], symbols: Sequence[sp.Symbol], 
             list(zip(*(map(complex, evaluated(c, symbols, bases)) for c in own), strict=True)) for own in rows
         ]
         for column in range(bases.shape[1] if len(symbols) > 1 else 1):
-            zeros = np.concatenate([[0], *(np.roots(np.nan_to_num(line[column])) for line in lines)])
+            zeros: Array = np.concatenate([[0], *(np.roots(np.nan_to_num(line[column])) for line in lines)])
             real = np.unique(
                 zeros.real[(abs(zeros.imag) <= 1e-7 * abs(zeros)) & (zeros.real >= 0 if power == 2 else True)]
             )

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
-from numpy.typing import NDArray
 
 from spiketheory.arithmetic.balls import precision
 
-Array = NDArray[Any]
+Array = Any
+"""A NumPy array of any of the three kinds, or of booleans."""
 
 UNKNOWN = -1
 """The count of negative eigenvalues of a matrix that may be singular."""

@@ -128,7 +128,7 @@ class Dyson:
             {place: c.xreplace({z: 0}) for place, c in constants.items()},
         ]
 
-        def table(places: Mapping[tuple[int, int], int], sources: Any) -> list[tuple[int, int, int]]:
+        def table(places: Mapping[Any, int], sources: Any) -> list[tuple[int, int, int]]:
             return [
                 (places[place], source, self._number(c))
                 for source, entries in sources

@@ -26,6 +26,13 @@ def parallel_analysis(x, rng):
     return int(np.cumprod((np.linalg.eigvalsh(smaller(x)) > np.max(draws, axis=0))[::-1]).sum())
 
 
+def hard_threshold(x, rng):
+    try:
+        return optht(x, np.linalg.svd(x, compute_uv=False))
+    except ValueError:  # optht raises this where no singular value passes its threshold
+        return 0
+
+
 def screenot(x):
     return adaptiveHardThresholding(x, min(20, min(x.shape) // 4))
 
@@ -33,7 +40,7 @@ def screenot(x):
 PEERS = {
     "parallel analysis": parallel_analysis,
     "Minka": lambda x, rng: PCA("mle").fit(x if len(x) >= x.shape[1] else x.T).n_components_,
-    "optht": lambda x, rng: optht(x, np.linalg.svd(x, compute_uv=False)),
+    "optht": hard_threshold,
     "ScreeNOT": lambda x, rng: screenot(x)[2],
 }
 
@@ -84,7 +91,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="Only the kinds whose names hold one of these.")
     parser.add_argument("--draws", type=int, default=100)
-    parser.add_argument("--peer-draws", type=int, default=25)
+    parser.add_argument("--peer-draws", type=int, default=20)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # the peers divide by zero on exact structure
     ranks(arguments.draws, arguments.peer_draws, arguments.words)

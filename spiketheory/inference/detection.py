@@ -9,7 +9,7 @@ from spiketheory.errors import InputError
 from spiketheory.inference.data.datasets import Selection, as_datasets
 from spiketheory.inference.data.inputs import Known, real, whole
 from spiketheory.inference.noise_model.data_theory import MEAN, Problem
-from spiketheory.inference.one_view.analysis import analyse
+from spiketheory.inference.one_view.findings import analyse
 from spiketheory.inference.one_view.noise_fit import NoiseFit
 from spiketheory.inference.one_view.outliers import NoiseModel
 from spiketheory.inference.one_view.weak_tests import run_test

@@ -8,7 +8,7 @@ import numpy as np
 
 from spiketheory.inference.data.inputs import Array
 from spiketheory.inference.noise_model.p_values import Calibration
-from spiketheory.inference.one_view.estimates import Components
+from spiketheory.inference.one_view.components import Components
 from spiketheory.inference.one_view.outliers import NoiseModel
 from spiketheory.inference.one_view.weak_tests import WeakTest
 
@@ -119,7 +119,10 @@ class Detection:
         return self._labelled(self.components.scores, 0)
 
     def denoised(self) -> Any:
-        """The estimate of the data without their noise that has the least squared error, with their means."""
+        """The estimate of the data without their noise that has the least squared error.
+
+        It has the data's means, unless those cannot be told from 0.
+        """
         return self._labelled(self.components.denoised(), 0, 1)
 
     def covariance(self) -> Any:

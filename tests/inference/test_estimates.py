@@ -45,6 +45,12 @@ def test_denoising_reaches_its_limit(noise, limit, rng):
     assert error < least + 0.01
 
 
+def test_means_that_are_only_noise_are_removed(rng):
+    noise = rng.standard_normal((100, 40))
+    assert not st.detect(noise, level=STRICT).denoised().any()
+    assert st.detect(noise + 0.2, level=STRICT).denoised()[0] == pytest.approx(noise.mean(axis=0) + 0.2)
+
+
 NOISES = {
     "serial": lambda rng: lfilter([0.8], [1, -0.6], rng.standard_normal((600, 200)), 0),
     "correlated": lambda rng: lfilter([0.8], [1, -0.6], rng.standard_normal((600, 200)), 1),

@@ -6,7 +6,7 @@ import numpy as np
 
 from spiketheory.inference.data.inputs import Array
 from spiketheory.inference.noise_model.data_theory import COVARIANCE, WIGNER, moments, value
-from spiketheory.inference.one_view.estimates import Components, SymmetricComponents, shrunk
+from spiketheory.inference.one_view.components import Components, SymmetricComponents, shrunk
 from spiketheory.inference.one_view.noise_fit import NoiseFit
 from spiketheory.inference.one_view.outliers import NoiseModel, Outliers
 from spiketheory.inference.one_view.pca import plain_gain, transformed_outliers

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import sympy as sp
+from scipy.special import chdtrc
 
 from spiketheory.errors import InputError
 from spiketheory.formulas.formula import Formula
@@ -52,8 +53,12 @@ class Components:
         return self.columns.restored(self.loadings.T * self.deviations)
 
     def denoised(self) -> Array:
-        """The means, plus the shrunken spikes."""
-        return np.asarray(self.means + self.scores * self.shrinkage @ self.directions)
+        """The shrunken spikes plus the means, unless those are no more than noise around 0 would have."""
+        means, kept = self.means, self.means[self.columns.kept]
+        chi_square = len(self.scores) * np.sum((kept / self.deviations) ** 2) / self.noise_variance
+        if chdtrc(len(kept), chi_square) > 1e-3:
+            means = means - self.columns.restored(kept[None])[0]
+        return np.asarray(means + self.scores * self.shrinkage @ self.directions)
 
     def covariance(self) -> Array:
         """That of the columns, with the least Frobenius error on the noise's scale."""

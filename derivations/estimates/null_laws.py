@@ -19,16 +19,16 @@ w4, SIZE, BIMODAL = st.symbols.w4, 100, st.Noise("bimodal")
 
 
 def width_run(sides: int) -> Experiment:
-    def record(rng: np.random.Generator) -> dict[str, float]:
-        data = BIMODAL.sample((2 * SIZE + 1, SIZE), rng)
+    def record(rng: np.random.Generator, size: int) -> dict[str, float]:
+        data = BIMODAL.sample((2 * size + 1, size), rng)
         data -= data.mean(axis=0)
         for axis in (1, 0)[2 - sides :] * sides:
             data /= np.sqrt(np.mean(data**2, axis=axis, keepdims=True))
         gram = data.T @ data
-        return {"sum": 2 * SIZE * (SIZE * np.sum(gram**2) / np.trace(gram) ** 2 - 3 / 2)}
+        return {"sum": 2 * size * (size * np.sum(gram**2) / np.trace(gram) ** 2 - 3 / 2)}
 
-    name = f"centred bimodal noise, {2 * SIZE + 1} × {SIZE}, equal norms on {sides} sides"
-    return Experiment(name, record, SIZE, 800, noise=BIMODAL)
+    name = f"centred bimodal noise, ratio 1/2, equal norms on {sides} sides"
+    return Experiment.sized(name, record, SIZE, 800, noise=BIMODAL)
 
 
 bulk = []
@@ -52,16 +52,14 @@ for sides, scaled, mean in ((0, "nothing", w4 - 2), (1, "the columns", Integer(-
     ]
 
 
-def wigner_sums(rng: np.random.Generator) -> dict[str, float]:
-    upper = np.triu(BIMODAL.sample((SIZE, SIZE), rng))
+def wigner_sums(rng: np.random.Generator, size: int) -> dict[str, float]:
+    upper = np.triu(BIMODAL.sample((size, size), rng))
     values = np.linalg.eigvalsh(upper + np.triu(upper, 1).T)
     x = (values - values.mean()) / values.std()
     return {"T₃ sum": np.sum(x**3 - 3 * x), "T₄ sum": np.sum(x**4 - 4 * x**2 + 2)}
 
 
-run = Experiment(
-    f"standardised Wigner spectrum of bimodal noise, size {SIZE}", wigner_sums, SIZE, 800, noise=BIMODAL
-)
+run = Experiment.sized("standardised Wigner spectrum of bimodal noise", wigner_sums, SIZE, 800, noise=BIMODAL)
 for order, name, mean in ((3, "T₃ sum", Integer(0)), (4, "T₄ sum", w4 - 2)):
     bulk += [
         Claim(
@@ -95,8 +93,8 @@ gap = Claim(
     "est:gap",
     "The largest gap ratio passes its critical value as often as the level says",
     printed=LEVEL,
-    # The sizes agree, so the allowance is only for the error of the test's own draws.
-    simulation=Experiment(f"the GOE of size {SIZE}", goe, 500, 2500).mean("alarm"),
+    # The test's own draws have an error too, so these are no more than those.
+    simulation=Experiment(f"the GOE of size {SIZE}", goe, SIZE, 1000).mean("alarm"),
     special_case="The GOE. In other noise the level holds roughly, and docs/detect.md has the rates.",
 )
 

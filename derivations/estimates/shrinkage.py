@@ -61,12 +61,13 @@ for model, amplitude, cosine, above, options in (
 
 # In any noise, the transforms of the sample's own bulk give the SNR and the overlaps.
 
-SHAPE, STRONG = (400, 200), 6
+STRONG = 6
 
 
-def in_correlated_noise(rng: np.random.Generator) -> dict[str, float]:
-    v, u = (vector / np.linalg.norm(vector) for vector in map(rng.standard_normal, SHAPE))
-    data = lfilter([0.8], [1, -0.6], rng.standard_normal(SHAPE)) / np.sqrt(SHAPE[0]) + STRONG**0.5 * np.outer(
+def in_correlated_noise(rng: np.random.Generator, size: int) -> dict[str, float]:
+    shape = 2 * size, size
+    v, u = (vector / np.linalg.norm(vector) for vector in map(rng.standard_normal, shape))
+    data = lfilter([0.8], [1, -0.6], rng.standard_normal(shape)) / np.sqrt(shape[0]) + STRONG**0.5 * np.outer(
         v, u
     )
     (*bulk, z), vectors = np.linalg.eigh(data.T @ data)
@@ -81,9 +82,7 @@ def in_correlated_noise(rng: np.random.Generator) -> dict[str, float]:
     }
 
 
-run = Experiment(
-    "a spiked mean of SNR 6 in 400 × 200 noise with AR(1) rows", in_correlated_noise, SHAPE[1], 100
-)
+run = Experiment.sized("a spiked mean of SNR 6 in noise with AR(1) rows", in_correlated_noise, 200, 100)
 z, t = (Symbol(name, real=True) for name in "zt")
 own = [
     Claim(

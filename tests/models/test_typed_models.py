@@ -50,6 +50,15 @@ def test_the_spiked_wigner_matrix_prints_the_textbook_formulas():
     assert str(WIGNER.equations) == "g = 1/(z - g)"
 
 
+def test_closed_forms_of_rival_spikes_and_of_a_fisher_matrix():
+    rivals = rm.Model(W + snr * P + ratio * t * t.T).outlier.expr
+    assert [rivals.subs({snr: 2, ratio: value}) for value in (1, 4)] == [
+        sp.Rational(5, 2),
+        sp.Rational(17, 4),
+    ]
+    assert rm.Model((B.T * B).inv() * SPIKED.T * SPIKED).overlap(v).exact() == sp.Rational(29, 44)
+
+
 def test_floats_keep_their_digits_at_and_beside_a_threshold():
     values = np.array([0, 0.5, 1, 1 + 1e-12, 1.001, 4, 1e12])
     expected = st.SpikedWigner().overlap(snr=values), st.SpikedWigner().outlier(snr=values)

@@ -16,19 +16,20 @@ from scipy.sparse.csgraph import connected_components
 from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball
 from spiketheory.errors import DomainError, InputError, PrecisionError
+from spiketheory.matrices.language import UnitVector
 from spiketheory.matrices.pencil.bulk_law import SpectralComputation, UpperEdge, support_at
 from spiketheory.matrices.pencil.computation import TIE_BITS
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem, describe
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
-from spiketheory.matrices.pencil.functions import PencilFormula
+from spiketheory.matrices.pencil.functions import PencilFormula, PencilFunction
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
 from spiketheory.matrices.pencil.solver.continuation import margin, polished
 from spiketheory.matrices.pencil.solver.dyson import State
 from spiketheory.matrices.pencil.spectrum import edges
 from spiketheory.matrices.pencil.trace_limits import Average
-from spiketheory.matrices.pencil.tree import SINGLE, Fixed, TreeReader, chain, combination
+from spiketheory.matrices.pencil.tree import SINGLE, Fixed, Term, TreeReader, chain, combination
 
 
 @dataclass(frozen=True)
@@ -182,7 +183,7 @@ class Largest(SpectralComputation):
         if not self.problem.spikes:
             return edge.highest_exactly()
         if self.has_rivals:
-            return None
+            return self._best_of_rivals()
         values, separate, largest = self.survey
         polynomial = self._system.expression(
             self._system.eliminated([self._system.determinant(self._system.small)])
@@ -192,6 +193,17 @@ class Largest(SpectralComputation):
             return None
         below = edge.highest_exactly()
         return sp.Piecewise((root, self.separates), (self.applied() if below is None else below, True))
+
+    def _best_of_rivals(self) -> sp.Expr | None:
+        """The largest of the outliers that the vectors make one at a time, if that fits."""
+        (matrix,), (values, _, largest) = self.definition, self.survey
+        vectors = sorted(matrix.atoms(UnitVector), key=str)
+        zeros = [{v: sp.ZeroMatrix(*v.shape) for v in vectors if v != kept} for kept in vectors]
+        forms = [self.of(matrix.xreplace(others)).closed_form() for others in zeros if others]
+        if not forms or any(form is None or form.has(PencilFunction) for form in forms):
+            return None
+        best = sp.Max(*forms, evaluate=False)
+        return best if largest.size and root_choice.fits(best, self.symbols, values, largest) else None
 
 
 def outlier_system(problem: Eigenproblem, values: Array, state: State | None = None) -> System:
@@ -303,28 +315,29 @@ class Overlap(SpectralComputation):
         truth = self.floats(values.astype(np.longdouble)).astype(float)
         if not (chosen := truth > 0).any():
             return None
-        along, around = sp.Dummy(real=True), sp.Dummy(real=True)
-        square = chain([self._probe, self._probe.adjoint])
-        form = combination([(sp.S.One, self.problem.form), (along, square), (around, self._part)])
-        moved = Eigenproblem(form, self.problem.metric, (*self.symbols, along, around))
-        system = outlier_system(
-            moved, np.vstack([values[:, [chosen.argmax()]], [[1e-7 * np.pi], [1e-7 * np.e]]])
-        )
-        relation = system.eliminated([system.determinant(system.small)])
-        level, rise, run = (
-            system.expression(p).xreplace({along: 0, around: 0})
-            for p in (relation, *(system.slope(relation, s).top for s in (along, around)))
-        )
         if (length := self._length.closed_form()) is None:
             return None
-        for polynomial in root_choice.common_roots(level, output * run * length - rise, z):
-            if (
-                root := root_choice.matching_root(
-                    polynomial, output, self.symbols, values[:, chosen], truth[chosen]
-                )
-            ) is not None:
+        point, values, truth = values[:, [chosen.argmax()]], values[:, chosen], truth[chosen]
+        level, along = self._response(chain([self._probe, self._probe.adjoint]), point)
+        is_plain = self._part == self.problem.metric
+        around = sp.S.One if is_plain else self._response(self._part, point)[1]
+        for polynomial in root_choice.common_roots(level, output * around * length - along, z):
+            root = root_choice.matching_root(polynomial, output, self.symbols, values, truth)
+            if root is not None:
                 return sp.Piecewise((root, largest.separates), (0, True)) if largest.symbols else root
         return None
+
+    def _response(self, term: Term, point: Array) -> tuple[sp.Expr, sp.Expr]:
+        """The outlier's polynomial in z, and its derivative when a small multiple of a term is added."""
+        amount = sp.Dummy(real=True)
+        form = combination([(sp.S.One, self.problem.form), (amount, term)])
+        moved = Eigenproblem(form, self.problem.metric, (*self.symbols, amount))
+        system = outlier_system(moved, np.vstack([point, [[1e-7 * np.pi]]]))
+        relation = system.expression(system.eliminated([system.determinant(system.small)]))
+        level, rise = (part.xreplace({amount: 0}) for part in (relation, relation.diff(amount)))
+        if not level.has(z):
+            raise TooLarge
+        return level, -rise / level.diff(z)
 
 
 SCAN = np.unique([*2.0 ** np.arange(-20, 21), *(1 - 2.0 ** np.arange(-10, -1))]) * (1 - 2.0**-14 * np.pi)

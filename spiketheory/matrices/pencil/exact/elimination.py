@@ -251,11 +251,6 @@ class System:
             raise TooLarge
         return min(useful, key=len)
 
-    def slope(self, polynomial: Polynomial, variable: sp.Symbol) -> Ratio:
-        """A derivative. That in a parameter is taken at fixed values of the other variables."""
-        inner = self._inner.get(variable, variable)
-        return Ratio(polynomial.derivative(self.variables.index(inner)), self._one.top)
-
     def _true_factor(self, polynomial: Polynomial) -> Polynomial:
         """The factor that vanishes at the solution: there it is far smaller than at a point close by."""
         if len(polynomial) > MOST_TERMS:

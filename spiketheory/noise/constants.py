@@ -1,5 +1,6 @@
 """Which of a noise's constants exist, and the SymPy symbols for those that have no closed form."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from math import comb
@@ -50,7 +51,9 @@ class Title(NamedTuple):
         return Title(template.replace("{}", self.template), (*self.values, *values))
 
     def __str__(self) -> str:
-        return self.template % tuple(map(_typeset, self.values))
+        text = self.template % tuple(map(_typeset, self.values))
+        # A parameter that stays a symbol is not said to equal itself.
+        return re.sub(r"(\w+) \$\1\$", r"\1", re.sub(r"\$(\S+) = \1\$", r"$\1$", text))
 
 
 def _typeset(value: sp.Basic) -> str:

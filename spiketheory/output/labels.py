@@ -91,6 +91,11 @@ def joined(*labels: str, separator: str = ": ") -> str:
     return separator.join(filter(None, labels))
 
 
+def named_noise(subject: str, noise: str) -> str:
+    """Such as "noise: Gumbel", or "noise ∝ exp(−x⁴)"."""
+    return joined(subject, noise, separator=" " if noise.startswith(r"$\propto") else ": ")
+
+
 class Labels:
     """The labels of a table or a plot. What its formulas' names share is said once, in the `title`.
 

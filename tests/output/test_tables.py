@@ -160,6 +160,13 @@ def test_print_has_words_symbols_and_typeset_densities(format):
     assert not re.search(r"texttt|\\_|`", text)
 
 
+def test_a_noise_with_a_free_parameter_names_it_once():
+    assert [st.Noise(name).title for name in ("student_t", "gamma")] == [
+        r"Student $t$ ($\nu$)",
+        "Gamma (shape)",
+    ]
+
+
 def test_every_name_in_the_catalogue_has_a_title():
     for name in st.names():
         labels = Labels({name: None}, [], [])

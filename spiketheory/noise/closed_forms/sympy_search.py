@@ -59,8 +59,6 @@ def _closed_forms(density: ExpressionDensity, of_score: bool) -> dict[str, sp.Ex
         of_score and not density.match and not _closed_forms(density, False)
     ):
         return {}
-    import sympy.integrals.manualintegrate  # noqa: F401  (once, and not in every fork)
-
     try:
         return within(SECONDS, _integrated, density, of_score)
     except Exception:  # the time ran out, or SymPy failed in one of its many ways

@@ -11,7 +11,7 @@ import numpy as np
 
 from spiketheory.errors import DomainError, InputError
 from spiketheory.formulas.formula import Formula
-from spiketheory.output.labels import capitalised, joined, literal
+from spiketheory.output.labels import capitalised, joined, literal, named_noise
 from spiketheory.output.plots.style import can_draw
 from spiketheory.output.tables.columns import TableCell
 from spiketheory.output.tables.grids import GridValue
@@ -124,7 +124,7 @@ class Curves:
 
     def _setting(self, name: str, value: GridValue) -> str:
         if value.exact is None:
-            return f"{self.labels.parameter(name)}: {self._noise(value)}"
+            return named_noise(self.labels.parameter(name), self._noise(value))
         is_plain = re.fullmatch(r"[\d./]+", value.text)
         return (
             f"{self.labels.parameter(name)} = {value.text if is_plain else value_label(self.labels, value)}"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import sympy as sp
 
 from spiketheory.formulas.notation import latex
-from spiketheory.output.labels import Labels, capitalised, in_latex, in_markdown, joined, literal
+from spiketheory.output.labels import Labels, capitalised, in_latex, in_markdown, joined, literal, named_noise
 from spiketheory.output.tables.columns import TableCell, note_label
 from spiketheory.output.tables.grids import DECIMAL, GridValue
 from spiketheory.output.tables.layout import Footnotes, Layout, Region, blocks
@@ -31,7 +31,7 @@ def setting_label(labels: Labels, name: str, value: GridValue) -> str:
     """A parameter with its value, such as d = 1/4."""
     own, shown = labels.parameter(name), value_label(labels, value)
     if value.exact is None:
-        return f"{own}: {shown}"
+        return named_noise(own, shown)
     return f"{own[:-1]} = {shown[1:]}" if re.search(r"[^\\]\$$", own) else f"{own} {shown[0]}= {shown[1:]}"
 
 

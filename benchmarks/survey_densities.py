@@ -231,7 +231,7 @@ def survey(cases):
     counts, times = Counter(), []
     for text, marks in cases:
         try:
-            found, seconds = within(120, constants, text)
+            found, seconds = within(600, constants, text)
         except Exception as error:
             counts["CRASH"] += 1
             print(f"CRASH {text}: {error!r}", flush=True)

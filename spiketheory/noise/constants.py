@@ -53,7 +53,7 @@ class Title(NamedTuple):
     def __str__(self) -> str:
         text = self.template % tuple(map(_typeset, self.values))
         # A parameter that stays a symbol is not said to equal itself.
-        return re.sub(r"(\w+) \$\1\$", r"\1", re.sub(r"\$(\S+) = \1\$", r"$\1$", text))
+        return re.sub(r"\b(\w+) \$\1\$", r"\1", re.sub(r"\$(\S+) = \1\$", r"$\1$", text))
 
 
 def _typeset(value: sp.Basic) -> str:

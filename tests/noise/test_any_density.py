@@ -41,6 +41,7 @@ def test_random_densities(seed):
         "exp(-x^2)+exp(-2)*exp(-x^4)",
         "exp(-x^2)+exp(-cosh(x))",
         "exp(-cosh(x))+1/(1+x^6)",
+        "exp(sin(x)-x^2)+1/(1+x^6)",
         *(SURVEY["FAMILIES"][name] for name in FAMILIES),
     ],
 )

@@ -99,7 +99,11 @@ class End:
     @property
     def never_settles(self) -> bool:
         """Whether this is a heavy tail that oscillates."""
-        is_wavy = self.is_infinite and not self.is_proved and any(map(waves, self.piece.exprs))
+        if not self.is_infinite or self.is_proved or not any(map(waves, self.piece.exprs)):
+            return False
+        with balls.precision(10 * self.depth):
+            far = self.approach(arb(2) ** self.depth)
+            is_wavy = any(map(waves, self.simplified(far, 0, far).exprs))
         return is_wavy and min(self.rates.values()) < math.inf
 
     def vanishes(self, function: Callable[[Any], Any]) -> bool:

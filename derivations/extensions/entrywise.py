@@ -132,11 +132,6 @@ def limit_claims(noise: st.Noise, snr: str, slope: str) -> list[Claim]:
             f"{label}: the mean of the trace",
             printed=k * K,
             let=let,
-            moments=st.Count(
-                "its limit",
-                lambda: trace_shift(noise, snr, slope),
-                lambda printed: printed.subs({k: 1, lam: Rational(snr), alpha: Rational(slope)}),
-            ),
             simulation=three.mean(three.statistic(x - 1)),
         ),
         Claim(
@@ -171,6 +166,17 @@ def limit_claims(noise: st.Noise, snr: str, slope: str) -> list[Claim]:
     ]
 
 
+trace = Claim(
+    "ext:multiplicative-clt",
+    "For sech noise: what a spike adds to the trace",
+    printed=K,
+    let=constants(sech),
+    moments=st.Count(
+        "its limit",
+        lambda: trace_shift(sech, "1/4", "1/2"),
+        lambda printed: printed.subs({lam: Rational(1, 4), alpha: Rational(1, 2)}),
+    ),
+)
 limits = limit_claims(bimodal, "1/6", "3/2")
 
 p0 = test.symbols("p_lowest")

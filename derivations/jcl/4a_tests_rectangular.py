@@ -58,7 +58,7 @@ def m(lam: Expr | int) -> Expr:
 V0 = -2 * log(1 - omega**2 / d) + 2 * omega**2 / d * (2 / (w4 - 1) - 1)
 midpoint = -log(1 - omega**2 / d) + omega**2 / (2 * d) * (2 / (w4 - 1) + w4 - 4)
 null, one = (
-    Experiment.spiked("spiked_mean", "3/10", rank=rank, ratio="1/2", noise="sech", size=100, draws=1000)
+    Experiment.spiked("spiked_mean", "2/5", rank=rank, ratio="1/2", noise="bimodal", size=100, draws=1000)
     for rank in (0, 1)
 )
 L_null, L_one = (run.statistic(_statistics.rectangular) for run in (null, one))

@@ -32,13 +32,19 @@ from ._notation import both_far, d, ell, far, k, lam, on_bulk, resolvent_functio
 # The central limit theorems, for a polynomial that is written in its Chebyshev coefficients.
 
 
-def models(name: str, snrs: list[Expr]) -> list[Planted]:
+def models(name: str, snrs: list[Expr]) -> dict[str, Planted]:
     """The matrices that a theorem covers, by the name of the first in the catalogue."""
     if "wigner" in name:
-        plain = [spiked_wigner(snrs, noise=rm.ANY)]
+        plain = {"a spiked Wigner matrix": spiked_wigner(snrs, noise=rm.ANY)}
     else:
-        plain = [model(snrs, d, noise=rm.ANY) for model in (spiked_mean, spiked_covariance)]
-    return [plain[0].transformed()] if name.endswith("transformed") else plain
+        plain = {"a spiked mean": spiked_mean(snrs, d, noise=rm.ANY)}
+    if name.endswith("transformed"):
+        return {f"the transform of {kind}": model.transformed() for kind, model in plain.items()}
+    return (
+        plain
+        if "wigner" in name
+        else plain | {"a spiked covariance": spiked_covariance(snrs, d, noise=rm.ANY)}
+    )
 
 
 def for_polynomial(printed: Callable[[Expr], Expr], degree: int, on_rectangle: bool) -> Expr:
@@ -59,16 +65,16 @@ def counted_limit(
     """The fields of a claim that holds a printed "mean" or "variance" against the matrices."""
     count = {"mean": counted_mean, "variance": counted_variance}[moment]
     matrices = models(name, snrs)
-    degree = {"mean": (3, 4), "variance": (2, 3)}[moment][matrices[0].is_symmetric]
+    degree = {"mean": (3, 4), "variance": (2, 3)}[moment][("wigner" in name)]
     return {
-        "printed": for_polynomial(printed, degree, not matrices[0].is_symmetric),
+        "printed": for_polynomial(printed, degree, "wigner" not in name),
         "moments": [
             Count(
-                f"{model.matrix}, for any noise and every polynomial up to degree {degree}",
+                f"{kind} of rank {len(snrs)}, for any noise and every polynomial up to degree {degree}",
                 lambda model=model: count(model, degree),
                 lambda limit: limit.subs(k, len(snrs)).xreplace(BY_PARTS),
             )
-            for model in matrices
+            for kind, model in matrices.items()
         ],
     }
 

@@ -31,6 +31,9 @@ def test_all_papers_verify_and_the_errata_page_is_current(cli, tmp_path):
     assert {paper: sum(row.startswith(f"{paper}:") for row in rows) for paper in ROWS} == ROWS
     reasons = [row["reason"] for row in ledger["unchecked"] if row["id"].partition(":")[0] in ROWS]
     assert all("definition" in reason or "bound" in reason for reason in reasons)
+    in_papers = [claim for row, claim in claims.items() if row.partition(":")[0] in ROWS]
+    assert sum(claim["scope"] == "special case" for claim in in_papers) <= 40
+    assert all(claim["scope"] == "special case" for claim in in_papers if claim["evidence"] == ["simulation"])
     serious = [
         e for e in ledger["errata"] if e["kind"] == "result" and e["rows"][0].partition(":")[0] in ROWS
     ]

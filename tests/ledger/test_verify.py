@@ -9,6 +9,7 @@ import pytest
 import sympy as sp
 
 import spiketheory as st
+from spiketheory.ledger.sources import sources_of
 
 ROOT = Path(__file__).parents[2]
 w = sp.Symbol("w", positive=True)
@@ -108,3 +109,9 @@ def test_a_contour_integral_counts_only_the_poles_inside(pole, verdict):
     t = sp.Symbol("t", real=True)
     loop = sp.Integral(sp.exp(sp.I * t) / (sp.exp(sp.I * t) - pole), (t, 0, 2 * sp.pi))
     assert st.examine(st.Claim("a", "", printed=2 * sp.pi, quadrature=loop)).verdict == verdict
+
+
+def test_the_simulated_error_of_4_8_is_told_from_that_of_a_coin_flip():
+    (claim,) = sources_of("jcl:4.8")[0].contents().rows["jcl:4.8"]
+    coin = st.Claim("a", "", printed=sp.S.One, simulation=claim.simulation)
+    assert st.examine(coin).verdict == "refuted"

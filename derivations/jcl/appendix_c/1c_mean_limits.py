@@ -170,7 +170,7 @@ shift = [
         "jcl:C.30",
         "The change of the statistic, for every f̃ = 1/(y − x)",
         printed=k * cauchy(semicircle_kernel),
-        derived=k * st.lss("spiked_mean", on_bulk(resolvent_function)).mean.expr.diff(k),
+        quadrature=k * st.lss("spiked_mean", on_bulk(resolvent_function)).mean.expr.diff(k),
         where=[far, lam < sqrt(d)],
         uses=["jcl:C.13", "jcl:C.27", "jcl:C.29"],
     ),

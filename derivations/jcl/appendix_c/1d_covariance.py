@@ -28,7 +28,6 @@ from ._resolvents import (
     j,
     lines,
     m,
-    off_bulk,
     rank,
     resolvent,
     s,
@@ -159,6 +158,6 @@ limits = [
         printed=-lam * k * dsigma / (lam * z * s + lam + 1),
         let=transforms,
         derived=k * trace_shift("spiked_covariance"),
-        where=[off_bulk, lam < sqrt(d)],
+        where=[z < 0, lam < sqrt(d)],
     ),
 ]

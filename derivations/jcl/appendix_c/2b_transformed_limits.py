@@ -13,11 +13,11 @@ from .. import _errata
 from .._notation import F, Fd, G, d, far, k, lam, power_series, resolvent_function, y
 from ._interpolations import RANK, experiment, frame, trace_change
 from ._resolvents import (
+    ON_AN_INTERVAL,
     cauchy,
     ds_sc,
     dsigma,
     geometric,
-    off_bulk,
     off_semicircle,
     pulled_back,
     s,
@@ -100,12 +100,20 @@ from_spikes, whole = (
     k * trace_shift("spiked_mean").subs(lam, lam * F),
     k * trace_shift("spiked_mean.transformed"),
 )
-subcritical = [off_bulk, lam * F < sqrt(d)]
+subcritical = [z < 0, lam * F < sqrt(d)]
 
 
 def step(row: str, title: str, printed: Expr, derived: Expr, uses: list[str], **more: Any) -> Claim:
     return Claim(
-        row, title, printed=printed, let=transforms, derived=derived, where=subcritical, uses=uses, **more
+        row,
+        title,
+        printed=printed,
+        let=transforms,
+        derived=derived,
+        where=subcritical,
+        reading=ON_AN_INTERVAL,
+        uses=uses,
+        **more,
     )
 
 

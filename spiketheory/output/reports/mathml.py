@@ -4,13 +4,16 @@ import html
 import re
 from collections.abc import Iterator
 from functools import cache
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 SHORT = 24
 """A group with up to this many characters is never cut."""
+
+WIDE = 42
+"""A fraction, root, power or table that is more characters wide is written along the line, and can be cut."""
 
 _ATTRIBUTES = {
     *("mathvariant", "stretchy", "fence", "form", "accent", "columnalign", "linethickness"),
@@ -52,7 +55,11 @@ def _pieces(root: Element) -> list[Element]:
     for item in items:
         sign, filled = "".join(item.itertext())[:1], _length(pieces[-1])
         is_sign = item.tag == "mo" and sign in _SIGNS and filled > (SHORT if depth else 2)
-        if long and (is_sign or (sign in _OPENINGS and filled > SHORT // 2) or filled > 2 * SHORT):
+        if long and (
+            is_sign
+            or (sign in _OPENINGS and filled > SHORT // 2)
+            or (filled and _width(pieces[-1]) + _width(item) > WIDE)
+        ):
             pieces.append(Element("math"))
             if is_sign:
                 item.set("form", "infix")
@@ -67,13 +74,49 @@ def _pieces(root: Element) -> list[Element]:
 def _items(row: Element) -> Iterator[Element]:
     """The children of a row, with long groups opened. Their brackets then have a fixed size."""
     for child in row:
-        if child.tag == "mrow" and (len(row) == 1 or _length(child) > SHORT) and child.find("mtable") is None:
-            if _length(child) > SHORT:
-                for bracket in child.findall("mo[@fence='true']"):
-                    bracket.attrib |= {"minsize": "2.2em", "maxsize": "2.2em"}
+        is_long = _length(child) > SHORT and (child.find("mtable") is None or _width(child) > WIDE)
+        if child.tag in ("mrow", "mstyle", "mtd") and (is_long or len(row) == 1 or child.tag == "mtd"):
+            for bracket in child.findall("mo[@fence='true']") if is_long else ():
+                bracket.attrib |= {"minsize": "2.2em", "maxsize": "2.2em"}
             yield from _items(child)
+        elif (child.tag == "mtr" or _width(child) > WIDE) and (line := _along_the_line(child)):
+            yield from _items(_element("mrow", *line))
         else:
             yield child
+
+
+def _along_the_line(node: Element) -> list[Element | str]:
+    match node.tag, list(node):
+        case "mfrac", [above, below] if "linethickness" not in node.attrib:
+            return ["(", "(", above, ")", "/", "(", below, ")", ")"]
+        case "msqrt", inside:
+            return ["√", "(", *inside, ")"]
+        case "msup" | "msub" | "msubsup", [base, *scripts] if _width(base) > SHORT:
+            return ["(", base, _element(node.tag, ")", *scripts)]
+        case "mtable", rows:
+            return ["[", *[item for row in rows for item in (";", row)][1:], "]"]
+        case "mtr", cells:
+            return [item for cell in cells for item in (",", cell)][1:]
+    return []
+
+
+def _element(tag: str, *children: Element | str) -> Element:
+    """Text among the children is a sign."""
+    element = Element(tag)
+    for child in children:
+        if isinstance(child, str):
+            SubElement(element, "mo", stretchy="false").text = child
+        else:
+            element.append(child)
+    return element
+
+
+def _width(element: Element) -> int:
+    """Roughly, in characters."""
+    widths = [len(element.text or ""), *map(_width, element)]
+    if element.tag in ("msup", "msub", "msubsup"):
+        return widths[1] + max(widths[2:]) * 2 // 3
+    return max(widths) if element.tag in ("mfrac", "mtable", "munder", "mover", "munderover") else sum(widths)
 
 
 def _length(element: Element) -> int:

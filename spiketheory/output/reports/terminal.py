@@ -158,7 +158,7 @@ def _counts(ledger: Ledger) -> Table:
     columns = [name for name, count in tally(ledger.entries).items() if count]
     table = Table("paper" if len(papers) > 1 else "section", box=None, pad_edge=False)
     for column in (*columns, "corrected"):
-        table.add_column(column, justify="right", style=_COLOURS.get(column))
+        table.add_column(column.replace(SPECIAL, "special case"), justify="right", style=_COLOURS.get(column))
     for name, entries in groups.items():
         counts = [*map(tally(entries).get, columns), sum(bool(entry.errata) for entry in entries)]
         table.add_row(Text(name), *(str(count or "") for count in counts))

@@ -39,11 +39,16 @@ def write_report(ledger: Ledger, path: str | os.PathLike[str]) -> None:
     }
     sections = groupby(ledger.entries, lambda entry: (entry.paper.name, entry.section))
     papers = {entry.paper.name: entry.paper for entry in ledger.entries}
+    readings: dict[str, list[str]] = {}
+    for entry in ledger.entries:
+        for reading in entry.readings:
+            readings.setdefault(reading, []).append(entry.id)
     page = templates.get_template("errata.md" if Path(path).suffix == ".md" else "report.html").render(
         ledger=ledger,
         totals=totals,
         papers=list(papers.values()),
         sections=[(*heading, list(entries)) for heading, entries in sections],
+        readings=readings,
         mistakes=ledger.mistakes,
         failures=[entry for entry in ledger.entries if not entry.standing.holds],
         verdicts=list(Verdict),

@@ -2,9 +2,9 @@ from . import matrices as matrices
 from .decision.matrix_identities import Diagonal as Diagonal
 from .decision.matrix_identities import Frame as Frame
 from .decision.matrix_identities import Symmetric as Symmetric
+from .decision.numerical.quadrature_values import Tau as Tau
 from .decision.outcome import Settings as Settings
 from .decision.outcome import Verdict as Verdict
-from .decision.quadrature_values import Tau as Tau
 from .errors import DomainError as DomainError
 from .errors import InputError as InputError
 from .errors import ParseError as ParseError

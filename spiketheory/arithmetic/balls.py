@@ -107,7 +107,8 @@ def _real(x: Ball) -> Ball:
     return x.real if x.imag.contains(0) else arb.nan()
 
 
-def _compare(relation: str, left: Ball, right: Ball) -> bool | None:
+def compare(relation: str, left: Ball, right: Ball) -> bool | None:
+    """Whether a relation holds between two balls."""
     if relation in ("==", "!="):
         equal = True if left == right else False if left != right else None
         return equal if relation == "==" else _not(equal)
@@ -146,7 +147,15 @@ def _select(*pieces: Any) -> Ball:
 
 
 def _with_order(name: str, order: Ball, x: Ball) -> Ball:
-    value = getattr(acb(x), name)(order)
+    return _plain(getattr(acb(x), name)(order))
+
+
+def _on_complex(name: str, x: Ball) -> Ball:
+    return _plain(getattr(acb(x), name)())
+
+
+def _plain(value: Ball) -> Ball:
+    """A complex ball as a real one, if it is exactly real."""
     return value.real if value.imag.is_zero() else value
 
 
@@ -171,7 +180,7 @@ _CONSTANTS: dict[sp.Basic, Callable[[], Any]] = {
 }
 _SAME_NAME = (
     "exp log sin cos tan cot sec csc asin acos atan sinh cosh tanh coth sech csch asinh acosh atanh "
-    "erf erfc erfi gamma zeta"
+    "erf erfc erfi gamma"
 )
 OPERATIONS: dict[type, Callable[..., Any]] = {
     **{getattr(sp, name): _principal(name) for name in _SAME_NAME.split()},
@@ -181,16 +190,34 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Mul: lambda *factors: reduce(operator.mul, factors),
     sp.Pow: _power,
     sp.erfcinv: lambda x: _real(x).erfcinv(),
+    sp.zeta: lambda *arguments: _plain(acb(arguments[0]).zeta(*arguments[1:])),
+    **{
+        function: partial(_on_complex, name)
+        for function, name in {
+            sp.airyai: "airy_ai",
+            sp.airybi: "airy_bi",
+            sp.loggamma: "lgamma",
+            sp.LambertW: "lambertw",
+            sp.Si: "si",
+            sp.Ei: "ei",
+        }.items()
+    },
+    sp.airyaiprime: lambda x: _plain(acb(x).airy_ai(derivative=1)),
+    sp.airybiprime: lambda x: _plain(acb(x).airy_bi(derivative=1)),
+    sp.polygamma: partial(_with_order, "polygamma"),
+    sp.hermite: partial(_with_order, "hermite_h"),
+    sp.chebyshevt: partial(_with_order, "chebyshev_t"),
+    sp.bessely: partial(_with_order, "bessel_y"),
     sp.polylog: partial(_with_order, "polylog"),
     sp.Abs: abs,
     sp.re: lambda x: x.real,
     sp.im: lambda x: x.imag,
-    sp.arg: lambda x: acb(x).arg(),
+    sp.arg: lambda x: acb(x).arg() if abs(x) > 0 else arb.nan(),
     sp.conjugate: lambda x: acb(x).conjugate(),
     sp.sign: lambda x: x.sgn(),
     sp.floor: lambda x: _real(x).floor(),
     sp.ceiling: lambda x: _real(x).ceil(),
-    sp.atan2: lambda y, x: arb.atan2(_real(y), _real(x)),
+    sp.atan2: lambda y, x: arb.atan2(_real(y), _real(x)) if abs(x) + abs(y) > 0 else arb.nan(),
     sp.Max: lambda *xs: reduce(arb.max, map(_real, xs)),
     sp.Min: lambda *xs: reduce(arb.min, map(_real, xs)),
     sp.factorial: lambda n: (n + 1).gamma(),
@@ -198,7 +225,7 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.besseli: partial(_with_order, "bessel_i"),
     sp.besselj: partial(_with_order, "bessel_j"),
     sp.besselk: partial(_with_order, "bessel_k"),
-    sp.KroneckerDelta: lambda i, j: _select(arb(1), _compare("==", i, j), arb(0), True),
+    sp.KroneckerDelta: lambda i, j: _select(arb(1), compare("==", i, j), arb(0), True),
     sp.And: _all,
     sp.Or: _any,
     sp.Not: _not,
@@ -220,11 +247,13 @@ def step(node: sp.Basic) -> Step:
         halves = node.exp.p
         return (_sqrt if halves == 1 else lambda x: _integer_power(halves, _sqrt(x))), (node.base,)
     if node.is_Relational:
-        return partial(_compare, node.rel_op), node.args
+        return partial(compare, node.rel_op), node.args
     if isinstance(node, sp.Piecewise):
         return _select, [part for piece in node.args for part in piece]
     if isinstance(node, Special):
         return node.enclose, node.args
+    if isinstance(node, sp.Or):
+        return _any, node.args
     if node.func in OPERATIONS:
         return OPERATIONS[node.func], node.args
     raise PrecisionError(f"ball arithmetic has no rule for {node.func.__name__}")

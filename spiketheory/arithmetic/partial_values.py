@@ -1,4 +1,4 @@
-"""Values that exist only in part: markers that keep SymPy from forgetting where a formula has no value."""
+"""Markers that keep SymPy from forgetting where a formula has no value."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from spiketheory.arithmetic.special_function import Special
 
 
 class Provided(Special):
-    """Its first argument, provided that the others are defined: z/z is ``Provided(1, 1/z)``."""
+    """Its first argument, provided that the others are defined: z/z is ``Provided(1, 1/z)``. It prints as that."""
 
     @classmethod
     def enclose(cls, *arguments: Any) -> Any:
@@ -21,10 +21,15 @@ class Provided(Special):
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         return Provided(self.args[0].diff(symbol), *self.args[1:])
 
+    def _sympystr(self, printer: Any) -> str:
+        return str(printer._print(self.args[0]))
 
-class Unknown(Special):
-    """A value of which not even the existence is known, such as a derivative at a kink."""
+    _latex = _sympystr
+
+
+class Either(sp.Or):
+    """SymPy's `Or` takes ``a > 0 or a <= 0`` to be true. This one is false where a is undefined, or is not real."""
 
     @classmethod
-    def enclose(cls, *arguments: Any) -> Any:
-        return arb.nan()
+    def _new_args_filter(cls, arguments: Any) -> Any:
+        return super(sp.Or, cls)._new_args_filter(arguments, cls)

@@ -29,7 +29,7 @@ def command(
     from spiketheory.ledger.checking import check
 
     outcome = check(claim, where or (), time_limit=time_limit, seed=seed)
-    names = ("verdict", "evidence", "witness", "step", "suggestion", "domain", "findings")
+    names = ("verdict", "evidence", "witness", "read_as", "step", "suggestion", "domain", "findings")
     keys = {name: getattr(outcome, name) for name in names}
     print(json.dumps(keys, default=asdict, indent=1) if as_json else outcome)
     raise typer.Exit(outcome.verdict.exit_status)

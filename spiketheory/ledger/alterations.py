@@ -15,7 +15,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from spiketheory.arithmetic.partial_values import Provided
 from spiketheory.arithmetic.special_function import Special
-from spiketheory.decision.quadrature_values import Tau
+from spiketheory.decision.numerical.quadrature_values import Tau
 from spiketheory.ledger.claim import Claim
 from spiketheory.ledger.display import plain
 
@@ -77,7 +77,7 @@ def _distinct(claim: Claim, *, repairs: bool) -> list[Mutant]:
 
 class _Mutator:
     def __init__(self, claim: Claim, repairs: bool):
-        self._shorthand, self._repairs = claim.let, repairs
+        self._shorthand, self._repairs = claim.shorthand, repairs
         self._symbols = claim.domain.symbols if repairs else ()
         # Nothing proves matrix expressions equal, so changes that a square or a norm may hide are not made.
         self._only_sums = claim.formula.has(sp.MatrixSymbol) and not repairs

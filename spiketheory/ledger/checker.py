@@ -2,24 +2,34 @@
 
 from collections.abc import Sequence
 
-from spiketheory.decision.outcome import Settings
+from spiketheory.decision.outcome import Evidence, Settings
+from spiketheory.decision.search.points import cells_of
+from spiketheory.decision.statements import evidence_on, in_steps
+from spiketheory.errors import InputError
 from spiketheory.ledger.checking import Checked
-from spiketheory.ledger.claim import Claim
-from spiketheory.ledger.mutation import suggestion
-from spiketheory.ledger.witnesses import examine
+from spiketheory.ledger.repairs import typed_repair
+from spiketheory.ledger.typed import read_claim
 
 
-def decide(text: str, where: str | Sequence[str], settings: Settings) -> Checked:
-    """The verdict on a typed claim."""
-    settings = settings.started()
-    domain = (claim := _read(text, where)).domain
-    return Checked(examine(claim, settings).findings, domain=str(domain) if domain.symbols else "")
+def read(text: str, where: Sequence[str]) -> Checked:
+    """How a claim is read, with nothing found yet."""
+    claim = read_claim(text, where)
+    return Checked(read_as=str(claim), domain=str(claim.domain) if claim.domain.symbols else "")
 
 
-def suggest(text: str, where: str | Sequence[str], settings: Settings) -> str | None:
-    """A repair of a refuted claim, if one is found in a quarter of the time limit."""
-    return settings.patiently(0.25, lambda: suggestion(_read(text, where), settings))
+def decide(text: str, where: Sequence[str], settings: Settings) -> tuple[Evidence, ...]:
+    """The evidence on a typed claim."""
+    claim, settings = read_claim(text, where), settings.started()
+    if settings.patiently(0.5, cells_of, claim.domain) == ():
+        raise InputError(f"the conditions contradict each other: {claim.where}")
+    pairs = zip(claim.steps, claim.steps_as_typed, strict=True)
+    return tuple(
+        in_steps(
+            (evidence_on(step, claim.domain, settings, typed) for step, typed in pairs), len(claim.steps)
+        )
+    )
 
 
-def _read(text: str, where: str | Sequence[str]) -> Claim:
-    return Claim("the claim", text, printed=text, where=where)
+def suggest(text: str, where: Sequence[str], settings: Settings) -> str | None:
+    """A repair of a refuted claim, if one is found in a fifth of the time limit."""
+    return settings.patiently(0.2, typed_repair, read_claim(text, where), settings)

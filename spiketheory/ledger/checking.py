@@ -7,20 +7,22 @@ from numbers import Real
 
 from spiketheory.arithmetic.time_limit import Deferred, TimeLimitError, within
 from spiketheory.decision.outcome import Evidence, Outcome, Settings, Verdict
-from spiketheory.errors import InputError, SpikeTheoryError
+from spiketheory.errors import InputError
 
 LONGEST_LIMIT = 86_400
+READING_SECONDS = 10
 
 
 @dataclass(frozen=True, repr=False)
 class Checked(Outcome):
-    """The outcome of `check`, with the `domain` on which the claim was read."""
+    """The outcome of `check`, with how the claim and its conditions were read, and its `domain`."""
 
     domain: str = ""
+    read_as: str = ""
 
     def __str__(self) -> str:
         verdict, _, rest = super().__str__().partition("\n")
-        return f"{verdict}\n  where: {self.domain}\n{rest}" if self.domain else f"{verdict}\n{rest}"
+        return f"{verdict}\n  read as: {self.read_as}\n{rest}"
 
     __repr__ = __str__
 
@@ -31,8 +33,8 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
     Parameters
     ----------
     claim
-        An equation, an inequality or a chain of them. It may hold ``Sum(f, (k, a, b))``,
-        ``Integral(f, (x, a, b))``, ``diff(f, x)`` and the catalogue's quantities by name. Roots and
+        An equation, an inequality or a chain of them. It is typed text or LaTeX, and may hold
+        sums, products, integrals, derivatives, limits and the catalogue's quantities by name. Roots and
         logarithms are principal, and decimals exact. It is false wherever a side is undefined.
     where
         Conditions. Symbols are real, unless one such as ``"n integer"`` or ``"z complex"`` says otherwise.
@@ -44,7 +46,7 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
     Returns
     -------
     Checked
-        With `verdict`, `evidence`, `witness`, the failing `step` of a chain, and a `suggestion`.
+        With `verdict`, `evidence`, `witness`, `read_as`, the failing `step` of a chain, and a `suggestion`.
 
     Examples
     --------
@@ -55,20 +57,24 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
     """
     if not isinstance(claim, str):
         raise InputError(f"check takes text, not {type(claim).__name__}: st.examine takes a Claim in SymPy")
-    task = claim, where, Settings(seed=seed, seconds=valid_limit(time_limit))
+    text = claim, [where] if isinstance(where, str) else list(where)
+    settings = Settings(seed=seed, seconds=valid_limit(time_limit))
     try:
-        outcome: Checked = within(time_limit, Deferred("spiketheory.ledger.checker:decide"), *task)
-    except InputError:
-        raise
-    except Exception as error:  # on what is typed, SymPy can fail in any way
-        why = str(error) if isinstance(error, SpikeTheoryError) else f"the algebra failed: {error!r}"
-        return Checked((Evidence("exact", Verdict.UNDECIDED, why),))
-    if outcome.verdict is not Verdict.REFUTED:
-        return outcome
-    with suppress(TimeLimitError):
-        hint = within(time_limit / 2, Deferred("spiketheory.ledger.checker:suggest"), *task)
-        return replace(outcome, suggestion=hint)
-    return outcome
+        checked: Checked = within(max(time_limit, READING_SECONDS), _in_worker("read"), *text)
+    except TimeLimitError:
+        raise InputError("the claim is too large to be read in time") from None
+    try:
+        checked = replace(checked, findings=within(time_limit, _in_worker("decide"), *text, settings))
+    except TimeLimitError as error:
+        return replace(checked, findings=(Evidence("exact", Verdict.UNDECIDED, str(error)),))
+    if checked.verdict is Verdict.REFUTED:
+        with suppress(TimeLimitError):
+            return replace(checked, suggestion=within(time_limit / 2, _in_worker("suggest"), *text, settings))
+    return checked
+
+
+def _in_worker(name: str) -> Deferred:
+    return Deferred(f"spiketheory.ledger.checker:{name}")
 
 
 def valid_limit(seconds: float) -> float:

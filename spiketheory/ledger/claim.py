@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import sympy as sp
@@ -14,10 +14,10 @@ from spiketheory.decision.search.counterexamples import sidewise
 from spiketheory.errors import InputError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.formula import Formula
-from spiketheory.formulas.reading.parsing import parse
+from spiketheory.formulas.reading.typed_claim import TypedClaim
 from spiketheory.ledger.counts import Count
 from spiketheory.ledger.paper import Erratum
-from spiketheory.ledger.typed import Steps, read_claim
+from spiketheory.ledger.typed import Steps, read_claim, read_values
 from spiketheory.simulation.experiment import Measurement
 
 EPSILON = sp.Symbol("epsilon", positive=True)
@@ -48,6 +48,8 @@ class Unchecked:
 @dataclass(frozen=True)
 class Claim:
     """A statement exactly as it is printed. Claims that share an id are the formulas of one row.
+
+    Every formula and condition can be SymPy, typed text or LaTeX.
 
     Parameters
     ----------
@@ -89,13 +91,13 @@ class Claim:
     title: str
     _: KW_ONLY
     printed: Any
-    let: Mapping[sp.Basic, sp.Basic] = field(default_factory=dict)
+    let: Mapping[Any, Any] = field(default_factory=dict)
     derived: Any = None
     where: Sequence[Any] | None = None
     quadrature: Any = None
     moments: Any = ()
     simulation: Measurement | Sequence[Measurement] = ()
-    approximation: Mapping[sp.Symbol, sp.Expr] | None = None
+    approximation: Mapping[Any, Any] | None = None
     axiom: bool = False
     correction: Any = None
     uses: Sequence[str] = ()
@@ -120,22 +122,69 @@ class Claim:
 
     def spelled_out(self, shown: sp.Basic) -> sp.Basic:
         """An expression or a statement with the meanings of `let` in place."""
-        return sidewise(shown, lambda side: side.xreplace(self.let)) if self.let else shown
+        return sidewise(shown, lambda side: side.xreplace(self.shorthand)) if self.let else shown
 
     @cached_property
     def shown(self) -> sp.Basic:
         """The printed side, as it is written."""
-        if isinstance(self.printed, str):
-            return self._typed[0]
+        if self.typed:
+            return Steps(*self.typed.steps) if self.typed.steps[1:] else self.typed.steps[0]
         if isinstance(self.printed, list | tuple):
-            return Steps(*(sp.Eq(*two, evaluate=False) for two in pairwise(map(_expression, self.printed))))
+            return Steps(*(sp.Eq(*two, evaluate=False) for two in pairwise(map(self.meaning, self.printed))))
         if isinstance(self.printed, Decimal):
             return sp.Float(str(self.printed), len(self.printed.as_tuple().digits))
-        return _expression(self.printed)
+        return self.meaning(self.printed)
 
     @cached_property
-    def _typed(self) -> tuple[sp.Basic, list[sp.Basic]]:
-        return read_claim(self.printed, self._conditions)
+    def typed(self) -> TypedClaim | None:
+        """The reading of a statement that is printed as text, and stands alone."""
+        against = (
+            self.measurements
+            or self.counts
+            or any(s is not None for s in (self.derived, self.counted, self.quadrature))
+        )
+        return (
+            read_claim(self.printed, self._conditions)
+            if isinstance(self.printed, str) and not against
+            else None
+        )
+
+    @cached_property
+    def shorthand(self) -> dict[sp.Basic, sp.Basic]:
+        """`let`, with any text in it read."""
+        return {self.meaning(name): self.meaning(value) for name, value in self.let.items()}
+
+    @cached_property
+    def path(self) -> dict[sp.Basic, sp.Basic]:
+        """`approximation`, with any text in it read."""
+        return {
+            self.meaning(symbol): self.meaning(value) for symbol, value in (self.approximation or {}).items()
+        }
+
+    def meaning(self, value: Any) -> sp.Basic:
+        """One of its fields, or an item of one, as a SymPy object."""
+        return self._texts[0][value] if isinstance(value, str) else _expression(value)
+
+    @cached_property
+    def _texts(self) -> tuple[dict[str, sp.Basic], tuple[sp.Basic, ...]]:
+        """The value of each expression that is given as text, and the conditions that are.
+
+        A name means the symbol that has it in the fields that are not text.
+        """
+        printed = (
+            self.printed if isinstance(self.printed, list | tuple) else [] if self.typed else [self.printed]
+        )
+        pairs = [*self.let.items(), *(self.approximation or {}).items()]
+        items = [*printed, self.derived, self.counted, self.quadrature, *chain(*pairs)]
+        texts, where = (
+            [item for item in group if isinstance(item, str)] for group in (items, self._conditions)
+        )
+        if not texts and not where:
+            return {}, ()
+        others = [item for item in (*items, *self._conditions) if not isinstance(item, str | Decimal | None)]
+        symbols = sp.Tuple(*map(_expression, others), *(self.typed.steps if self.typed else ())).free_symbols
+        read = read_values(texts, where, [*([EPSILON] if self.approximation else ()), *symbols])
+        return dict(zip(texts, read.steps, strict=True)), read.domain.conditions
 
     @property
     def _conditions(self) -> Sequence[Any]:
@@ -149,9 +198,10 @@ class Claim:
                 raise InputError(
                     f"{self.id}: a printed relation stands alone, with no quadrature= or moments="
                 )
-            return list(self.formula.args) if isinstance(self.formula, Steps | sp.And) else [self.formula]
+            is_chain = isinstance(self.formula, Steps if self.typed else Steps | sp.And)
+            return list(self.formula.args) if is_chain else [self.formula]
         others = [
-            _expression(side).xreplace(self.let)
+            self.meaning(side).xreplace(self.shorthand)
             for side in (self.derived, self.counted, self.quadrature)
             if side is not None
         ]
@@ -188,20 +238,16 @@ class Claim:
         symbols = [
             s for s in ordered_symbols(sp.Tuple(self.formula, *self.statements)) if isinstance(s, sp.Symbol)
         ]
-        if isinstance(self.printed, str):
-            return Domain.of(symbols, self._typed[1])
-        if self.where is None:
-            sides = (side for side in (self.derived, self.counted) if isinstance(side, Formula))
-            inherited = [condition for side in sides for condition in side.domain.conditions]
-            return Domain.of(symbols, [c for c in inherited if c.free_symbols <= set(symbols)])
-        named = {symbol.name: symbol for symbol in symbols}
-        return Domain.of(
-            symbols,
-            [
-                parse(c, named) if isinstance(c, str) else _expression(c).xreplace(self.let)
-                for c in self._conditions
-            ],
+        if self.typed:
+            given = [self.spelled_out(condition) for condition in self.typed.domain.conditions]
+            return Domain.of(symbols if self.let else self.typed.domain.symbols, given)
+        sides = (
+            side for side in (self.derived, self.counted) if self.where is None and isinstance(side, Formula)
         )
+        inherited = (condition for side in sides for condition in side.domain.conditions)
+        given = [*(_expression(c) for c in self._conditions if not isinstance(c, str)), *self._texts[1]]
+        own = [condition.xreplace(self.shorthand) for condition in given]
+        return Domain.of(symbols, [*(c for c in inherited if c.free_symbols <= set(symbols)), *own])
 
     @cached_property
     def _correction(self) -> Correction:
@@ -226,7 +272,7 @@ def _expression(value: Any) -> sp.Basic:
     try:
         expr = sp.sympify(value, strict=True)
     except sp.SympifyError:
-        raise InputError(f"a claim needs SymPy expressions, and got {value!r}: st.parse reads text") from None
+        raise InputError(f"a claim needs SymPy expressions or text, and got {value!r}") from None
     for inexact in (f for f in expr.atoms(sp.Float) if sp.Rational(f).q > 2**20):
         raise InputError(f"{float(inexact)} is a rounded float: write a fraction as Rational(1, 3), not 1/3")
     return expr

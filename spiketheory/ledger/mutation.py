@@ -10,15 +10,16 @@ import sympy as sp
 
 from spiketheory.decision.exact_witness import decide, is_proved
 from spiketheory.decision.matrix_identities import has_matrices, try_matrices
+from spiketheory.decision.numerical.quadrature_values import Tau, needs_quadrature
+from spiketheory.decision.numerical.quadrature_witness import by_quadrature
 from spiketheory.decision.outcome import Mutants, Settings, Verdict
-from spiketheory.decision.quadrature_values import Tau, needs_quadrature
-from spiketheory.decision.quadrature_witness import by_quadrature
 from spiketheory.decision.search.counterexamples import truth_at
 from spiketheory.decision.search.points import simple_points
 from spiketheory.errors import DomainError, SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.ledger.alterations import Mutant, mutants, repairs
 from spiketheory.ledger.claim import Claim
+from spiketheory.ledger.repairs import typed_repair
 from spiketheory.ledger.witnesses import by_counting, examine, findings
 from spiketheory.theory.statistics.chebyshev import tau
 
@@ -79,6 +80,8 @@ def _slight_mutants(claim: Claim) -> list[Mutant]:
 
 def suggestion(claim: Claim, settings: Settings) -> str | None:
     """One small change with which a refuted claim holds, if there is one."""
+    if claim.typed and not claim.let:
+        return typed_repair(claim.typed, settings)
     for mutant in repairs(claim):
         with suppress(Exception):  # a repair that cannot be examined is not offered
             if _fails_quickly(altered := mutant.of(claim), claim, settings):

@@ -213,11 +213,15 @@ def _examined(claim: Claim, outcome: Outcome, letters: Mapping[str, str]) -> Exa
             is None
         )
 
-    compared = claim.derived is not None and isinstance(claim.shown, sp.Expr) and is_legible(claim.derived)
-    shorthand = tuple(
-        written(*pair) for pair in claim.let.items() if claim.shown.has(pair[0]) and is_legible(pair[1])
+    compared = (
+        claim.derived is not None
+        and isinstance(claim.shown, sp.Expr)
+        and is_legible(claim.meaning(claim.derived))
     )
-    against = (written(claim.derived),) if compared else ()
+    shorthand = tuple(
+        written(*pair) for pair in claim.shorthand.items() if claim.shown.has(pair[0]) and is_legible(pair[1])
+    )
+    against = (written(claim.meaning(claim.derived)),) if compared else ()
     text, latex = written(claim.shown)
     if isinstance(claim.printed, Decimal):
         text = latex = str(claim.printed)  # with its trailing zeros

@@ -4,8 +4,8 @@ import math
 
 import sympy as sp
 
+from spiketheory.decision.numerical.quadrature_values import value_at
 from spiketheory.decision.outcome import Evidence, Settings, Verdict, Witness
-from spiketheory.decision.quadrature_values import value_at
 from spiketheory.errors import InputError, PrecisionError
 from spiketheory.matrices.language import N
 from spiketheory.simulation.estimates import Estimate

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 
 import sympy as sp
 
@@ -12,11 +13,12 @@ from spiketheory.arithmetic.program import ordered_symbols
 from spiketheory.arithmetic.time_limit import TimeLimitError, within
 from spiketheory.decision.exact_witness import decide
 from spiketheory.decision.matrix_identities import has_matrices, try_matrices
+from spiketheory.decision.numerical.quadrature_values import Tau, needs_quadrature, value_at
+from spiketheory.decision.numerical.quadrature_witness import by_quadrature
 from spiketheory.decision.outcome import Evidence, Outcome, Settings, Verdict, Witness
 from spiketheory.decision.pencil_witness import by_pencil, needs_pencil
-from spiketheory.decision.quadrature_values import Tau, needs_quadrature, value_at
-from spiketheory.decision.quadrature_witness import by_quadrature
 from spiketheory.decision.search.points import spread
+from spiketheory.decision.statements import evidence_on, in_steps
 from spiketheory.errors import SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.evaluate.digits import evalf
@@ -90,63 +92,41 @@ def _is_counted(claim: Claim, number: int) -> bool:
 
 
 def _on_statements(claim: Claim, settings: Settings) -> Iterator[Evidence]:
-    """A chain stops at the first step that is refuted."""
-    steps = 0 if isinstance(claim.formula, sp.Expr) else len(claim.statements)
-    for number, statement in enumerate(claim.statements, 1):
-        by_definition = claim.quadrature is not None and number == len(claim.statements)
-        for found in _on_statement(statement, claim, settings, by_definition):
-            if found.kind in ("exact", "ball") and _is_counted(claim, number):
-                found = replace(found, kind="moments")
-            if found.witness and isinstance(claim.printed, Decimal) and not statement.free_symbols:
-                found = replace(found, witness=_digits_witness(claim, by_definition))
-            yield replace(found, step=number, detail=f"step {number}: {found.detail}") if steps > 1 else found
-            if steps and found.verdict is Verdict.REFUTED:
-                return
+    found = (_on_statement(index, claim, settings) for index in range(len(claim.statements)))
+    return (
+        chain.from_iterable(found)
+        if isinstance(claim.formula, sp.Expr)
+        else in_steps(found, len(claim.statements))
+    )
 
 
-def _on_statement(
-    statement: sp.Basic, claim: Claim, settings: Settings, by_definition: bool
-) -> list[Evidence]:
-    domain = claim.domain
+def _on_statement(index: int, claim: Claim, settings: Settings) -> list[Evidence]:
+    statement, domain = claim.statements[index], claim.domain
+    by_definition = claim.quadrature is not None and index + 1 == len(claim.statements)
     if needs_pencil(statement) and not (claim.approximation or needs_quadrature(statement)):
         return [by_pencil(statement, domain, settings, prove=not claim.axiom)]
     if has_matrices(statement):
         return [try_matrices(statement, domain, settings)]
-    if not needs_quadrature(statement):
-        if claim.approximation:
-            return [_as_approximation(statement, claim, settings)]
-        return [decide(statement, domain, settings, prove=not claim.axiom)]
-    if isinstance(statement, sp.Eq) and {sp.oo, -sp.oo} & set(statement.args):
-        return [
-            Evidence("quadrature", Verdict.UNDECIDED, "a series or an integral has no infinite values here")
-        ]
-    if by_definition or claim.axiom or statement.has(Tau):
-        return [by_quadrature(statement, domain, replace(settings, seconds=None))]
-    exact = decide(statement, domain, settings)
-    if exact.verdict is Verdict.REFUTED:
-        return [exact]
-    # A proof is held against the numbers too, but briefly.
-    if exact.verdict is Verdict.PROVED:
-        numbers = settings.patiently(0.1, by_quadrature, statement, domain, replace(settings, seconds=None))
+    if claim.approximation and not needs_quadrature(statement):
+        return [_as_approximation(statement, claim, settings)]
+    if needs_quadrature(statement) and (by_definition or claim.axiom or statement.has(Tau)):
+        found = [by_quadrature(statement, domain, settings)]
+    elif claim.axiom:
+        found = [decide(statement, domain, settings, prove=False)]
     else:
-        numbers = by_quadrature(statement, domain, settings)
-    if numbers and (exact.verdict, numbers.verdict) == (Verdict.PROVED, Verdict.REFUTED):
-        return [
-            exact,
-            Evidence("quadrature", Verdict.UNDECIDED, f"it contradicts the proof: {numbers.witness}"),
-        ]
-    decided = [found for found in (exact, numbers) if found and found.verdict is not Verdict.UNDECIDED]
-    return decided or [numbers or exact]
+        as_typed = claim.typed.steps_as_typed[index] if claim.typed and not claim.let else None
+        found = evidence_on(statement, domain, settings, as_typed)
+    if _is_counted(claim, index + 1):
+        found = [replace(one, kind="moments") if one.kind in ("exact", "ball") else one for one in found]
+    if found[0].witness and isinstance(claim.printed, Decimal) and not statement.free_symbols:
+        return [replace(found[0], witness=_digits_witness(claim, by_definition))]
+    return found
 
 
 def _digits_witness(claim: Claim, by_definition: bool) -> Witness:
     """The printed digits beside the true ones."""
-    true = claim.spelled_out(
-        sp.sympify(
-            claim.quadrature if by_definition else claim.counted if claim.derived is None else claim.derived,
-            strict=True,
-        )
-    )
+    against = claim.quadrature if by_definition else claim.counted if claim.derived is None else claim.derived
+    true = claim.spelled_out(claim.meaning(against))
     digits = len(claim.printed.as_tuple().digits) + 3
     value = value_at(true, {}, max(digits, 15))
     return Witness({}, str(claim.printed), value.context.nstr(value, digits, strip_zeros=False))
@@ -154,7 +134,7 @@ def _digits_witness(claim: Claim, by_definition: bool) -> Witness:
 
 def _as_approximation(equation: sp.Eq, claim: Claim, settings: Settings) -> Evidence:
     """The relative error at two tiny values of ε, which gives its order or its limit."""
-    path = claim.approximation or {}
+    path = claim.path
     sides = [side.xreplace(path) for side in equation.args]
     free = [s for s in sp.Tuple(*sides).free_symbols if s != EPSILON]
     domain = Domain.of(

@@ -11,12 +11,16 @@ from flint import acb, arb, ctx
 from spiketheory.errors import PrecisionError
 
 Function = Callable[[Any], Any]
+Rules = Sequence[tuple[str, int, int]]
 
 GUARD_DIGITS = 12
 """A result is asked to be right to the context's digits less these."""
 
 RULES = (("gauss-legendre", 4, 6), ("tanh-sinh", 2, 7), ("gauss-legendre", 32, 6), ("tanh-sinh", 32, 7))
 """Each with its panels and degree. Gauss's rule suits only a finite range and few digits."""
+
+SECOND_RULES = (("other", 3, 6), ("other", 23, 6))
+"""Whichever of the two rules the first choice is not, on other panels."""
 
 _PRIMES = (61, 97, 163, 331)
 MOST_NODES = 2**14
@@ -29,25 +33,34 @@ def tolerance(mp: Any) -> Any:
 
 
 def integrate(
-    mp: Any, f: Function, lower: Any, upper: Any, breaks: Sequence[Any] = (), *, peaked: bool = True
+    mp: Any,
+    f: Function,
+    lower: Any,
+    upper: Any,
+    breaks: Sequence[Any] = (),
+    *,
+    peaked: bool = True,
+    rules: Rules = RULES,
 ) -> Any:
     """∫ f, piece by piece between the `breaks` inside the range.
 
     If f may be `peaked` exponentially at the end of a piece, only a rule whose nodes crowd there is used.
     """
     if mp.im(lower) or mp.im(upper):
-        return _piece(mp, f, lower, upper, peaked)
+        return _piece(mp, f, lower, upper, peaked, rules)
     lower, upper = mp.re(lower), mp.re(upper)
     if lower >= upper:
-        return -integrate(mp, f, upper, lower, breaks, peaked=peaked) if lower > upper else mp.zero
+        return (
+            -integrate(mp, f, upper, lower, breaks, peaked=peaked, rules=rules) if lower > upper else mp.zero
+        )
     edges = [lower]
     for x in sorted([*breaks, *([mp.zero] if mp.isinf(upper - lower) else [])]):
         if min(x - edges[-1], upper - x) > tolerance(mp) * abs(x):
             edges.append(x)
-    return mp.fsum(_piece(mp, f, a, b, peaked) for a, b in pairwise([*edges, upper]))
+    return mp.fsum(_piece(mp, f, a, b, peaked, rules) for a, b in pairwise([*edges, upper]))
 
 
-def _piece(mp: Any, f: Function, lower: Any, upper: Any, peaked: bool) -> Any:
+def _piece(mp: Any, f: Function, lower: Any, upper: Any, peaked: bool, rules: Rules) -> Any:
     """On ever more panels. A cosine removes square roots at finite ends, and a tangent maps a half-line."""
     width = upper - lower
 
@@ -60,25 +73,33 @@ def _piece(mp: Any, f: Function, lower: Any, upper: Any, peaked: bool) -> Any:
         return slope * f(x) if min(abs(x - lower), abs(upper - x)) > 8 * mp.eps * abs(x) else mp.zero
 
     extra = (mp.dps // 90).bit_length() - (mp.dps < 45)  # each degree doubles the digits
-    for rule, panels, degree in RULES:
-        if rule == "tanh-sinh" or not (peaked or mp.isinf(width) or extra > 1):
-            panels = mp.linspace(0, mp.pi / 2, max(panels // (2 if mp.isinf(width) else 1), 1) + 1)
-            value, error = mp.quad(integrand, panels, method=rule, maxdegree=degree + extra, error=True)
-            if mp.isfinite(value) and error <= tolerance(mp) * max(1, abs(value)):
-                return value
-    raise PrecisionError("an integral does not converge")
+    prefers_ends = peaked or mp.isinf(width) or extra > 1
+    size = _largest(mp, integrand)
+    for rule, panels, degree in rules:
+        if rule == "other":
+            rule = "gauss-legendre" if prefers_ends else "tanh-sinh"
+        elif rule != "tanh-sinh" and prefers_ends:
+            continue
+        panels = mp.linspace(0, mp.pi / 2, max(panels // (2 if mp.isinf(width) else 1), 1) + 1)
+        value, error = mp.quad(
+            lambda t: integrand(t) / size, panels, method=rule, maxdegree=degree + extra, error=True
+        )
+        allowed = tolerance(mp) if rules is RULES else mp.mpf(10) ** -12
+        if mp.isfinite(value) and error <= allowed * max(1, abs(value)):
+            return value * size
+    raise PrecisionError("quadrature of an integral did not settle on a value")
 
 
-def over_period(mp: Any, f: Function) -> Any:
-    """∫ f over [0, 2π], for f of that period, or None if the trapezoid rule does not converge quickly.
+def _largest(mp: Any, integrand: Function) -> Any:
+    """The scale of a small integrand, since mpmath's own tolerance is absolute."""
+    sizes = [abs(integrand(mp.pi / 2 * t)) for t in (0.001, 0.03, 0.21, 0.47, 0.73, 0.97, 0.999)]
+    return min(max((size for size in sizes if mp.isfinite(size)), default=1), 1) or 1
 
-    The numbers of nodes are primes, so that no harmonic of modest order is aliased by two of them.
-    """
-    sums = (mp.fsum(f(2 * mp.pi * (j + mp.euler) / n) for j in range(n)) * 2 * mp.pi / n for n in _PRIMES)
-    for coarse, fine in pairwise(sums):
-        if abs(fine - coarse) <= tolerance(mp) * max(1, abs(fine)):
-            return fine
-    return None
+
+def rough_size(mp: Any, f: Function, lower: Any, upper: Any, breaks: Sequence[Any] = ()) -> Any:
+    """∫ |f|, to a digit or so."""
+    edges = [lower, *sorted(x for x in breaks if not mp.im(lower + upper) and lower < x < upper), upper]
+    return abs(mp.quad(lambda x: abs(value) if mp.isfinite(value := f(x)) else 0, edges, maxdegree=3))
 
 
 def chebyshev_coefficients(mp: Any, f: Function) -> list[Any]:
@@ -100,7 +121,7 @@ def chebyshev_coefficients(mp: Any, f: Function) -> list[Any]:
 def series(mp: Any, term: Function, start: int) -> Any:
     """The sum of a series. It stops when the terms are negligible and stay so far beyond.
 
-    It is NaN if a term is, or if the terms are still above the early ones at the 10¹²th.
+    It is NaN if a term is.
     """
     total, size, quiet, small = mp.zero, mp.zero, 0, tolerance(mp) / 10**6
     for count in range(1, MOST_TERMS):
@@ -122,10 +143,10 @@ def series(mp: Any, term: Function, start: int) -> Any:
             if not (quiet := count - next(rises, count)):  # otherwise, go on past the first rise
                 return total
         if count == 500 and all(abs(term(mp.mpf(start + 10**n))) > size for n in (3, 6, 9, 12)):
-            return mp.nan
+            break
         if count == 500 and (slow := _accelerated(mp, term, start)) is not None:
             return slow
-    raise PrecisionError("a series does not converge")
+    raise PrecisionError("the partial sums of a series did not settle on a value")
 
 
 def _accelerated(mp: Any, term: Function, start: int) -> Any:

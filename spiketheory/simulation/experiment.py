@@ -12,8 +12,8 @@ import sympy as sp
 from numpy.random import Generator
 
 from spiketheory.arithmetic.special_function import Special
+from spiketheory.decision.numerical.quadrature_values import value_at
 from spiketheory.decision.outcome import Settings
-from spiketheory.decision.quadrature_values import value_at
 from spiketheory.errors import DomainError, InputError, UnknownNameError
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import number

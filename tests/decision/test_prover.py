@@ -62,6 +62,7 @@ w + 10^(-3000) == w
 tanh(x) == 1; x > 10^6
 0.3333333333333333w == w/3
 z/z == 1
+diff(Abs(x), x) == sign(x)
 exp(log(x)) == x
 (x^3-x-1)/(x^3-x-1) == 1
 tan(x)*cos(x) == sin(x)
@@ -81,6 +82,7 @@ Integral(sin(x)*sin(x/2)*sin(2x/3)/x^3, (x, 0, oo)) == pi/6
 """
 TRUE_IN_NUMBERS = """
 Sum(exp(-(k-300)^2), (k, 0, oo)) > 1
+Integral(exp(-x^4), (x, 10, oo)) > 0
 Sum(2^(-k^2) + exp(-(k-300)^2), (k, 0, oo)) > 3
 Integral(1/cosh(100(x-1000)), (x, -oo, oo)) == pi/100
 """
@@ -117,9 +119,8 @@ def test_quadrature_finds_distant_peaks(case):
 
 @cases("""
 x == x; x > 1; x < 0
-diff(Abs(x), x) == sign(x)
+exp(x) != x^2/2 + 2sin(x) - 1/3; x > 0
 Sum(1/k, (k, 1, oo)) == oo
-Integral(exp(-x^4), (x, 10, oo)) > 0
 """)
 def test_what_cannot_be_told_is_undecided(case):
     assert outcome(case).verdict == "undecided"

@@ -36,7 +36,8 @@ def test_a_refutation_shows_a_simple_witness_and_both_values(cli):
 
 def test_exit_statuses(cli):
     assert cli("check", "x^2 >= 0").status == 0
-    assert cli("check", "x == 1", "--where", "1 < x < 0").status == 3
+    assert cli("check", "x == 1", "--where", "1 < x < 0").status == 2
+    assert cli("check", "Sum(1/k, (k, 1, oo)) == oo").status == 3
     for arguments in (["x + 1"], ["x == 1", "--where", "x"], ["x == 1", "--time-limit", "0"]):
         run = cli("check", *arguments)
         assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
@@ -55,7 +56,7 @@ def test_a_chain_is_proved_only_if_every_step_is():
 @pytest.mark.parametrize(
     ("claim", "hint"),
     [
-        ("m + tau0/2 == (2m - tau0)/2", "holds if `-tau0/2` is `+tau0/2` (proved)"),
+        ("m + tau0/2 == (2m - tau0)/2", "holds if `-tau0` is `+tau0` (proved)"),
         ("(1+w)^2 == 1 + w + w^2", "holds if `w` is `2*w` (proved)"),
         ("w^2 + 1 > 2w", "holds if `>` is `>=` (proved)"),
         ("exp(w) == 17w^5", None),
@@ -87,7 +88,7 @@ def test_divergence_refutes(claim):
 def test_the_time_limit_stops_the_work():
     st.check("1 == 1")
     start = time.monotonic()
-    outcome = st.check("floor(pi*exp(10^7)) == 1", time_limit=0.3)
+    outcome = st.check("Sum(zeta(k + 1/3)*besselk(1/3, k), (k, 1, 90000)) == 1", time_limit=0.3)
     assert time.monotonic() - start < 3
     assert outcome.verdict == "undecided"
 

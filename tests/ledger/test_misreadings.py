@@ -13,10 +13,9 @@ from spiketheory.errors import InputError
     [
         ("diff(e^x, x) == e^x", "write E"),
         ("exp(i*pi) == -1", "write I"),
-        ("Gamma(x+1) == x*Gamma(x)", "did you mean 'gamma'"),
-        ("Phi(x) + Phi(-x) == 1", "unknown function 'Phi'"),
+        ("G(θ + 1/θ) == 1/θ", "unknown function 'G'"),
         ("m(z)^2 + z*m(z) + 1 == 0", "unknown function 'm'"),
-        ("|x| >= 0", "abs(x)"),
+        ("(x + y)^2 == x^2 + 2xy + y^2", "write x*y"),
     ],
 )
 def test_notation_is_not_refuted(cli, claim, words):

@@ -16,6 +16,8 @@ from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.evaluate.digits import ball_text, decimal
 from spiketheory.proof.algebra.generators import Undecided, Undefined
 from spiketheory.proof.calculus.analysis import Analysis
+from spiketheory.proof.calculus.operators import OPERATORS, outermost
+from spiketheory.proof.calculus.smoothness import substituted
 
 MOST_DIGITS = 1000
 _SIMPLE = [sp.Rational(text) for text in ["1", "2", "3", "4", "-1", "-2", "-3", "1/2", "1/4", "3/2"]]
@@ -27,7 +29,14 @@ def truth_at(statement: sp.Basic, point: Point, most_digits: int, *, exactly: bo
     `exactly` also looks for a difference that is too small for any ball around the sides.
     """
     try:
-        statement = _closed(statement, point)
+        if isinstance(statement, sp.And | sp.Or):
+            decisive = isinstance(statement, sp.Or)
+            truths = [truth_at(part, point, most_digits, exactly=exactly) for part in statement.args]
+            return decisive if decisive in truths else None if None in truths else not decisive
+        if (statement := with_closed_forms(statement, point)).has(*OPERATORS):
+            return False if any(_is_undefined(side, point) for side in statement.args) else None
+        if statement.has(sp.oo, -sp.oo) and all(side.is_infinite for side in statement.args):
+            return bool(statement.func(*statement.args))
         for digits in (60, most_digits + 150):
             with balls.precision(int(3.33 * digits)):
                 if (truth := balls.enclosure(statement, point)) is not None:
@@ -37,14 +46,46 @@ def truth_at(statement: sp.Basic, point: Point, most_digits: int, *, exactly: bo
                     return False
                 if isinstance(statement, sp.Eq) and digits >= most_digits and _agree(statement, point):
                     return not (exactly and _gap(statement, point) is not None)
+        if any(_is_undefined(side, point) for side in statement.args):
+            return False
         form = Analysis(point)
         if not isinstance(statement, sp.Eq):
-            return form.truth(statement)
+            return _tied_or_true(form, statement, point)
         return form.is_zero(form(statement.lhs) - form(statement.rhs)) or None
     except Undefined:
         return False
     except (PrecisionError, Undecided, OverflowError):
         return None
+
+
+def _tied_or_true(form: Analysis, relation: sp.Basic, point: Point) -> bool:
+    """Sides that no ball and no algebra can tell apart count as equal, which is enough for ``<=``."""
+    try:
+        return form.truth(relation)
+    except Undecided:
+        with balls.precision(4 * MOST_DIGITS):
+            if isinstance(relation, sp.Le | sp.Ge) and _agree(relation, point):
+                return True
+        raise
+
+
+def _is_undefined(expr: sp.Basic, point: Point) -> bool:
+    """Whether exact steps show a part to be undefined that the whole cannot do without."""
+    with balls.precision(200), suppress(PrecisionError):
+        if not expr.has(*OPERATORS) and balls.enclosure(expr, point).is_finite():
+            return False
+    if not isinstance(expr, (sp.Piecewise, *OPERATORS)) and any(
+        _is_undefined(part, point) for part in expr.args
+    ):
+        return True
+    try:
+        if not expr.has(*OPERATORS):
+            Analysis(point)(expr)
+    except Undefined:
+        return True
+    except Undecided:
+        pass
+    return False
 
 
 def counterexample(statement: sp.Basic, point: Point, domain: Domain) -> Witness:
@@ -53,7 +94,11 @@ def counterexample(statement: sp.Basic, point: Point, domain: Domain) -> Witness
     while not statement.is_Relational:
         failing = (part for part in statement.args if truth_at(part, point, MOST_DIGITS) is False)
         statement = next(failing, statement.args[0])
-    relation = _closed(statement, point)
+    relation = with_closed_forms(statement, point)
+    if relation.has(*OPERATORS):
+        return Witness.at(
+            point, *("undefined" if _is_undefined(s, point) else "not evaluated" for s in relation.args)
+        )
     for digits in (10, 30):
         left, right = (_shown(side, point, digits) for side in relation.args)
         if left != right:
@@ -72,24 +117,21 @@ def sidewise(statement: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) -> sp.Ba
     parts = [sidewise(part, change) for part in statement.args]
     if parts == list(statement.args):
         return statement
-    return statement.func(*parts, evaluate=False) if statement.is_Relational else statement.func(*parts)
+    is_lazy = isinstance(statement, sp.Rel | sp.And | sp.Or)
+    return statement.func(*parts, evaluate=False) if is_lazy else statement.func(*parts)
 
 
-def _closed(statement: sp.Basic, point: Point) -> sp.Basic:
-    """With closed forms for its series and integrals at the point, and NaN for those that diverge."""
-    if not statement.has(sp.Integral, sp.Sum):
-        return statement
-    form = Analysis(point)
-
-    def close(node: sp.Basic) -> sp.Basic:
-        if isinstance(node, sp.Integral | sp.Sum):
-            try:
-                return form.closed_form(node)
-            except Undefined:
-                return sp.nan
-        return node.func(*map(close, node.args)) if node.has(sp.Integral, sp.Sum) else node
-
-    return sidewise(statement, close)
+def with_closed_forms(statement: sp.Basic, point: Point) -> sp.Basic:
+    """With the value at the point of each operator that a rule gives, and NaN for each that has none."""
+    form, closed = Analysis(point), {}
+    for node in outermost(statement):
+        try:
+            closed[node] = with_closed_forms(form.closed_form(node), point)
+        except Undefined:
+            closed[node] = sp.nan
+        except (Undecided, OverflowError, RecursionError):
+            continue
+    return substituted(statement, closed) if closed else statement
 
 
 def _clearly_false(statement: sp.Basic, point: Point) -> bool | None:
@@ -158,4 +200,5 @@ def _shown(side: sp.Expr, point: Point, digits: int) -> str:
         return "undefined"
     except (Undecided, SpikeTheoryError):
         with balls.precision(256):
-            return str(balls.enclosure(side, point).str(digits))
+            value = balls.enclosure(side, point)
+            return "undefined" if _is_undefined(side, point) else str(value.str(digits))

@@ -12,9 +12,10 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball, Point
 from spiketheory.arithmetic.rationals import as_flint
 from spiketheory.numerics.algebraic.numbers import roots_of
+from spiketheory.proof.calculus.operators import Slope, unpacked
 
 HIGHEST_DEGREE = 40
-BITS = 400
+BITS = 600
 _SIZES = [Fraction(n, 8) * Fraction(4) ** e for e in range(-4, 5) for n in (9, 11, 14, 18, 23, 29)] + [
     Fraction(10) ** e for e in (-30, -15, -8, -5, -3, 4, 6, 10, 20, 40)
 ]
@@ -25,7 +26,17 @@ def singular(expr: sp.Basic) -> list[sp.Expr]:
     """Expressions at whose zeros `expr` may have a pole, a branch point or a kink."""
     found: list[sp.Expr] = []
     for node in sp.preorder_traversal(expr):
-        if node.is_Pow and not (node.exp.is_Integer and node.exp > 0):
+        if isinstance(node, Slope):
+            found += (mark.xreplace({node.variable: node.point}) for mark in singular(node.body))
+        elif isinstance(node, sp.Sum | sp.Product | sp.Integral):
+            found += _at_ends(node)
+        elif isinstance(node, sp.gamma | sp.factorial | sp.polygamma | sp.loggamma | sp.floor | sp.ceiling):
+            found += [node.args[-1], node.args[-1] + 1]
+        elif isinstance(node, sp.zeta | sp.polylog | sp.erfcinv):
+            found += [node.args[-1] - 1, node.args[-1]]
+        elif isinstance(node, sp.besseli | sp.besselj | sp.besselk | sp.bessely | sp.Ei):
+            found.append(node.args[-1])
+        elif node.is_Pow and not (node.exp.is_Integer and node.exp > 0):
             found.append(node.base)
         elif isinstance(node, sp.log | sp.Abs | sp.sign | sp.arg | sp.atan2 | sp.coth | sp.csch):
             found += node.args
@@ -38,8 +49,47 @@ def singular(expr: sp.Basic) -> list[sp.Expr]:
     return list(dict.fromkeys(found))
 
 
-def landmarks(marks: Sequence[sp.Expr], base: Point, symbol: sp.Symbol) -> Iterator[Point]:
-    """Points that differ from `base` in one symbol: the zeros and least values of the marks, and the gaps."""
+def _at_ends(node: sp.Expr) -> list[sp.Expr]:
+    """A sum or an integral changes its nature where a coefficient vanishes, or a singularity reaches an end."""
+    body, x, *ends = unpacked(node)
+    marks = [mark.xreplace({x: end}) for mark in singular(body) for end in ends if not end.is_infinite]
+    for part in (part for part in sp.preorder_traversal(body) if part.is_Mul and part.has(x)):
+        marks += [
+            factor.as_base_exp()[0] for factor in part.args if factor.free_symbols and not factor.has(x)
+        ]
+    return marks
+
+
+def breakpoints(f: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> list[sp.Expr]:
+    """Exact points strictly between two ends, in order, at which a function of x alone may be singular."""
+    found = {sp.S.Zero} if lower.is_infinite and upper.is_infinite else set()
+    marks = [mark for node in singular(f) if node.free_symbols == {x} for mark in sp.Mul.make_args(node)]
+    for mark in (mark.as_base_exp()[0] for mark in marks if mark.has(x)):
+        if isinstance(mark, sp.log | sp.Abs):
+            mark = mark.args[0] - int(isinstance(mark, sp.log))
+        if mark.is_rational_function(x):
+            polynomial = sp.Poly(sp.numer(sp.together(mark)), x)
+            if polynomial.degree() in (1, 2):
+                found.update(sp.roots(polynomial))
+            elif polynomial.domain.is_QQ or polynomial.domain.is_ZZ:
+                found.update(_zeros(polynomial.as_expr(), x))
+        elif isinstance(mark, sp.sin | sp.cos) and (rate := mark.args[0].diff(x)).is_number:
+            quarters = range(-40 + isinstance(mark, sp.cos), 41, 2)
+            if not (lower.is_infinite or upper.is_infinite):
+                found.update((n * sp.pi / 2 - mark.args[0].xreplace({x: 0})) / rate for n in quarters)
+    with balls.precision(BITS):
+        ends = [balls.constant(end) for end in (lower, upper)]
+        values = {point: balls.constant(point) for point in sorted(found, key=sp.count_ops, reverse=True)}
+        inside = [p for p, v in values.items() if isinstance(v, arb) and ends[0] < v and v < ends[1]]
+        by_place = {values[point].mid().str(60): point for point in inside}
+    return sorted(by_place.values(), key=_fraction)
+
+
+def landmarks(marks: Sequence[sp.Expr], base: Point, symbol: sp.Symbol, reach: int = 64) -> Iterator[Point]:
+    """Points that differ from `base` in one symbol: the zeros and least values of the marks, and the gaps.
+
+    An integer symbol also takes every value up to `reach`.
+    """
     others = {other: value for other, value in base.items() if other != symbol}
     special = {sp.S.Zero, sp.S.One, sp.S.NegativeOne}
     for mark in marks:
@@ -52,7 +102,10 @@ def landmarks(marks: Sequence[sp.Expr], base: Point, symbol: sp.Symbol) -> Itera
     ends = [ordered[0][0] * 2, *(near for near, _, _ in ordered), ordered[-1][0] * 2]
     values = [value for _, _, value in ordered] + [_between(a, b) for a, b in pairwise(ends) if a < b]
     if symbol.is_integer:
-        values = [sp.Integer(n) for n in (*range(-6, 64), *(int(e) + i for e in ends for i in (-1, 0, 1)))]
+        values = [
+            sp.Integer(n)
+            for n in (*range(-min(reach, 6), reach), *(int(e) + i for e in ends for i in (-1, 0, 1)))
+        ]
     yield from (
         {**others, symbol: value} for value in sorted(set(values), key=lambda v: (len(str(v)), str(v)))
     )
@@ -67,15 +120,19 @@ def _zeros(mark: sp.Expr, symbol: sp.Symbol) -> Iterator[sp.Expr]:
         coefficients = sp.Poly(sp.numer(sp.together(mark)), symbol).all_coeffs()[::-1]
         if len(coefficients) <= HIGHEST_DEGREE and all(c.is_Rational for c in coefficients):
             roots = roots_of([as_flint(c) for c in coefficients]) if len(coefficients) > 1 else []
-            yield from (root.expr for root in roots if root.is_real)
+            yield from (root.expr for root in roots if root.is_real or not symbol.is_real)
             return
-    with balls.precision(BITS):
-        run = balls.program(mark, [symbol])
-        found = list(_scan(lambda x: run(arb(fmpq(x.numerator, x.denominator))).real))
-    for near in found:
+    for near in turning_points(mark, symbol):
         yield from (sp.Rational(near.limit_denominator(10**n)) for n in (1, 3, 8, 20, 45))
         if mark.has(TrigonometricFunction):
             yield sp.pi * sp.Rational((near / _fraction(sp.pi)).limit_denominator(100))
+
+
+def turning_points(mark: sp.Expr, symbol: sp.Symbol) -> list[Fraction]:
+    """Numbers very near to where a function of one symbol changes sign, or comes closest to doing so."""
+    with balls.precision(BITS):
+        run = balls.program(mark, [symbol])
+        return list(_scan(lambda x: run(arb(fmpq(x.numerator, x.denominator))).real))
 
 
 def _scan(f: Callable[[Fraction], Ball]) -> Iterator[Fraction]:
@@ -85,14 +142,22 @@ def _scan(f: Callable[[Fraction], Ball]) -> Iterator[Fraction]:
     for (a, u), (_, v), (b, w) in zip(samples, samples[1:], samples[2:], strict=False):
         if u * v > 0 and v * w > 0 and abs(v) < abs(u) and abs(v) < abs(w):
             brackets.append((a, b))
-    for a, b in sorted(brackets, key=lambda ends: abs(ends[0] + ends[1]))[:6]:
-        side = 1 if f(a) > 0 else -1
-        crosses = f(b) * side < 0
-        for _ in range(150):
-            middle, step = (a + b) / 2, (b - a) / 2**20
-            onward = f(middle) * side > 0 if crosses else (f(middle + step) - f(middle)) * side < 0
-            a, b = (middle, b) if onward else (a, middle)
-        yield a
+    for ends in sorted(brackets, key=lambda ends: abs(ends[0] + ends[1]))[:6]:
+        if f(ends[0]) * f(ends[1]) < 0:
+            yield _bisected(f, *ends)
+            continue
+        side = 1 if f(ends[0]) > 0 else -1
+        yield (least := _bisected(lambda x: f(x + (ends[1] - ends[0]) / 2**190) - f(x), *ends))  # noqa: B023
+        if f(least) * side < 0:
+            yield from (_bisected(f, least, end) for end in ends)
+
+
+def _bisected(f: Callable[[Fraction], Ball], a: Fraction, b: Fraction) -> Fraction:
+    side = 1 if f(a) > 0 else -1
+    for _ in range(150):
+        middle = (a + b) / 2
+        a, b = (middle, b) if f(middle) * side > 0 else (a, middle)
+    return a
 
 
 def _fraction(value: sp.Expr) -> Fraction:

@@ -17,8 +17,15 @@ from spiketheory.errors import PrecisionError, SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.exact import exact_value
 from spiketheory.proof.algebra.cells import Cell, explore, under_roots, whole_space
-from spiketheory.proof.algebra.generators import Undefined
+from spiketheory.proof.algebra.generators import Undecided, Undefined
 from spiketheory.proof.calculus.analysis import Analysis
+from spiketheory.proof.calculus.operators import ACCUMULATIONS, OPERATORS
+from spiketheory.proof.calculus.smoothness import derivative
+
+NO_POINT = "found no point at which all the conditions hold"
+SAMPLING_CANNOT = (
+    "no point was found at which it fails, but sampling cannot show '!=', and no proof was found"
+)
 
 MODERATE = [sp.Rational(n, d) for n, d in ((1, 2), (2, 1), (1, 1), (1, 3), (3, 2), (2, 3), (2, 5))]
 EXTREME = [sp.Integer(10) ** power for power in (-40, -12, -3, -1, 1, 3, 12, 40)]
@@ -33,12 +40,21 @@ def cells_of(domain: Domain, context: sp.Basic = sp.true) -> tuple[Cell, ...]:
 def _cells(domain: Domain, rooted: frozenset[sp.Symbol]) -> tuple[Cell, ...]:
     def inside(form: Analysis) -> bool:
         try:
-            return all(map(form.truth, domain.conditions))
+            return all(form.truth(_tightened(condition)) for condition in domain.conditions)
         except Undefined:
             return False
 
     start = whole_space(sorted(domain.symbols, key=str), rooted | under_roots(sp.Tuple(*domain.conditions)))
-    return tuple(cell for cell, answer in explore(start, inside) if answer is not False)
+    return tuple(cell for cell, answer in explore(start, inside, Analysis) if answer is not False)
+
+
+def _tightened(condition: sp.Basic) -> sp.Basic:
+    """Between integers, a < b says that a + 1 <= b. The cells treat integers as real numbers, and would not know."""
+    if isinstance(condition, sp.And):
+        return sp.And(*map(_tightened, condition.args), evaluate=False)
+    if isinstance(condition, sp.Lt | sp.Gt) and condition.lhs.is_integer and condition.rhs.is_integer:
+        return sp.Le(condition.lts + 1, condition.gts, evaluate=False)
+    return condition
 
 
 def admits(domain: Domain, point: Point) -> bool:
@@ -58,7 +74,7 @@ def admits(domain: Domain, point: Point) -> bool:
 
 def simple_points(domain: Domain, context: sp.Basic, seed: int) -> tuple[Point, ...]:
     """A few points, for a first look."""
-    return _simple_points(domain, under_roots(context), seed, not context.has(sp.Sum, sp.Integral))
+    return _simple_points(domain, under_roots(context), seed, not context.has(*ACCUMULATIONS))
 
 
 @lru_cache(maxsize=256)
@@ -67,21 +83,26 @@ def _simple_points(domain: Domain, rooted: frozenset[sp.Symbol], seed: int, wild
 
 
 def special_points(
-    statements: Sequence[sp.Basic], domain: Domain, seed: int, lines: int = 3
+    statements: Sequence[sp.Basic],
+    domain: Domain,
+    seed: int,
+    lines: int = 3,
+    *,
+    reach: int = 64,
+    descend: bool = True,
 ) -> Iterator[Point]:
     """The landmarks of the statements and the conditions, on a few lines along each symbol's axis."""
     marks = singular(sp.Tuple(*domain.conditions, *(s for s in statements if not isinstance(s, sp.Eq))))
+    marks += [s.lhs - s.rhs for whole in statements for s in _relations(whole) if isinstance(s, sp.Ne)]
     marks += [mark for s in statements if isinstance(s, sp.Eq) for mark in singular(s)]
-    marks = [mark for mark in dict.fromkeys(marks) if not mark.has(sp.Sum, sp.Integral, sp.Lambda)]
+    marks = [mark for mark in dict.fromkeys(marks) if not mark.has(*OPERATORS, sp.Lambda)]
     bases = spread(domain, lines if len(domain.symbols) > 1 else 1, seed)
     for base in bases or [dict.fromkeys(domain.symbols, sp.S.One)]:
         for symbol in domain.symbols:
             with suppress(PrecisionError):
-                yield from (point for point in landmarks(marks, base, symbol) if admits(domain, point))
-    for statement in statements if bases else ():
-        if isinstance(statement, sp.Lt | sp.Le | sp.Gt | sp.Ge) and not statement.has(
-            sp.Sum, sp.Integral, sp.Lambda
-        ):
+                yield from (point for point in landmarks(marks, base, symbol, reach) if admits(domain, point))
+    for statement in statements if bases and descend else ():
+        if isinstance(statement, sp.Lt | sp.Le | sp.Gt | sp.Ge) and not statement.has(*OPERATORS, sp.Lambda):
             with suppress(PrecisionError):
                 yield from _descent(statement.gts - statement.lts, domain, bases[0])
 
@@ -95,11 +116,34 @@ def _descent(margin: sp.Expr, domain: Domain, base: Point) -> Iterator[Point]:
         return math.inf if math.isnan(value) else value
 
     for symbol in [symbol for symbol in domain.symbols if symbol.is_real] * min(len(domain.symbols), 3):
-        trials = [base, *landmarks([margin.diff(symbol)], base, symbol)]
+        trials = [base, *landmarks([_slope(margin, symbol)], base, symbol)]
         base = min((point for point in trials if admits(domain, point)), key=height)
         yield base
         if not all(value.is_Rational for value in base.values()):
             return
+
+
+def _slope(margin: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    try:
+        return derivative(margin, symbol)
+    except Undecided:
+        return margin
+
+
+def _relations(statement: sp.Basic) -> list[sp.Basic]:
+    return (
+        [statement] if statement.is_Relational else [r for part in statement.args for r in _relations(part)]
+    )
+
+
+def denies_equality(statement: sp.Basic) -> bool:
+    """Whether it says ``!=``, which fails on so thin a set that no sample can speak for it."""
+    return any(isinstance(relation, sp.Ne) for relation in _relations(statement))
+
+
+def is_moderate(point: Point) -> bool:
+    """Whether the point is made of small numbers. A claim that cannot be evaluated there is not supported."""
+    return all(max(abs(r.p), r.q) <= 20 for value in point.values() for r in value.atoms(sp.Rational))
 
 
 def points(

@@ -13,10 +13,11 @@ from typing import TypeVar
 import sympy as sp
 
 from spiketheory.arithmetic.program import ordered_symbols
+from spiketheory.proof.algebra.function_form import FunctionForm
 from spiketheory.proof.algebra.generators import Undecided, Undefined
-from spiketheory.proof.calculus.analysis import Analysis
 
 Answer = TypeVar("Answer")
+Form = TypeVar("Form", bound=FunctionForm)
 
 MOST_CELLS = 2000
 
@@ -28,9 +29,9 @@ class Cell:
     values: Mapping[sp.Symbol, sp.Expr]
     facts: tuple[tuple[sp.Expr, int | None], ...] = ()
 
-    def normal_form(self, *, bold: bool = False) -> Analysis | None:
+    def normal_form(self, make: Callable[[Mapping[sp.Symbol, sp.Expr]], Form]) -> Form | None:
         """Exact arithmetic on the cell, or None if its facts contradict each other."""
-        form = Analysis(self.values, bold=bold)
+        form = make(self.values)
         for expr, sign in self.facts:
             try:
                 value = form(expr)
@@ -38,11 +39,12 @@ class Cell:
                 if known is not None and (value.sign() != sign if sign is not None else known == 0):
                     return None
                 form.tower.assume(value, sign)
+                form.facts += ((expr, sign),)
             except (Undecided, Undefined):
                 continue  # forgetting a fact only enlarges the cell
         return form
 
-    def split(self, pivots: Iterable[sp.Expr], form: Analysis) -> list["Cell"]:
+    def split(self, pivots: Iterable[sp.Expr], form: FunctionForm) -> list["Cell"]:
         """Smaller cells that cover this one, on each of which some pivot has one sign."""
         fresh = [pivot for pivot in pivots if all(pivot != fact for fact, _ in self.facts)]
         solutions = [solution for pivot in fresh for solution in _solutions(pivot, form)]
@@ -65,7 +67,7 @@ class Cell:
             return []
         return [Cell(self.values, (*self.facts, (fresh[0], sign))) for sign in signs]
 
-    def _split_further(self, pivots: list[sp.Expr], form: Analysis) -> list["Cell"]:
+    def _split_further(self, pivots: list[sp.Expr], form: FunctionForm) -> list["Cell"]:
         """At zero for a parameter of either sign, or else at a root of a quadratic."""
         pairs = [(pivot, parameter) for pivot in pivots for parameter in ordered_symbols(pivot)]
         for _, parameter in pairs:
@@ -109,7 +111,7 @@ class Cell:
 
 
 def _solutions(
-    pivot: sp.Expr, form: Analysis
+    pivot: sp.Expr, form: FunctionForm
 ) -> Iterator[tuple[tuple[int, int], sp.Symbol, int, sp.Expr, int | None]]:
     """Ways to write ``pivot == 0`` as ``parameter**degree == bound``, each with its cost."""
     for parameter in ordered_symbols(pivot):
@@ -151,13 +153,15 @@ def whole_space(symbols: Sequence[sp.Symbol], rooted: frozenset[sp.Symbol]) -> I
 
 
 def explore(
-    cells: Iterable[Cell], question: Callable[[Analysis], Answer], *, bold: bool = False
+    cells: Iterable[Cell],
+    question: Callable[[Form], Answer],
+    make: Callable[[Mapping[sp.Symbol, sp.Expr]], Form],
 ) -> Iterator[tuple[Cell, Answer | None]]:
     """Ask a question on every cell, splitting until it has one answer there. None means it has none."""
     pending, visited = list(cells)[::-1], 0
     while pending:
         cell, visited = pending.pop(), visited + 1
-        if (form := cell.normal_form(bold=bold)) is None:
+        if (form := cell.normal_form(make)) is None:
             continue
         try:
             yield cell, question(form)

@@ -1,5 +1,6 @@
 """The normal form of complex roots and logarithms, and of inverse, Gamma and other special functions."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import sympy as sp
@@ -21,7 +22,11 @@ _LOGARITHMIC = {
 class FunctionForm(NormalForm):
     """Knows more functions. If `bold`, it also takes steps whose time has no bound."""
 
-    bold = False
+    def __init__(self, values: Mapping[sp.Symbol, sp.Expr], *, bold: bool = False):
+        super().__init__(values)
+        self.bold = bold
+        self.facts: tuple[tuple[sp.Expr, int | None], ...] = ()
+        """The signs that its cell assumes."""
 
     def _function(self, expr: sp.Function) -> Element:
         if isinstance(expr, sp.factorial):
@@ -40,7 +45,19 @@ class FunctionForm(NormalForm):
                 return inverse
         if isinstance(expr, sp.erfc) and (x := self(expr.args[0])).num.leading_coefficient() < 0:
             return self(sp.Integer(2)) - self._opaque(sp.erfc, -x, real=x.is_real(), sign=x.is_real() or None)
-        if isinstance(expr, sp.zeta | sp.polylog | sp.besseli | sp.besselj | sp.besselk | sp.polygamma):
+        if isinstance(expr, sp.hermite | sp.chebyshevt) and (degree := self(expr.args[0]).expr()) in range(
+            60
+        ):
+            return self(expr.func(degree, expr.args[1]))
+        if isinstance(expr, sp.erfcinv) and (x := self(expr.args[0])).is_real():
+            if self(expr.args[0] * (2 - expr.args[0])).sign() <= 0:
+                raise Undefined
+            return self._opaque(sp.erfcinv, x, real=True)
+        if isinstance(expr, sp.LambertW) and (x := self(expr.args[0])).is_real() and x.sign() >= 0:
+            return self._opaque(sp.LambertW, x, real=True, sign=1)
+        if isinstance(
+            expr, sp.zeta | sp.polylog | sp.besseli | sp.besselj | sp.besselk | sp.bessely | sp.polygamma
+        ):
             return self._special(expr)
         return super()._function(expr)
 
@@ -99,11 +116,14 @@ class FunctionForm(NormalForm):
         order = arguments[0].expr()
         if all(is_small(argument.expr()) for argument in arguments):
             known = sp.expand_func(expr.func(*(argument.expr() for argument in arguments)))
+            if known.is_infinite:
+                raise Undefined
             if not known.has(expr.func, sp.exp_polar):
                 return self(known)
         entire = isinstance(expr, sp.besseli | sp.besselj) and order.is_Integer
         if entire or (
-            isinstance(expr, sp.polylog | sp.zeta) and not expr.args[2:] and (order - 1).is_positive
+            (isinstance(expr, sp.polylog) or (expr.func is sp.zeta and not expr.args[1:]))
+            and (order - 1).is_positive
         ):
             return self._opaque(expr.func, *arguments, real=entire and arguments[1].is_real())
         return super()._function(expr)

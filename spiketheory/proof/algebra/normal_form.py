@@ -21,7 +21,7 @@ LARGEST_POWER = 2000
 _HOLDS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 _INFINITE = (sp.oo, -sp.oo)
 _EXPONENTIAL = (TrigonometricFunction, HyperbolicFunction)
-_ENTIRE = (sp.erf, sp.erfc, sp.erfi, sp.floor, sp.ceiling)
+_ENTIRE = (sp.erf, sp.erfc, sp.erfi, sp.Si, sp.airyai, sp.airybi, sp.airyaiprime, sp.airybiprime)
 
 
 class NormalForm:
@@ -162,7 +162,9 @@ class NormalForm:
             return self(1 - sp.erfc(*expr.args))
         if isinstance(expr, sp.re | sp.im | sp.Abs):
             return self._opaque(expr.func, *arguments, real=True)
-        if isinstance(expr, _ENTIRE) or (real and isinstance(expr, sp.atan | sp.asinh)):
+        if isinstance(expr, _ENTIRE) or (
+            real and isinstance(expr, sp.atan | sp.asinh | sp.floor | sp.ceiling)
+        ):
             positive = real and isinstance(expr, sp.erfc)
             return self._opaque(expr.func, *arguments, real=real, sign=1 if positive else None)
         if isinstance(expr, sp.gamma) and real and arguments[0].sign() > 0:

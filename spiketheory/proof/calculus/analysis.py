@@ -1,31 +1,36 @@
-"""The normal form with analysis: series, integrals, limits and monotonicity."""
+"""The normal form with calculus: it sends each operator to its rules, and finds signs by monotonicity."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
-from sympy.series.gruntz import gruntz
 
 from spiketheory.arithmetic.program import ordered_symbols
-from spiketheory.proof.algebra.function_form import FunctionForm, is_small
+from spiketheory.proof.algebra.function_form import is_small
 from spiketheory.proof.algebra.generators import Polynomial, Undecided, Undefined
 from spiketheory.proof.algebra.signs import ball_sign
 from spiketheory.proof.algebra.tower import Element
+from spiketheory.proof.calculus.asymptotics import Asymptotics
+from spiketheory.proof.calculus.derivatives import slope
 from spiketheory.proof.calculus.integration import integral
-from spiketheory.proof.calculus.summation import series
+from spiketheory.proof.calculus.limits import limit
+from spiketheory.proof.calculus.local_form import LocalForm
+from spiketheory.proof.calculus.operators import Limit, Slope, unpacked
+from spiketheory.proof.calculus.summation import product, series
 
 MOST_DERIVATIVES = 5
 
 _SMOOTH = (sp.log, sp.atan, sp.erfc, sp.exp)
 
 
-class Analysis(FunctionForm):
+class Analysis(LocalForm):
     """What the prover computes in."""
 
     def __init__(self, values: Mapping[sp.Symbol, sp.Expr], *, bold: bool = False, derivatives: int = 0):
-        super().__init__(values)
-        self.bold, self._derivatives = bold, derivatives
+        super().__init__(values, bold=bold)
+        self._derivatives = derivatives
+        self._closed: dict[sp.Expr, sp.Expr] = {}
         self.tower.last_resort = self._analytic_sign
 
     def is_zero(self, value: Element) -> bool:
@@ -37,37 +42,37 @@ class Analysis(FunctionForm):
             return parts is not None and all(map(self.is_zero, parts))
         return any(self.tower.try_sign(factor) == 0 for factor, _ in value.num.factor()[1])
 
-    def closed_form(self, node: sp.Sum | sp.Integral) -> sp.Expr:
-        """A series or an integral on this cell. It raises `Undefined` if that diverges."""
-        *inner, (variable, *ends) = node.limits
-        if len(ends) != 2:
+    def closed_form(self, node: sp.Expr) -> sp.Expr:
+        if node not in self._closed:
+            try:
+                self._closed[node] = self._by_its_rules(node)
+            except (TypeError, ValueError, NotImplementedError, sp.PoleError, sp.PolynomialError):
+                raise Undecided from None  # SymPy, asked to compare or expand what has no value
+        return self._closed[node]
+
+    def branch(self, expr: sp.Expr) -> sp.Expr:
+        """A limit may be infinite, and so has to be known before it is compared."""
+        return self.closed_form(expr) if isinstance(expr, Limit) else super().branch(expr)
+
+    def _by_its_rules(self, node: sp.Expr) -> sp.Expr:
+        if isinstance(node, Slope | Limit):
+            return slope(self, node) if isinstance(node, Slope) else limit(self, node)
+        if len(node.limits[-1]) != 3:
             raise Undecided
-        body = node.func(node.function, *inner) if inner else node.function
-        lower, upper = (end.xreplace(self.values) for end in ends)
+        body, variable, *ends = unpacked(node)
+        lower, upper = (end.xreplace(self.values).doit(deep=False) for end in ends)
         if isinstance(node, sp.Integral):
             return integral(self, body, variable, lower, upper)
-        index = sp.Dummy("k", integer=True)
-        return series(self, body.xreplace({**self.values, variable: index}), index, lower, upper)
-
-    def limit(self, expr: sp.Expr, parameter: sp.Symbol, *, at_zero: bool) -> sp.Expr:
-        """The limit of a real function that is smooth in a positive parameter, at 0 or at infinity."""
-        near = expr if at_zero else expr.xreplace({parameter: 1 / parameter})
-        with suppress(Undecided, Undefined):  # what is built of smooth functions is continuous where defined
-            near = Analysis({}, derivatives=MOST_DERIVATIVES)(near).expr()
-            value = Analysis({parameter: sp.S.Zero}, derivatives=MOST_DERIVATIVES)(near)
-            if value.is_real() and is_smooth(near):
-                return value.expr()
-        if self.bold and is_smooth(expr):
-            return one_sided_limit(expr, parameter, sp.S.Zero if at_zero else sp.oo)
-        raise Undecided
-
-    def _convert(self, expr: sp.Expr) -> Element:
-        if isinstance(expr, sp.Sum | sp.Integral):
-            return self(self.closed_form(expr))
-        return super()._convert(expr)
+        k = sp.Dummy("k", integer=True)
+        rule = series if isinstance(node, sp.Sum) else product
+        return rule(self, body.xreplace({**self.values, variable: k}), k, lower, upper)
 
     def _analytic_sign(self, factor: Polynomial) -> int:
         """The sign of a real polynomial in generators that are related in ways unknown to algebra."""
+        if self.ranging and (x := self.large_variable(expr := self.tower.expr(factor))) is not None:
+            return Asymptotics(self, x).sign(expr)
+        if self.ranging and (sign := self._sign_of_coefficients(factor)):
+            return sign
         if not any(g.relation is not None or g.expr.has(*_SMOOTH) for g in self.tower.used(factor)):
             raise Undecided
         expr, pivots = self.tower.expr(factor), list[sp.Expr]()
@@ -85,24 +90,23 @@ class Analysis(FunctionForm):
             _monotone_sign(expr, self._derivatives, self.bold) if self._derivatives < MOST_DERIVATIVES else ()
         )
         if isinstance(found, int):
+            self.rules["monotonicity"] = None
             return found
         raise Undecided(*pivots, *found)
 
+    def _sign_of_coefficients(self, factor: Polynomial) -> int | None:
+        """The sign that all the coefficients share, of a polynomial in the parameter of the newest range."""
+        p, coefficients = self(self.ranging[-1].parameter).num, []
+        while not factor.is_zero():
+            factor, constant = divmod(factor, p)
+            coefficients.append(constant)
+        signs = {self.tower.try_sign(c) for c in coefficients} - {0} if coefficients[1:] else {None}
+        return signs.pop() if len(signs) == 1 else None
 
-def is_smooth(expr: sp.Expr) -> bool:
+
+def _is_smooth(expr: sp.Expr) -> bool:
     """Whether only roots and the smooth functions of the normal form are applied to its symbols."""
     return all(isinstance(node, _SMOOTH) for node in expr.atoms(sp.Function) if node.free_symbols)
-
-
-def one_sided_limit(expr: sp.Expr, variable: sp.Symbol, end: sp.Expr) -> sp.Expr:
-    """The limit from above, or at infinity, by Gruntz's algorithm."""
-    try:
-        value = gruntz(expr, variable, end)
-    except Exception:  # it gives up with errors of many kinds
-        raise Undecided from None
-    if value not in (sp.oo, -sp.oo) and value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.AccumBounds, variable):
-        raise Undecided
-    return value
 
 
 def _vanishes(form: Analysis, number: sp.Expr) -> bool:
@@ -134,8 +138,13 @@ def _inverted(expr: sp.Expr) -> Iterator[sp.Expr]:
 @lru_cache(maxsize=4096)
 def _monotone_sign(expr: sp.Expr, derivatives: int, bold: bool) -> int | tuple[sp.Expr, ...]:
     """The sign for all positive parameters, from a derivative's and an end's. Otherwise, the pivots."""
-    applied = [node for kind in _SMOOTH for node in sorted(expr.atoms(kind), key=str) if node.free_symbols]
-    if not applied or not is_smooth(expr):
+    applied = [
+        node
+        for kind in _SMOOTH
+        for node in sorted(expr.atoms(kind), key=sp.default_sort_key)
+        if node.free_symbols
+    ]
+    if not applied or not _is_smooth(expr):
         return ()
     form, pivots = Analysis({}, bold=bold, derivatives=derivatives + 1), list[sp.Expr]()
     parameters = ordered_symbols(applied[0])
@@ -163,8 +172,26 @@ def _sign_along(form: Analysis, expr: sp.Expr, parameter: sp.Symbol) -> int:
             return form(expr.xreplace({parameter: sp.S.One})).sign()
     for at_zero, rise in ((True, slope), (False, -slope)):
         with suppress(Undecided):
-            end = form.limit(expr, parameter, at_zero=at_zero)
+            end = _at_end(form, expr, parameter, at_zero=at_zero)
             sign = int(sp.sign(end)) if end.is_infinite else form(end).sign()
             if not rise or sign in (0, rise):
                 return sign or rise
     raise Undecided
+
+
+def _at_end(form: Analysis, expr: sp.Expr, parameter: sp.Symbol, *, at_zero: bool) -> sp.Expr:
+    """The limit of a real function that is smooth in a positive parameter, at 0 or at infinity."""
+    near = expr if at_zero else expr.xreplace({parameter: 1 / parameter})
+    with suppress(Undecided, Undefined):  # what is built of smooth functions is continuous where defined
+        near = Analysis({}, derivatives=MOST_DERIVATIVES)(near).expr()
+        value = Analysis({parameter: sp.S.Zero}, derivatives=MOST_DERIVATIVES)(near)
+        if value.is_real() and _is_smooth(near):
+            return value.expr()
+    if not form.bold:
+        raise Undecided
+    far, x = form.far()
+    with far.throughout():
+        end = Asymptotics(far, x).limit(expr.xreplace({parameter: 1 / x if at_zero else x}))
+    if end is sp.zoo:
+        raise Undecided
+    return end

@@ -5,20 +5,21 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial, reduce
 from itertools import dropwhile
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import mpmath
 import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from spiketheory.arithmetic.balls import Point
-from spiketheory.arithmetic.partial_values import Provided
+from spiketheory.arithmetic.partial_values import Either, Provided
 from spiketheory.arithmetic.program import Program, Step, ordered_symbols
 from spiketheory.arithmetic.special_function import Special
 from spiketheory.decision.search.landmarks import singular
 from spiketheory.errors import PrecisionError
 from spiketheory.formulas.evaluate.digits import evalf
 from spiketheory.formulas.reading.parsing import number
+from spiketheory.proof.calculus.operators import ACCUMULATIONS, Slope
 from spiketheory.quadrature import integrals
 from spiketheory.theory.symbols import x
 
@@ -45,19 +46,29 @@ class Tau(sp.Expr):
 
 def needs_quadrature(expr: sp.Basic) -> bool:
     """Whether it holds an integral or a series."""
-    return bool(expr.has(sp.Integral, sp.Sum, Tau))
+    return bool(expr.has(*ACCUMULATIONS, Tau))
 
 
-def value_at(expr: sp.Expr, point: Point, digits: int) -> Any:
-    """The value at an exact point, to about `digits` digits. It is NaN where the expression is undefined."""
+class _Method(NamedTuple):
+    digits: int
+    rule: str
+
+
+def value_at(
+    expr: sp.Expr, point: Point, digits: int, rule: Literal["first", "second", "sizes"] = "first"
+) -> Any:
+    """The value at an exact point, to about `digits` digits. It is NaN where the expression is undefined.
+
+    The second rule takes integrals by an unrelated method. "sizes" gives the rough size of what cancels in it.
+    """
     symbols = ordered_symbols(expr)
     mp = _context(digits)
     try:
-        value = _program(expr, symbols, digits)(*(_number(point[symbol], digits) for symbol in symbols))
+        value = _program(expr, symbols, _Method(digits, rule))(*(_number(point[s], digits) for s in symbols))
     except ZeroDivisionError:
         return mp.nan
-    except (TypeError, ValueError, OverflowError, mp.NoConvergence) as error:
-        raise PrecisionError(f"quadrature cannot evaluate it ({error})") from None
+    except (TypeError, ValueError, OverflowError, mp.NoConvergence):
+        raise PrecisionError("quadrature cannot evaluate one of its functions") from None
     return mp.convert(value) if mp.isfinite(value) or expr.has(sp.oo, -sp.oo) else mp.nan
 
 
@@ -75,37 +86,46 @@ def _number(value: sp.Expr, digits: int) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _program(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], digits: int) -> Program:
-    return Program(expr, symbols, partial(_step, digits))
+def _program(expr: sp.Expr, symbols: tuple[sp.Symbol, ...], method: _Method) -> Program:
+    return Program(expr, symbols, partial(_step, method))
 
 
-def _function(body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], digits: int) -> Callable[[Any], Any]:
+def _function(
+    body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], method: _Method
+) -> Callable[[Any], Any]:
     """The body as a function of one variable, given the values of its other symbols."""
-    run = _program(body, (variable, *(s for s in ordered_symbols(body) if s != variable)), digits)
+    run = _program(body, (variable, *(s for s in ordered_symbols(body) if s != variable)), method)
     return lambda value: run(value, *others)
 
 
 @lru_cache(maxsize=256)
-def _coefficients(function: sp.Lambda, digits: int, *others: Any) -> list[Any]:
-    f = _function(function.expr, function.variables[0], others, digits)
-    return integrals.chebyshev_coefficients(_context(digits), f)
+def _coefficients(function: sp.Lambda, method: _Method, *others: Any) -> list[Any]:
+    f = _function(function.expr, function.variables[0], others, method)
+    return integrals.chebyshev_coefficients(_context(method.digits), f)
 
 
-def _tau(function: sp.Lambda, digits: int, ell: Any, *others: Any) -> Any:
-    coefficients = _coefficients(function, digits, *others)
+def _tau(function: sp.Lambda, method: _Method, ell: Any, *others: Any) -> Any:
+    coefficients = _coefficients(function, method, *others)
+    if method.rule == "sizes":
+        return max(map(abs, coefficients)) if ell < len(coefficients) else 0
     return coefficients[int(ell)] if ell < len(coefficients) else 0
 
 
 @lru_cache(maxsize=1024)
-def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, digits: int, *values: Any) -> Any:
-    (lower, upper, *others), mp = values, _context(digits)
-    f = _function(body, variable, others, digits)
+def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, method: _Method, *values: Any) -> Any:
+    (lower, upper, *others), mp = values, _context(method.digits)
+    f = _function(body, variable, others, method)
     if kind is sp.Integral:
         is_loop = lower == 0 and mp.almosteq(upper, 2 * mp.pi) and _is_on_circle(body, variable)
         if is_loop and (around := integrals.over_period(mp, f)) is not None:
             return around
-        breaks = _breaks(body, variable, others, digits)
-        return integrals.integrate(mp, f, lower, upper, breaks, peaked=_may_peak(body, variable))
+        breaks = _breaks(body, variable, others, method)
+        if method.rule == "sizes":
+            return integrals.rough_size(mp, f, lower, upper, breaks)
+        rules = integrals.SECOND_RULES if method.rule == "second" else integrals.RULES
+        return integrals.integrate(mp, f, lower, upper, breaks, peaked=_may_peak(body, variable), rules=rules)
+    if kind is sp.Product:
+        return mp.exp(_accumulate(sp.Sum, sp.log(body, evaluate=False), variable, method, *values))
     if not all(mp.isinf(end) or mp.isint(end) for end in (lower, upper)):
         raise PrecisionError("the ends of a sum must be integers")
     total = mp.zero
@@ -136,13 +156,13 @@ def _may_peak(body: sp.Expr, variable: sp.Symbol) -> bool:
     return any(node.has(variable) for node in steep)
 
 
-def _breaks(body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], digits: int) -> list[Any]:
+def _breaks(body: sp.Expr, variable: sp.Symbol, others: Sequence[Any], method: _Method) -> list[Any]:
     """The places on or near the real line where the integrand may have a kink, a pole or a narrow peak."""
-    mp, found = _context(digits), []
+    mp, found = _context(method.digits), []
     symbols = tuple(symbol for symbol in ordered_symbols(body) if symbol != variable)
     for polynomial in _break_polynomials(body, variable):
         coefficients = list(
-            dropwhile(operator.not_, (_program(c, symbols, digits)(*others) for c in polynomial))
+            dropwhile(operator.not_, (_program(c, symbols, method)(*others) for c in polynomial))
         )
         with suppress(mp.NoConvergence):
             usable = len(coefficients) > 1 and all(map(mp.isfinite, coefficients))
@@ -185,7 +205,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Max: max,
     sp.Min: min,
     sp.And: lambda *truths: all(truths),
-    sp.Or: lambda *truths: any(truths),
+    **dict.fromkeys((sp.Or, Either), lambda *truths: any(truths)),
     sp.KroneckerDelta: lambda i, j: int(i == j),
     sp.Eq: operator.eq,
     sp.Ne: operator.ne,
@@ -194,19 +214,24 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Gt: operator.gt,
     sp.Ge: operator.ge,
 }
-_RENAMED = {"ceiling": "ceil", "conjugate": "conj"}
+_RENAMED = {"ceiling": "ceil", "conjugate": "conj", "LambertW": "lambertw", "Si": "si", "Ei": "ei"}
 
 
-def _step(digits: int, node: sp.Basic) -> Step:
-    mp = _context(digits)
+def _step(method: _Method, node: sp.Basic) -> Step:
+    mp = _context(method.digits)
     if isinstance(node, Tau):
         function, ell = node.args
-        return partial(_tau, function, digits), (ell, *ordered_symbols(function))
-    if isinstance(node, sp.Integral | sp.Sum):
+        return partial(_tau, function, method), (ell, *ordered_symbols(function))
+    if isinstance(node, ACCUMULATIONS):
         *inner, (variable, lower, upper) = node.limits
         body = node.func(node.function, *inner) if inner else node.function
         others = [symbol for symbol in ordered_symbols(body) if symbol != variable]
-        return partial(_accumulate, node.func, body, variable, digits), (lower, upper, *others)
+        return partial(_accumulate, node.func, body, variable, method), (lower, upper, *others)
+    if isinstance(node, Slope) and node.args[2] == 1:
+        others = ordered_symbols(node.args[0])
+        return partial(_slope, node.body, node.variable, method), (node.point, *others)
+    if node.is_Add and method.rule == "sizes" and needs_quadrature(node):
+        return lambda *terms: mp.fsum(terms, absolute=True), node.args
     if node in (sp.true, sp.false):
         return partial(bool, node), ()
     if node.is_Atom or (
@@ -215,12 +240,15 @@ def _step(digits: int, node: sp.Basic) -> Step:
         and not needs_quadrature(node)
         and node.func not in _OPERATIONS
     ):
-        value = mp.nan if node in (sp.nan, sp.zoo) else _number(node, digits)
+        value = mp.nan if node in (sp.nan, sp.zoo) else _number(node, method.digits)
         return (lambda: value), ()
     if isinstance(node, sp.Piecewise):
         return _select, [part for piece in node.args for part in piece]
-    if isinstance(node, Special) and node.func not in _OPERATIONS:
-        return partial(_special, node, digits), ordered_symbols(node)
+    if (
+        isinstance(node, Special | sp.erfcinv | sp.airyaiprime | sp.airybiprime)
+        and node.func not in _OPERATIONS
+    ):
+        return partial(_special, node, method), ordered_symbols(node)
     if isinstance(node, sp.chebyshevt):
         return lambda n, x: (mp.re if not mp.im(x) and mp.isint(n) else mp.convert)(
             mp.cos(n * mp.acos(x))
@@ -231,6 +259,17 @@ def _step(digits: int, node: sp.Basic) -> Step:
     raise PrecisionError(f"quadrature has no rule for {name}")
 
 
-def _special(node: Special, digits: int, *values: Any) -> Any:
-    mp = _context(digits)
+def _slope(body: sp.Expr, variable: sp.Symbol, method: _Method, at: Any, *others: Any) -> Any:
+    """By difference quotients on both sides, which must agree."""
+    finer, mp = _Method(2 * method.digits + 10, method.rule), _context(method.digits)
+    convert, step = _context(finer.digits).convert, mp.mpf(10) ** -(method.digits + 3)
+    f = _function(body, variable, [convert(value) for value in others], finer)
+    below, here, above = (f(convert(at) + side * step) for side in (-1, 0, 1))
+    if not abs(above + below - 2 * here) <= step * 1e-10 * max(abs(above - below) / step, abs(here)):
+        raise PrecisionError("the difference quotients on the two sides do not agree")
+    return mp.convert((above - below) / (2 * step))
+
+
+def _special(node: Special, method: _Method, *values: Any) -> Any:
+    mp = _context(method.digits)
     return mp.convert(evalf(node, dict(zip(ordered_symbols(node), map(number, values), strict=True)), mp.dps))

@@ -9,7 +9,10 @@ from spiketheory.arithmetic.special_function import Special
 
 
 class Provided(Special):
-    """Its first argument, provided that the others are defined: z/z is ``Provided(1, 1/z)``. It prints as that."""
+    """Its first argument, provided that the others are defined: z/z is ``Provided(1, 1/z)``.
+
+    It prints as that.
+    """
 
     @classmethod
     def enclose(cls, *arguments: Any) -> Any:
@@ -28,7 +31,10 @@ class Provided(Special):
 
 
 class Either(sp.Or):
-    """SymPy's `Or` takes ``a > 0 or a <= 0`` to be true. This one is false where a is undefined, or is not real."""
+    """SymPy's `Or` takes ``a > 0 or a <= 0`` to be true.
+
+    This one is false where a is undefined, or is not real.
+    """
 
     @classmethod
     def _new_args_filter(cls, arguments: Any) -> Any:

@@ -85,7 +85,9 @@ def is_proved(statement: sp.Basic, domain: Domain) -> bool:
 
 
 def _proof(statement: sp.Basic, cells: Sequence[Cell], bold: bool) -> tuple[int, list[Cell], list[str]]:
-    """The number of cases, those in which the statement is not proved, and the rules of calculus that were used."""
+    """The number of cases, those in which the statement is not proved, and the rules of calculus that were
+    used.
+    """
     rules: dict[str, None] = {}
 
     def follows(form: Analysis) -> bool:

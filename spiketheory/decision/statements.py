@@ -27,7 +27,8 @@ def evidence_on(
 ) -> list[Evidence]:
     """Exact steps first, and numbers where they fail. A proof is held against the numbers too.
 
-    `as_typed` is the same statement with none of SymPy's simplifications. If the two conflict, neither counts.
+    `as_typed` is the same statement with none of SymPy's simplifications. If the two conflict, neither
+    counts.
     """
     try:
         return _evidence_on(statement, domain, settings, as_typed)
@@ -45,7 +46,10 @@ def evidence_on(
 
 
 def in_steps(findings: Iterable[list[Evidence]], count: int) -> Iterator[Evidence]:
-    """The evidence on the steps of a chain, numbered if there are several. It stops at the first that is refuted."""
+    """The evidence on the steps of a chain, numbered if there are several.
+
+    It stops at the first that is refuted.
+    """
     for number, step in enumerate(findings, 1):
         for found in step:
             yield replace(found, step=number, detail=f"step {number}: {found.detail}") if count > 1 else found

@@ -27,7 +27,10 @@ def read_claim(text: str, where: Sequence[str]) -> TypedClaim:
 
 
 def read_values(texts: Sequence[str], where: Sequence[str], symbols: Iterable[sp.Symbol]) -> TypedClaim:
-    """Expressions and their conditions. A name means the one of the `symbols` that has it, if there is one."""
+    """Expressions and their conditions.
+
+    A name means the one of the `symbols` that has it, if there is one.
+    """
     return TypedClaim.read(texts, where, quantity, {symbol.name: symbol for symbol in symbols})
 
 

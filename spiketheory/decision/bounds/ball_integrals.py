@@ -1,4 +1,7 @@
-"""An integral of numbers as a ball. Gauss's rule takes the middle, and a majorant bounds each tail and singular end."""
+"""An integral of numbers as a ball.
+
+Gauss's rule takes the middle, and a majorant bounds each tail and singular end.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -67,7 +70,10 @@ def enclosed_integral(f: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, 
 
 
 def towards(f: sp.Expr, x: sp.Symbol, middle: sp.Expr, end: sp.Expr, side: int) -> sp.Expr:
-    """The integrand in Y, which runs from 1 at the middle to ∞ at an end. That end is the lower if `side` is 1."""
+    """The integrand in Y, which runs from 1 at the middle to ∞ at an end.
+
+    That end is the lower if `side` is 1.
+    """
     if end.is_infinite:
         return _tidy(f, x, middle - side * (Y - 1))
     return _tidy(f, x, end + (middle - end) / Y) * side * (middle - end) / Y**2
@@ -124,7 +130,9 @@ def _is_soon_negligible(g: sp.Expr, start: int) -> bool:
 
 
 def _oscillating(g: sp.Expr, start: int, bits: int) -> Bounded:
-    """By parts, ∫ A exp(iφ) is −A exp(iφ)/(iφ′) at the start, plus the same integral with −(A/(iφ′))′ for A."""
+    """By parts, ∫ A exp(iφ) is −A exp(iφ)/(iφ′) at the start, plus the same integral with
+    −(A/(iφ′))′ for A.
+    """
     phases = [phase for phase in by_phase(g, Tail(start << 12)) if phase != 0]
     if not phases:
         raise PrecisionError

@@ -1,4 +1,5 @@
-"""Gauss's rule with a proved bound on its error, from the size of the integrand on an ellipse around the range.
+"""Gauss's rule with a proved bound on its error, from the size of the integrand on an ellipse around the
+range.
 
 Arb has the same method, but it loses an exception that is raised in the integrand, as a time limit's is.
 """
@@ -65,7 +66,9 @@ class Integrand:
         return total
 
     def _by_rule(self, a: arb, b: arb, tolerance: arb, bits: int) -> Ball | None:
-        """With n nodes, the error on [−1, 1] is at most 64 M/(15 (ρ² − 1) ρ^(2n − 2)), if |f| ≤ M on the ellipse."""
+        """With n nodes, the error on [−1, 1] is at most 64 M/(15 (ρ² − 1) ρ^(2n − 2)), if |f| ≤ M on the
+        ellipse.
+        """
         centre, half, best = (a + b) / 2, (b - a) / 2, None
         for rho in ELLIPSES:
             box = acb(

@@ -25,7 +25,9 @@ _SIGNS = {"<": (-1,), "<=": (-1,), ">": (1,), ">=": (1,), "==": (), "!=": (-1, 1
 
 
 class Size(NamedTuple):
-    """At every point of the tail, the function lies in ``factor * exp(exponent)``, for a real exponent in Y."""
+    """At every point of the tail, the function lies in ``factor * exp(exponent)``, for a
+    real exponent in Y.
+    """
 
     factor: Ball
     exponent: sp.Expr = sp.S.Zero
@@ -39,7 +41,10 @@ class Tail:
         self._known: dict[sp.Expr, Size] = {}
 
     def integral_bound(self, f: sp.Expr) -> arb:
-        """A bound on ∫ |f|, and on Σ |f(k)| over the integers after the start. Its majorant falls like Y^(−s)."""
+        """A bound on ∫ |f|, and on Σ |f(k)| over the integers after the start.
+
+        Its majorant falls like Y^(−s).
+        """
         if f.is_Add:
             with suppress(PrecisionError):
                 return sum(map(self.integral_bound, f.args), arb(0))
@@ -142,7 +147,9 @@ class Tail:
         return Size(sum(map(self._span, ratios)), unit)
 
     def _by_taylor(self, f: sp.Expr) -> Size:
-        """Terms that cancel as t = 1/Y tends to 0, by the first derivative in t that does not vanish there."""
+        """Terms that cancel as t = 1/Y tends to 0, by the first derivative in t that does
+        not vanish there.
+        """
         t, span = sp.Dummy(real=True), _UNIT * self._at_start(1 / Y)
         g = f.xreplace({Y: 1 / t})
 

@@ -1,4 +1,7 @@
-"""A statement with sums or integrals at one point. It fails only by a proved bound, or by two unrelated methods."""
+"""A statement with sums or integrals at one point.
+
+It fails only by a proved bound, or by two unrelated methods.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -30,7 +33,9 @@ MARGIN = 10**4
 def by_any_method(
     statement: sp.Basic, point: Point, digits: int, *, closed_forms: bool = True
 ) -> tuple[Evidence, int]:
-    """The evidence at a point, from the most rigorous method that applies, and the digits to which it holds."""
+    """The evidence at a point, from the most rigorous method that applies, and the digits
+    to which it holds.
+    """
     if not statement.is_Relational:
         parts = [by_any_method(part, point, digits, closed_forms=closed_forms) for part in statement.args]
         pick = max if isinstance(statement, sp.And) else min
@@ -152,7 +157,9 @@ def _by_cubature(relation: sp.Basic, point: Point) -> Evidence:
 
 
 def _tolerance(relation: sp.Basic, point: Point, digits: int, sides: list[Any]) -> Any:
-    """Relative to the sides or, if they cancel to nothing, to the integrals of the absolute values in them."""
+    """Relative to the sides or, if they cancel to nothing, to the integrals of the
+    absolute values in them.
+    """
     mp = sides[0].context
     size = max(map(abs, sides)) if all(map(mp.isfinite, sides)) else mp.zero
     if size < 1 and abs(sides[0] - sides[1]) * 10**digits > size:

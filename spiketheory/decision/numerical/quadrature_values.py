@@ -59,7 +59,8 @@ def value_at(
 ) -> Any:
     """The value at an exact point, to about `digits` digits. It is NaN where the expression is undefined.
 
-    The second rule takes integrals by an unrelated method. "sizes" gives the rough size of what cancels in it.
+    The second rule takes integrals by an unrelated method. "sizes" gives the rough size of what cancels in
+    it.
     """
     symbols = ordered_symbols(expr)
     mp = _context(digits)

@@ -31,7 +31,9 @@ DEEP_DIGITS = {sp.Sum: 1000, sp.Integral: 100}
 
 
 def by_quadrature(relation: sp.Basic, domain: Domain, settings: Settings) -> Evidence:
-    """The evidence of the defining integrals and series themselves, at a few points and with no closed form."""
+    """The evidence of the defining integrals and series themselves, at a few points and
+    with no closed form.
+    """
     if not relation.is_Relational:
         return _undecided("quadrature takes one relation at a time")
     if not (trials := spread(domain, POINTS * settings.effort, settings.seed)):

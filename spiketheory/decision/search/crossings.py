@@ -1,4 +1,6 @@
-"""Where something that must not vanish does so at no number that can be written down, it still changes sign."""
+"""Where something that must not vanish does so at no number that can be written down, it
+still changes sign.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -50,7 +50,9 @@ def singular(expr: sp.Basic) -> list[sp.Expr]:
 
 
 def _at_ends(node: sp.Expr) -> list[sp.Expr]:
-    """A sum or an integral changes its nature where a coefficient vanishes, or a singularity reaches an end."""
+    """A sum or an integral changes its nature where a coefficient vanishes, or a
+    singularity reaches an end.
+    """
     body, x, *ends = unpacked(node)
     marks = [mark.xreplace({x: end}) for mark in singular(body) for end in ends if not end.is_infinite]
     for part in (part for part in sp.preorder_traversal(body) if part.is_Mul and part.has(x)):

@@ -49,7 +49,10 @@ def _cells(domain: Domain, rooted: frozenset[sp.Symbol]) -> tuple[Cell, ...]:
 
 
 def _tightened(condition: sp.Basic) -> sp.Basic:
-    """Between integers, a < b says that a + 1 <= b. The cells treat integers as real numbers, and would not know."""
+    """Between integers, a < b says that a + 1 <= b.
+
+    The cells treat integers as real numbers, and would not know.
+    """
     if isinstance(condition, sp.And):
         return sp.And(*map(_tightened, condition.args), evaluate=False)
     if isinstance(condition, sp.Lt | sp.Gt) and condition.lhs.is_integer and condition.rhs.is_integer:

@@ -198,7 +198,10 @@ class ClaimMeaning(Meaning):
         return getattr(sp, name)(f.expr, (*f.variables, lower, upper))
 
     def _whole(self, end: sp.Expr, rounded: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
-        """The last integer that an end admits. Only an end such as n or 2n + 1 says that its symbols count."""
+        """The last integer that an end admits.
+
+        Only an end such as n or 2n + 1 says that its symbols count.
+        """
         if end.is_integer or end in (sp.oo, -sp.oo):
             return end
         if end.has(sp.I, sp.zoo, sp.nan):

@@ -3,7 +3,7 @@
 condition    = clause {("," | "and") clause}
 clause       = relation {"or" relation} | names description | description names | name "->" point
 relation     = [names ","] chain [description] | names ["not"] "in" (interval | set)
-description  = ["is" | "are" | "in"] ["not"] {"positive" | "nonzero" | "even" | ... | "integer" | "real" | "complex"}
+description  = ["is" | "are" | "in"] ["not"] {"positive" | "even" | "integer" | "real" | ...}
 """
 
 from dataclasses import dataclass, field
@@ -23,7 +23,9 @@ _DESCRIBING = (*KINDS, *_SIGNS, *_FILLERS, "natural", "not")
 
 @dataclass(frozen=True)
 class Approach:
-    """``variable -> point``, from the right if `side` is 1, from the left if it is −1, and otherwise from both."""
+    """``variable -> point``, from the right if `side` is 1, from the left if it is −1, and otherwise from
+    both.
+    """
 
     variable: str
     point: Node
@@ -123,7 +125,8 @@ class Conditions:
             raise parser.error(f"{' '.join(words)!r} does not say what {names[0]} is")
         if "natural" in words:
             raise parser.error(
-                "the natural numbers may begin at 0 or at 1: write 'positive integer' or 'nonnegative integer'"
+                "the natural numbers may begin at 0 or at 1: write 'positive integer' or 'nonnegative "
+                "integer'"
             )
         for name in names:
             self.relations += [_sign(Name(name), word) for word in words if word in _SIGNS]

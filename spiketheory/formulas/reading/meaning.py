@@ -81,7 +81,9 @@ class Meaning:
         return self.value(node)
 
     def condition(self, node: Node, *, negated: bool = False) -> sp.Basic:
-        """A condition. A negation is moved onto its relations, so that it too fails where they are undefined."""
+        """A condition. A negation is moved onto its relations, so that it too fails where
+        they are undefined.
+        """
         match node:
             case Name("True") if not negated:
                 return sp.true

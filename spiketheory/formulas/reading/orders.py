@@ -1,5 +1,7 @@
 """Equations with O and o, as statements about the limit of a remainder over its gauge."""
 
+from functools import partial
+
 import sympy as sp
 
 from spiketheory.errors import ParseError
@@ -66,7 +68,7 @@ def order_statement(link: Node, given: Conditions, meaning: ClaimMeaning) -> sp.
     for index in [None, *(n for n, (_, own) in enumerate(terms) if own != last_side)]:
         is_bound = terms[-1][0].text == "O" or (index is not None and terms[index][0].text == "o")
         value = meaning.limit(
-            Ceiling if is_bound else Limit, lambda: quotient(index), near.variable, point, side
+            Ceiling if is_bound else Limit, partial(quotient, index), near.variable, point, side
         )
         statements.append(
             sp.Lt(value, sp.oo, evaluate=False) if is_bound else sp.Eq(value, 0, evaluate=False)

@@ -73,7 +73,9 @@ _TOKEN = re.compile(
 
 @dataclass(frozen=True)
 class Token:
-    """One piece of a formula. A `letter` is a name that was written as one letter, as γ is and gamma is not."""
+    """One piece of a formula. A `letter` is a name that was written as one letter, as γ
+    is and gamma is not.
+    """
 
     kind: Literal["number", "name", "word", "sign", "command", "end"]
     text: str

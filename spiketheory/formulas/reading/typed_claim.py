@@ -25,15 +25,18 @@ _CONSTANT_OR_SYMBOL = {"e": "Euler's number", "i": "the imaginary unit"}
 class TypedClaim:
     """The trees of a claim and of its conditions, and what they mean.
 
-    A symbol is real unless a condition declares otherwise, or it counts something. A sum has at least one term,
-    unless a condition speaks of its ends.
+    A symbol is real unless a condition declares otherwise, or it counts something. A sum has at least one
+    term, unless a condition speaks of its ends.
     """
 
     tree: Node
     given: Conditions
     catalogue: Catalogue
     known: Mapping[str, sp.Symbol] | None = None
-    """Symbols that exist already. If they are given, the texts are expressions, and the steps are their values."""
+    """Symbols that exist already.
+
+    If they are given, the texts are expressions, and the steps are their values.
+    """
 
     @classmethod
     def read(
@@ -78,7 +81,9 @@ class TypedClaim:
 
     @cached_property
     def domain(self) -> Domain:
-        """The conditions that were given, those that sums imply, and those of the quantities that are named."""
+        """The conditions that were given, those that sums imply, and those of the
+        quantities that are named.
+        """
         steps, conditions, _ = self._built
         return Domain.of(sorted(sp.Tuple(*steps, *self.steps_as_typed).free_symbols, key=str), conditions)
 
@@ -134,7 +139,8 @@ class TypedClaim:
             return list(map(meaning.side, self.links))
         if self.given.approach and not has_order(self.tree):
             raise ParseError(
-                f"the condition {self.given.approach} gives O and o their meaning, and the claim has neither: "
+                f"the condition {self.given.approach} gives O and o their meaning, and the claim has "
+                f"neither: "
                 "write Limit(expression, variable, point) for a limit"
             )
         return [

@@ -67,7 +67,10 @@ DEFINED = {
     ("hermite_prob", "n x"): "hermite(n, x/sqrt(2))/2^(n/2)",
     ("beta", "a b"): "gamma(a)*gamma(b)/gamma(a + b)",
 }
-"""Functions in terms of others, by their name and parameters. They are undefined where their definition is."""
+"""Functions in terms of others, by their name and parameters.
+
+They are undefined where their definition is.
+"""
 
 CALCULUS = ("Sum", "Product", "Integral", "Limit", "diff", "O", "o", "Matrix", "det", "trace", "transpose")
 """What only a claim can hold."""

@@ -1,8 +1,9 @@
 """Limits and signs as a variable tends to +∞, by Gruntz's algorithm.
 
-The expression is expanded in powers of its most rapidly varying part ω, with coefficients that vary more slowly.
-Whether a constant coefficient vanishes, and how two exponents compare, is asked of the cell. So an answer holds
-for every value of the parameters there, and a value that changes the limit gets a cell of its own.
+The expression is expanded in powers of its most rapidly varying part ω, with coefficients that vary more
+slowly. Whether a constant coefficient vanishes, and how two exponents compare, is asked of the cell. So an
+answer holds for every value of the parameters there, and a value that changes the limit gets a cell of its
+own.
 """
 
 from collections.abc import Callable
@@ -137,7 +138,10 @@ class Asymptotics:
         arithmetic: SeriesArithmetic,
         known: dict[sp.Expr, Series],
     ) -> Series:
-        """The series in ω = exp(−growth). With no `growth`, ω is 1/x, and x in a coefficient then means log x."""
+        """The series in ω = exp(−growth).
+
+        With no `growth`, ω is 1/x, and x in a coefficient then means log x.
+        """
         if expr in known:
             return known[expr]
         x, of = self._x, partial(self._expanded, growth=growth, arithmetic=arithmetic, known=known)
@@ -184,7 +188,9 @@ class Asymptotics:
         return arithmetic.composed(lambda n: sp.Rational((-1) ** (n + 1), n) if n else start, small)
 
     def _taylor(self, node: sp.Expr, argument: Series, arithmetic: SeriesArithmetic) -> Series:
-        """A function whose argument tends to a point at which it is analytic, or at least has an expansion."""
+        """A function whose argument tends to a point at which it is analytic, or at least
+        has an expansion.
+        """
         centre, small = self._split(argument)
         function = node.func(*node.args[:-1], _Z)
         if small == Series(()):

@@ -63,7 +63,9 @@ def _by_definition(form: LocalForm, node: Slope) -> sp.Expr:
 
 
 def _through_operators(form: LocalForm, f: sp.Expr, x: sp.Symbol, at: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
-    """The chain rule, with each outermost sum or integral as an inner function that is shown to be analytic."""
+    """The chain rule, with each outermost sum or integral as an inner function that is
+    shown to be analytic.
+    """
     inner = {sp.Dummy(): node for node in dict.fromkeys(outermost(f)) if node.has(x)}
     outer = substituted(f, {node: symbol for symbol, node in inner.items()})
     for symbol in (x, *inner):
@@ -123,7 +125,9 @@ def _term_by_term(
     x: sp.Symbol,
     at: dict[sp.Symbol, sp.Expr],
 ) -> sp.Expr:
-    """Finitely many analytic terms, or a series whose term ratio keeps it uniformly convergent near the point."""
+    """Finitely many analytic terms, or a series whose term ratio keeps it uniformly convergent near the
+    point.
+    """
     terms = written_out(form, term, k, lower, upper)
     if terms is None and form.truth(sp.Gt(lower, upper, evaluate=False)):
         terms = []

@@ -31,7 +31,9 @@ class TermRatio:
 
     @classmethod
     def of(cls, form: LocalForm, term: sp.Expr, k: sp.Symbol, at: Mapping[sp.Symbol, sp.Expr] = {}) -> Self:
-        """For a term that is a product of powers, factorials and polynomials, with some symbols `at` values."""
+        """For a term that is a product of powers, factorials and polynomials, with some
+        symbols `at` values.
+        """
         ratio = cls()
         for factor in sp.Mul.make_args(term):
             base, power = factor.as_base_exp()
@@ -165,8 +167,9 @@ def _solves(
 ) -> bool:
     """Whether the guess is the sum at t = direction * s, for 0 < s < reach.
 
-    With θ = t d/dt, the sum F solves Π(θ + b − 1) F = Π(b − 1) + t Π(θ + a) F. Two solutions differ by one that
-    behaves like t^(1 − b) at 0. So if every b is at least 1, only one analytic solution tends to 1 there.
+    With θ = t d/dt, the sum F solves Π(θ + b − 1) F = Π(b − 1) + t Π(θ + a) F. Two solutions differ by one
+    that behaves like t^(1 − b) at 0. So if every b is at least 1, only one analytic solution tends to 1
+    there.
     """
 
     def applied(shifts: Iterable[sp.Expr]) -> sp.Expr:

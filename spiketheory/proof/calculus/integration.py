@@ -1,4 +1,7 @@
-"""Definite integrals on one cell. The range is cut at kinks and poles, and each part is looked up or proved."""
+"""Definite integrals on one cell.
+
+The range is cut at kinks and poles, and each part is looked up or proved.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -171,7 +174,9 @@ def _by_primitive(
 
 
 def _guessed_primitive(f: sp.Expr) -> sp.Expr:
-    """Cells differ in their parameters' names more often than in the integrand, so a guess is kept by its shape."""
+    """Cells differ in their parameters' names more often than in the integrand, so a guess is kept by its
+    shape.
+    """
     parameters = sorted(f.free_symbols - {X}, key=lambda symbol: getattr(symbol, "dummy_index", 0))
     names = {old: sp.Symbol(f"p{i}", **old.assumptions0) for i, old in enumerate(parameters)}
     if (guess := _primitive(f.xreplace(names))).has(sp.nan, sp.Integral, sp.RootSum):

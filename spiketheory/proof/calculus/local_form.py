@@ -59,7 +59,9 @@ class LocalForm(FunctionForm):
         return self._extended(ranging), x
 
     def far(self) -> tuple[Self, sp.Symbol]:
-        """A form with one more variable, which is positive and as large as any question needs, and that variable."""
+        """A form with one more variable, which is positive and as large as any question needs, and that
+        variable.
+        """
         x = sp.Dummy("x", positive=True)
         return self._extended(Ranging(x, x, x, x)), x
 
@@ -73,7 +75,10 @@ class LocalForm(FunctionForm):
 
     @contextmanager
     def throughout(self) -> Iterator[None]:
-        """For questions about the newest variable. Only the cell can be split, and not that variable's range."""
+        """For questions about the newest variable.
+
+        Only the cell can be split, and not that variable's range.
+        """
         try:
             yield
         except Undecided as undecided:
@@ -107,7 +112,9 @@ class LocalForm(FunctionForm):
         return bool(condition.func(Asymptotics(self, x).sign(gap), 0))
 
     def settled(self, expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
-        """An equal expression in which x meets no kink and no operator, for every value that x has in this form."""
+        """An equal expression in which x meets no kink and no operator, for every value that x has in this
+        form.
+        """
         if expr.is_Atom or not (expr.has(x) or expr.has(Provided, *OPERATORS)):
             return expr
         if isinstance(expr, OPERATORS):

@@ -39,7 +39,9 @@ class Slope(_Operator):
 
 
 class Limit(_Operator):
-    """``Limit(Lambda(x, f), point, side)``: from the right (1), from the left (−1), or from both sides (0)."""
+    """``Limit(Lambda(x, f), point, side)``: from the right (1), from the left (−1), or
+    from both sides (0).
+    """
 
     def _sympystr(self, printer: Any) -> str:
         side = "" if self.point.is_infinite else ["", "+", "-"][self.args[2]]
@@ -75,7 +77,10 @@ def outermost(expr: sp.Basic) -> Iterator[sp.Expr]:
 
 
 def certainly_evaluated(expr: sp.Basic) -> Iterator[sp.Expr]:
-    """The outermost operators that lie in no piece of a `Piecewise`. Without them, the expression has no value."""
+    """The outermost operators that lie in no piece of a `Piecewise`.
+
+    Without them, the expression has no value.
+    """
     if isinstance(expr, OPERATORS):
         yield expr
     elif not isinstance(expr, sp.Piecewise):

@@ -47,7 +47,9 @@ def series(
 
 
 def product(form: LocalForm, factor: sp.Expr, k: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
-    """Π factor, if there are few, or if the factor is a rational function of k with no zero or pole in reach."""
+    """Π factor, if there are few, or if the factor is a rational function of k with no
+    zero or pole in reach.
+    """
     if lower.is_infinite or upper.is_infinite:
         raise Undecided
     if (factors := written_out(form, factor, k, lower, upper)) is not None:

@@ -83,6 +83,9 @@ class Claim:
         The ids of the axioms from which the package derives what it is held against.
     special_case
         If less is checked than the page says, the case that is checked. The row's scope then says so.
+    in_prose
+        For a typed statement whose symbols the text around it may constrain. If it fails while one of them has
+        no stated condition, it is undecided.
     reading
         If the page had to be interpreted, or its domain narrowed, how.
     """
@@ -104,6 +107,7 @@ class Claim:
     axioms: Sequence[str] = ()
     special_case: str = ""
     reading: str = ""
+    in_prose: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.printed, bool) or self.printed is sp.true or self.printed is sp.false:

@@ -22,6 +22,7 @@ from spiketheory.decision.statements import evidence_on, in_steps
 from spiketheory.errors import SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.evaluate.digits import evalf
+from spiketheory.formulas.reading.typed_claim import TypedClaim
 from spiketheory.ledger.claim import EPSILON, Claim
 from spiketheory.ledger.counts import Count
 from spiketheory.ledger.simulated import by_simulation
@@ -116,11 +117,22 @@ def _on_statement(index: int, claim: Claim, settings: Settings) -> list[Evidence
     else:
         as_typed = claim.typed.steps_as_typed[index] if claim.typed and not claim.let else None
         found = evidence_on(statement, domain, settings, as_typed)
+    if claim.in_prose and claim.typed and found[0].verdict is Verdict.REFUTED:
+        found = [_unless_constrained(found[0], claim.typed)]
     if _is_counted(claim, index + 1):
         found = [replace(one, kind="moments") if one.kind in ("exact", "ball") else one for one in found]
     if found[0].witness and isinstance(claim.printed, Decimal) and not statement.free_symbols:
         return [replace(found[0], witness=_digits_witness(claim, by_definition))]
     return found
+
+
+def _unless_constrained(refutation: Evidence, typed: TypedClaim) -> Evidence:
+    """A step of a paper is wrong only if nothing that the paper may say elsewhere could make it right."""
+    free = [symbol.name for symbol in typed.domain.symbols if symbol.name not in typed.given.names]
+    if not free:
+        return refutation
+    detail = f"not an identity as it stands, and no condition is stated on {', '.join(free)}"
+    return replace(refutation, verdict=Verdict.UNDECIDED, detail=detail)
 
 
 def _digits_witness(claim: Claim, by_definition: bool) -> Witness:

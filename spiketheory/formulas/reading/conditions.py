@@ -43,6 +43,11 @@ class Conditions:
     kinds: dict[str, str] = field(default_factory=dict)
     approach: Approach | None = None
 
+    @property
+    def names(self) -> set[str]:
+        """The symbols and constants that its relations and kinds speak of."""
+        return set(self.kinds).union(*map(tree.free_names, self.relations))
+
     def read(self, parser: Parser) -> None:
         """Adds the clauses of one text."""
         while True:

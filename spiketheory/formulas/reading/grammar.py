@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -32,8 +32,11 @@ from spiketheory.formulas.reading.vocabulary import (
 
 DEEPEST_NESTING = 100
 
-RELATIONS = ("==", "=", "!=", "<", "<=", ">", ">=")
-CLOSING = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|", "⟦": "⟧"}
+RELATIONS = ("==", "=", "!=", "<", "<=", ">", ">=", ":=", "=:")
+CLOSING = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|", "⟦": "⟧", "⟨": "⟩"}
+"""⟦ ⟧ are bars whose side is known, and ⟨ ⟩ the braces of a LaTeX argument."""
+
+_SHOWN = ("(", "[", "{")
 _ENCLOSING = {"|": "Abs", "⟦": "Abs", "⌊": "floor", "⌈": "ceiling"}
 _END = Token("end", "")
 _MINUS_ONE = Operation("-", (Number("1"),))
@@ -50,20 +53,29 @@ class Usage:
     symbols: frozenset[str]
     functions: frozenset[str] = frozenset()
     lone: frozenset[str] = frozenset()
+    unraised: frozenset[str] = frozenset()
+    """The names that occur as more than the whole superscript of a symbol."""
+    defined: frozenset[str] = frozenset()
+    """The symbols and functions that a file has defined."""
 
     @classmethod
     def of(
-        cls, texts: Iterable[list[Token]], functions: Collection[str], symbols: Collection[str]
+        cls, texts: Collection[list[Token]], functions: Collection[str], symbols: Collection[str]
     ) -> "Usage":
         """From the tokens of every text, and the functions and symbols that the caller defines."""
         pairs = [pair for tokens in texts for pair in pairwise([*tokens, _END]) if pair[0].kind == "name"]
-        alone = {name.text for name, after in pairs if after.text != "("}
+        alone = {name.text for name, after in pairs if after.text not in _SHOWN}
         alone -= {name.text for name, after in pairs if name.text == "Phi" and after.text == "^"}
-        counts = Counter(name.text for name, _ in pairs)
+        counts = Counter(name.text for name, _ in pairs if not name.letter)
         lone = (name for name, count in counts.items() if count == 1 and len(name) > 1 and name.isalpha())
-        return cls(
-            frozenset({*alone, *symbols, "pi", "I"}), frozenset(functions), frozenset(lone) - set(symbols)
-        )
+        unraised = {
+            token.text
+            for tokens in texts
+            for at, token in enumerate(tokens)
+            if [t.text for t in tokens[at - 2 : at + 2]] != ["^", "⟨", token.text, "⟩"] or tokens[at - 3].kind != "name"
+        }
+        known = frozenset(symbols)
+        return cls(known | alone | {"pi", "I"}, frozenset(functions), frozenset(lone) - known, known | unraised)
 
 
 class Parser:
@@ -73,7 +85,7 @@ class Parser:
         self.source, self.tokens, self.usage = source, tokens, usage
         self.position = 0
         self._depth = 0
-        self._brackets: list[str] = []
+        self.brackets: list[str] = []
 
     def peek(self, ahead: int = 0) -> Token:
         """A token that is still to be read."""
@@ -98,6 +110,8 @@ class Parser:
     def unexpected(self) -> ParseError:
         """The error for the next token."""
         token = self.peek()
+        if token.text in ("⟨", "⟩", "⟦", "⟧"):
+            return self.error("its brackets, braces or bars do not match what they hold")
         if token.kind == "word":
             return self.error(f"the word {token.text!r} has no meaning there")
         return self.error("it ends too soon" if token.kind == "end" else f"unexpected {token.text!r}")
@@ -111,29 +125,30 @@ class Parser:
         """The error for notation with two readings."""
         return self.error(f"it is ambiguous between {one} and {other}: write the one that you mean")
 
-    def whole(self) -> Node:
-        """All of the text. Commas at its top level make a sequence."""
+    def whole(self, *, until: tuple[str, ...] = ()) -> Node:
+        """All of the text, or all before one of some words. Commas at its top level make a sequence."""
         items = [self.expression()]
-        while self.accept(","):
+        while self.accept(",") and self.peek().text not in until:
             items.append(self.expression())
-        self.expect("")
+        if self.peek().text not in until:
+            self.expect("")
         return items[0] if len(items) == 1 else Sequence("(", tuple(items))
 
     def point(self) -> tuple[Node, int]:
         """Where a variable tends, and the side: 1 for ``0+`` and ``0^+``, −1 for ``0-``, and otherwise 0."""
         start, depth = self.position, 0
-        while (token := self.peek()).kind != "end" and (depth or token.text not in (",", "and", ")", "}")):
-            depth += (token.text in ("(", "{")) - (token.text in (")", "}"))
+        while (token := self.peek()).kind != "end" and (depth or token.text not in (",", "and", ")", "⟩")):
+            depth += (token.text in ("(", "⟨")) - (token.text in (")", "⟩"))
             self.take()
         inside = self.tokens[start : self.position]
-        suffix = re.search(r"(?:\^ )?(?:([-+])|\( ([-+]) \)|\{ ([-+]) \})$", " ".join(t.text for t in inside))
+        suffix = re.search(r"(?:\^ )?(?:([-+])|\( ([-+]) \)|⟨ ([-+]) ⟩)$", " ".join(t.text for t in inside))
         sign = (suffix[1] or suffix[2] or suffix[3]) if suffix else ""
         inside = inside[: -len(suffix[0].split())] if suffix else inside
         return type(self)(self.source, inside, self.usage).whole(), {"+": 1, "-": -1, "": 0}[sign]
 
     def expression(self, level: int = tree.OR) -> Node:
         """The longest formula from here on that binds at least as tightly as `level`."""
-        with self._nested():
+        with self.nested():
             if level <= tree.NOT and self.accept("not"):
                 node: Node = Logic("not", (self.expression(tree.NOT),))
             else:
@@ -156,7 +171,7 @@ class Parser:
     def term(self) -> Node:
         """A product with its sign. A factor that is merely written after a divisor has two readings."""
         if sign := self.accept("+", "-"):
-            with self._nested():
+            with self.nested():
                 return Operation("-", (self.term(),)) if sign == "-" else self.term()
         factors, divided, quotients = [self.factor()], False, 0
         while (sign := self.accept("*", "/")) or self.at_operand():
@@ -175,7 +190,7 @@ class Parser:
     def factor(self) -> Node:
         """An operand with its factorial and its power."""
         if sign := self.accept("+", "-"):
-            with self._nested():
+            with self.nested():
                 return Operation("-", (self.factor(),)) if sign == "-" else self.factor()
         node = self.atom()
         if self.accept("!"):
@@ -188,12 +203,12 @@ class Parser:
 
     def raised(self, base: Node) -> Node:
         """The power of a base, after its ``^``."""
-        plain = self.peek().text != "("
-        with self._nested():
+        plain = self.peek().text not in CLOSING
+        with self.nested():
             exponent = self.factor()
         if plain and (isinstance(base, Number) or base.text in ("E", "e")) and self.peek().kind == "name":
             name = self.peek().text
-            if not self._is_function(name):
+            if not self.is_function(name):
                 raise self.ambiguous(f"{base}^({exponent}*{name})", f"{base}^{exponent}*{name}")
         return Operation("^", (base, exponent))
 
@@ -211,13 +226,13 @@ class Parser:
         items = self.items(token.text)
         if token.text in _ENCLOSING:
             return Call(_ENCLOSING[token.text], items)
-        if len(items) == 1 and not isinstance(items[0], Sequence):
+        if len(items) == 1 and not (isinstance(items[0], Sequence) and token.text == "["):
             return items[0]
         return Sequence("[" if token.text == "[" else "(", items)
 
     def items(self, opening: str, *, keywords: bool = False) -> tuple[Node, ...]:
         """What stands between a bracket that was just read and its partner."""
-        self._brackets.append(opening)
+        self.brackets.append(opening)
         found: list[Node] = []
         while not found or self.accept(","):
             if keywords and self.peek().kind == "name" and self.peek(1).text == "=":
@@ -230,7 +245,7 @@ class Parser:
                 found.append(Keyword(name, (Name(self.take().text) if is_word else self.expression(),)))
             else:
                 found.append(self.expression())
-        self.expect(CLOSING[self._brackets.pop()])
+        self.expect(CLOSING[self.brackets.pop()])
         if opening == "|" and self.peek().text != "|" and self.at_operand():
             bars = (pair for pair in pairwise(self.tokens[self.position :]) if pair[1].text == "|")
             if (last := next(bars, (_END, _END))[0]).kind in ("name", "number") or last.text == ")":
@@ -241,19 +256,20 @@ class Parser:
         """Whether the next token can begin a factor. Inside bars, a bar after a factor closes them."""
         token = self.peek()
         if token.text == "|":
-            return self._brackets[-1:] != ["|"]
+            return self.brackets[-1:] != ["|"]
         return token.kind in ("number", "name") or token.text in (*CLOSING, "√")
 
-    def _is_function(self, name: str) -> bool:
+    def is_function(self, name: str) -> bool:
+        """Whether the name can be nothing else."""
         return name in self.usage.functions or (name in FUNCTION_NAMES and name not in ALSO_SYMBOLS)
 
     def _named(self, token: Token) -> Node:
         """A symbol, or a call if the name is a function's."""
         name = token.text
         either = name in ALSO_SYMBOLS and name != "beta" and not (token.letter and name == "gamma")
-        if self._is_function(name) or (either and name not in self.usage.symbols):
+        if self.is_function(name) or (either and name not in self.usage.symbols):
             return self.applied(name if name in self.usage.functions else SYNONYMS.get(name, name))
-        if self.peek().text == "(":
+        if self.peek().text in _SHOWN:
             if "." in name:
                 return Call(name, self.items(self.take().text, keywords=True))
             inside = self._ahead_in_brackets()
@@ -308,7 +324,7 @@ class Parser:
 
     def _limit_arguments(self) -> tuple[Node, ...]:
         """``f, x, 0+``, or ``f, x, 0, '+'``, or ``f, x -> 0+``, and the closing bracket."""
-        self._brackets.append("(")
+        self.brackets.append("(")
         body = self.expression()
         self.expect(",")
         variable = self.atom()
@@ -317,7 +333,7 @@ class Parser:
         if self.accept(","):
             self.accept("dir") and self.expect("=")
             side = {"+": 1, "-": -1, "+-": 0}[self.expect("+", "-", "+-")]
-        self.expect(CLOSING[self._brackets.pop()])
+        self.expect(CLOSING[self.brackets.pop()])
         return limit_arguments(body, variable, point, side)
 
     @staticmethod
@@ -332,7 +348,7 @@ class Parser:
 
     def _root(self) -> Node:
         bracketed = self.peek().text == "("
-        with self._nested():
+        with self.nested():
             radicand = self.atom()
         if self.peek().text in ("^", "!"):
             raise self.ambiguous(
@@ -341,7 +357,7 @@ class Parser:
         if (
             not bracketed
             and self.peek().kind in ("name", "number")
-            and not self._is_function(self.peek().text)
+            and not self.is_function(self.peek().text)
         ):
             raise self.ambiguous(
                 f"sqrt({radicand})*{self.peek().text}", f"sqrt({radicand}*{self.peek().text})"
@@ -368,7 +384,8 @@ class Parser:
             raise self.error(f"an operator is missing between 0 and {right.text}")
 
     @contextmanager
-    def _nested(self) -> Iterator[None]:
+    def nested(self) -> Iterator[None]:
+        """Counts one more level of nesting."""
         self._depth += 1
         if self._depth > DEEPEST_NESTING:
             raise _too_deep()

@@ -91,7 +91,7 @@ class Meaning:
                 return self.condition(inner, negated=not negated)
             case Logic(word, parts):
                 joined = [self.condition(part, negated=negated) for part in parts]
-            case Chain(signs, sides):
+            case Chain(signs, sides) if ":" not in signs:
                 word, pairs = "and", zip(signs.split(), pairwise(sides), strict=True)
                 joined = [self.relation(_OPPOSITE[sign] if negated else sign, *two) for sign, two in pairs]
             case _:

@@ -80,6 +80,10 @@ class Token:
     kind: Literal["number", "name", "word", "sign", "command", "end"]
     text: str
     letter: bool = False
+    indices: frozenset[str] = frozenset()
+    """The letters of a LaTeX subscript."""
+    spaced: bool = False
+    """Whether a thin space comes before it, as before the d of dx."""
 
 
 def typed_tokens(text: str) -> list[Token]:

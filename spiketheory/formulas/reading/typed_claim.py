@@ -12,6 +12,7 @@ from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.reading import tree, vocabulary
 from spiketheory.formulas.reading.claim_meaning import Catalogue, ClaimMeaning
 from spiketheory.formulas.reading.conditions import Conditions
+from spiketheory.formulas.reading.grammar import Parser
 from spiketheory.formulas.reading.notations import parsers
 from spiketheory.formulas.reading.orders import has_order, order_statement
 from spiketheory.formulas.reading.tree import Chain, Logic, Name, Node
@@ -50,7 +51,7 @@ class TypedClaim:
         found, given = parsers([*texts, *where], symbols=known or ()), Conditions()
         for parser in found[len(texts) :]:
             given.read(parser)
-        trees = tuple(parser.whole() for parser in found[: len(texts)])
+        trees = tuple(with_own_conditions(parser, given) for parser in found[: len(texts)])
         read = cls(
             trees[0] if known is None else tree.Sequence("(", tuple(map(_value, trees))),
             given,
@@ -66,8 +67,8 @@ class TypedClaim:
 
     @cached_property
     def links(self) -> list[Node]:
-        """The relations of a chain, or of several that 'and' or commas join, in order."""
-        return list(_links(self.tree) if self.known is None else self.tree.parts)
+        """Its relations one by one, or its expressions."""
+        return list(links_of(self.tree) if self.known is None else self.tree.parts)
 
     @cached_property
     def steps(self) -> list[sp.Basic]:
@@ -115,7 +116,7 @@ class TypedClaim:
     @cached_property
     def _given_links(self) -> list[Node]:
         """One by one, since SymPy keeps the parts of an `And` in an order that differs between processes."""
-        return [link for node in self.given.relations for link in _links(node)]
+        return [link for node in self.given.relations for link in links_of(node)]
 
     @cached_property
     def _built(self) -> tuple[list[sp.Basic], list[sp.Basic], set[str]]:
@@ -125,8 +126,7 @@ class TypedClaim:
         given = [meaning.condition(node) for node in self._given_links]
         if any(condition.has(*OPERATORS) for condition in given):
             raise ParseError("a condition cannot hold a sum, an integral, a limit or a derivative")
-        spoken_of = {*self.given.kinds}.union(*map(tree.free_names, self.given.relations))
-        implied = [c for c in meaning.ranges if not {symbol.name for symbol in c.free_symbols} & spoken_of]
+        implied = [c for c in meaning.ranges if not {symbol.name for symbol in c.free_symbols} & self.given.names]
         return steps, [*given, *implied, *meaning.inherited], counters
 
     def _meaning(self, counters: set[str], *, as_typed: bool = False) -> ClaimMeaning:
@@ -151,7 +151,7 @@ class TypedClaim:
     def refuse_doubtful_names(self) -> None:
         """A name that is probably a constant, a product, or another spelling of a symbol must be declared."""
         own = tree.free_names(self.tree)
-        assumed = set[str]().union(*map(tree.free_names, self.given.relations), self.given.kinds)
+        assumed = self.given.names
         everywhere = {node.text for node in self.tree.walk() if isinstance(node, Name)} | assumed
         for name in sorted(
             (own | assumed) - {*self.given.kinds, *(self.known or ())} - vocabulary.CONSTANTS.keys()
@@ -166,6 +166,8 @@ class TypedClaim:
                 )
             if name not in assumed and (meant := _as_two(name, everywhere)):
                 raise ParseError(f"{name} is ambiguous: write {meant}, {declare}")
+        for name in (name for name, kind in self.given.kinds.items() if kind == "complex" and f"{name}bar" in own):
+            raise ParseError(f"a bar on {name} is ambiguous between another symbol and conjugate({name})")
         for stray in sorted(assumed - own):
             for name in (name for name in own - assumed if _loosely(name) == _loosely(stray)):
                 raise ParseError(
@@ -178,13 +180,23 @@ class TypedClaim:
                 )
 
 
-def _links(node: Node) -> Iterator[Node]:
+def with_own_conditions(parser: Parser, given: Conditions) -> Node:
+    """The tree of a formula. Conditions that follow it after 'where', 'for' or 'if' are added to those given."""
+    words = ("where", "for", "if", "when")
+    node = parser.whole(until=words)
+    if parser.accept(*words):
+        given.read(parser)
+    return node
+
+
+def links_of(node: Node) -> Iterator[Node]:
+    """The relations of a chain, or of several that 'and' or commas join, in order."""
     match node:
         case Chain(signs, sides):
             yield from (Chain(sign, pair) for sign, pair in zip(signs.split(), pairwise(sides), strict=True))
         case Logic("and", parts) | tree.Sequence("(", parts):
             for part in parts:
-                yield from _links(part)
+                yield from links_of(part)
         case Logic():
             yield node
         case _:

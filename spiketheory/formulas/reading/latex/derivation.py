@@ -1,0 +1,213 @@
+"""The steps of a .tex file, each with the definitions and the conditions that stand before it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+from spiketheory.errors import InputError, ParseError
+from spiketheory.formulas.reading.conditions import Conditions
+from spiketheory.formulas.reading.grammar import CLOSING, RELATIONS
+from spiketheory.formulas.reading.latex import commands
+from spiketheory.formulas.reading.latex.document import Condition, Display, Document
+from spiketheory.formulas.reading.latex.lexer import latex_tokens
+from spiketheory.formulas.reading.latex.lines import statements
+from spiketheory.formulas.reading.latex.source import Piece, Stream, joined
+from spiketheory.formulas.reading.notations import parsers
+from spiketheory.formulas.reading.orders import has_order
+from spiketheory.formulas.reading.tokens import Token
+from spiketheory.formulas.reading.tree import Call, Chain, Name, Node, free_names
+from spiketheory.formulas.reading.typed_claim import links_of, with_own_conditions
+
+MOST_NODES = 2000
+"""In a step, once its definitions are spelled out."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One relation of a display, as typed text with its conditions. With no `claim`, `problem` says why."""
+
+    name: str
+    line: int
+    latex: str
+    claim: str = ""
+    where: tuple[str, ...] = ()
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class _Definition:
+    parameters: tuple[str, ...]
+    value: Node
+
+
+class Derivation:
+    """Reads a file from the top. A comment's condition holds from there on, until another speaks of its symbols."""
+
+    def __init__(self, path: Path, where: Sequence[str] = ()):
+        self._document, self._throughout = Document(path), list(where)
+        self._stated: list[Conditions] = []
+        self._defined: dict[str, _Definition | None] = {}
+
+    def __iter__(self) -> Iterator[Step]:
+        self._conditions(self._throughout)
+        for item in self._document:
+            if isinstance(item, Condition):
+                self._state(item)
+                continue
+            try:
+                if item.problem:
+                    raise ParseError(item.problem)
+                found = statements(_without_wrapper(item.body))
+            except ParseError as error:
+                yield Step(_name(item, [item.body], item.line), item.line, joined(item.body), problem=str(error))
+                continue
+            for lines in found:
+                yield from self._steps(item, lines)
+
+    def _conditions(self, texts: Sequence[str]) -> Conditions:
+        given = Conditions()
+        for parser in parsers(texts):
+            given.read(parser)
+        return given
+
+    def _state(self, comment: Condition) -> None:
+        try:
+            new = self._conditions([comment.text])
+        except InputError as error:
+            raise InputError(f"the condition on line {comment.line}{f' of {comment.file}' * bool(comment.file)}: {error}") from None
+        for old in self._stated:
+            old.relations = [node for node in old.relations if not _replaces(new, node)]
+            old.kinds = {name: kind for name, kind in old.kinds.items() if name not in new.kinds}
+            old.approach = None if new.approach else old.approach
+        self._stated.append(new)
+
+    def _steps(self, display: Display, lines: list[list[Piece]]) -> Iterator[Step]:
+        latex, first = " \\\\ ".join(map(joined, lines)), _line(lines[0])
+        name = _name(display, [*lines, display.body] if display.is_one_equation else lines, first)
+        try:
+            links = self._links(latex, given := self._conditions(self._throughout))
+            places = _places(lines)
+        except InputError as error:
+            self._forget(latex)
+            yield Step(name, first, latex, problem=str(error).split("': ", 1)[-1] if str(error).startswith("cannot read") else str(error))
+            return
+        if not any(links):
+            yield Step(name, first, latex, problem="it is a definition")
+        for index, link in enumerate(links):
+            line = places[index] if len(places) == len(links) else lines[0]
+            if link is not None:
+                yield Step(_label(line) or name, _line(line), latex, str(link), self._where(link, given))
+
+    def _links(self, latex: str, given: Conditions) -> list[Node | None]:
+        """The relations of a statement with all definitions spelled out, and None for each that defines."""
+        functions = [name for name, known in self._defined.items() if known and known.parameters]
+        symbols = {*given.names, *self._defined.keys() - functions}.union(*(old.names for old in self._stated))
+        tokens = latex_tokens(latex)
+        if re.match(r"\w+ \( \w+( , \w+)* \) :=", " ".join(token.text for token in tokens)):
+            functions.append(tokens[0].text)
+        declared = [f"{name} real" for name in ("e", "i") if name in symbols]
+        parser = parsers([f"$ {latex} $", *declared], functions, symbols)[0]
+        parser.usage = replace(parser.usage, defined=frozenset(self._defined))
+        tree, found = with_own_conditions(parser, given), list[Node | None]()
+        for link in links_of(tree):
+            if link.text in (":=", "=:"):
+                self._define(*link.parts[:: 1 if link.text == ":=" else -1])
+            found.append(None if link.text in (":=", "=:") else self._spelled_out(link))
+        return found
+
+    def _define(self, name: Node, value: Node) -> None:
+        if not isinstance(name, Name | Call) or not all(isinstance(part, Name) for part in name.parts):
+            raise ParseError(f"{name} is neither a symbol nor a function of symbols, and cannot be defined")
+        parameters = tuple(part.text for part in name.parts)
+        self._defined[name.text] = _Definition(parameters, self._spelled_out(value, parameters))
+
+    def _forget(self, latex: str) -> None:
+        """A definition that cannot be read still replaces an earlier one, and steps that use it are not checked."""
+        for sign in (":=", "\\coloneqq"):
+            try:
+                first = latex_tokens(latex.partition(sign)[0])[:1] if sign in latex else []
+            except InputError:
+                continue
+            self._defined |= {token.text: None for token in first if token.kind == "name"}
+
+    def _spelled_out(self, node: Node, local: tuple[str, ...] = ()) -> Node:
+        bound = _bound_by(node)
+        node = node.mapped(lambda part: self._spelled_out(part, (*local, *bound)))
+        if not isinstance(node, Name | Call) or node.text not in self._defined or node.text in local:
+            return node
+        if (known := self._defined[node.text]) is None:
+            raise ParseError(f"it uses {node.text}, whose definition could not be read")
+        if len(node.parts) != len(known.parameters):
+            raise ParseError(f"{node.text} was defined with {len(known.parameters)} arguments")
+        inner = {name for part in known.value.walk() for name in _bound_by(part)}
+        moving = {part.parts[1].text for part in known.value.walk() if isinstance(part, Call) and part.text == "diff"}
+        for parameter, argument in zip(known.parameters, node.parts, strict=True):
+            if argument != Name(parameter) and (inner & {parameter, *free_names(argument)} or parameter in moving):
+                raise ParseError(f"an argument of {node.text} clashes with a variable inside its definition")
+        value = _with(known.value, dict(zip(known.parameters, node.parts, strict=True)))
+        if sum(1 for _ in value.walk()) > MOST_NODES:
+            raise ParseError(f"{node.text} is too long once its definition is spelled out")
+        return value
+
+    def _where(self, link: Node, given: Conditions) -> tuple[str, ...]:
+        """The conditions that bear on a step's symbols, directly or through other conditions."""
+        every = [*self._stated, given]
+        relations = [self._spelled_out(node) for conditions in every for node in conditions.relations]
+        names = free_names(link)
+        for node in relations * len(relations):
+            names |= free_names(node) if free_names(node) & names - _CONSTANTS else set()
+        names |= {name for part in link.walk() if part.text == "Limit" for name in _bound_by(part)}
+        kinds = [f"{name} {kind}" for c in every for name, kind in c.kinds.items() if name in names]
+        approach = [str(c.approach) for c in every if c.approach and has_order(link)]
+        return (*(str(node) for node in relations if free_names(node) & names - _CONSTANTS), *kinds, *approach[-1:])
+
+
+_CONSTANTS = {"pi", "E", "I", "oo"}
+
+
+def _replaces(new: Conditions, old: Node) -> bool:
+    """A condition gives way to a later one on just the same symbols."""
+    return any(free_names(old) - _CONSTANTS == free_names(node) - _CONSTANTS for node in new.relations)
+
+
+def _bound_by(node: Node) -> tuple[str, ...]:
+    match node:
+        case Call("Sum" | "Product" | "Integral", (_, Node(_, (variable, *_)))) | Call("Limit", (_, variable, *_)):
+            return (variable.text,)
+    return ()
+
+
+def _with(node: Node, values: dict[str, Node]) -> Node:
+    return values.get(node.text, node) if isinstance(node, Name) else node.mapped(lambda part: _with(part, values))
+
+
+def _without_wrapper(body: list[Piece]) -> list[Piece]:
+    """The lines of an ``aligned`` that fills the display."""
+    wrappers = {f"\\{end}{{{name}}}" for name in commands.LINES for end in ("begin", "end")}
+    return [piece for piece in body if piece.text not in wrappers]
+
+
+def _places(lines: list[list[Piece]]) -> list[list[Piece]]:
+    """The line of each relation that stands in no bracket."""
+    places = []
+    for line in lines:
+        depth, tokens = 0, latex_tokens(joined(line))
+        for token in tokens:
+            depth += (token.text in CLOSING and token.text != "|") - (token.text in CLOSING.values() and token.text != "|")
+            places += [line] if depth <= 0 and token.text in RELATIONS else []
+    return places
+
+
+def _label(line: list[Piece]) -> str:
+    stream = Stream(line)
+    return next(("".join(p.text for p in stream.argument()).strip() for piece in stream if piece.text == "\\label"), "")
+
+
+def _line(line: list[Piece]) -> int:
+    return next(piece.line for piece in line if piece.text.strip() and piece.text[0] != "%" and piece.text != "\\label")
+
+
+def _name(display: Display, lines: list[list[Piece]], number: int) -> str:
+    return next(filter(None, map(_label, lines)), f"{display.file} line {number}".strip())

@@ -1,0 +1,180 @@
+"""What LaTeX adds to the grammar: operators whose reach is not marked, and functions without brackets."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from spiketheory.formulas.reading import tree
+from spiketheory.formulas.reading.grammar import RELATIONS, Parser, Usage, limit_arguments, product
+from spiketheory.formulas.reading.latex.lexer import DIFFERENTIAL
+from spiketheory.formulas.reading.tokens import Token
+from spiketheory.formulas.reading.tree import Call, Name, Node, Number, Operation, Sequence, free_names
+from spiketheory.formulas.reading.vocabulary import INVERSES
+
+
+
+def with_constants(texts: list[list[Token]]) -> list[list[Token]]:
+    """The letter i, and an e that has an exponent, are the constants unless something shows them to be symbols."""
+    pairs = [pair for tokens in texts for pair in pairwise([Token("sign", ","), *tokens, Token("sign", "")])]
+    symbols = {letter for token, _ in pairs for letter in token.indices}
+    for tokens in texts:
+        for before, token, after in zip([Token("sign", ","), *tokens], tokens, tokens[1:], strict=False):
+            is_subject = before.text in ("⟨", ",") and (after.kind == "word" or after.text in (*RELATIONS, "->"))
+            if is_subject or (token.text == "e" and after.text != "^" and not token.letter):
+                symbols.add(token.text)
+    symbols |= {token.text for before, token in pairs if before.text in ("d", "<", "<=") and token.text in "ei"}
+    has_power = any((token.text, after.text) == ("e", "^") for token, after in pairs)
+    constants = ({"i", "e"} if has_power else {"i"}) - symbols
+    return [
+        [Token("name", t.text.upper()) if t.letter and t.text in constants else t for t in tokens] for tokens in texts
+    ]
+
+
+def with_differentials(tokens: list[Token]) -> list[Token]:
+    """Marks the d of each integral's dx. If there are more of them than integrals, the upright or spaced ones."""
+    integrals = [index for index, token in enumerate(tokens) if token == Token("command", "Integral")]
+    if not integrals:
+        return tokens
+    found = [
+        index
+        for index, (token, after) in enumerate(pairwise(tokens))
+        if index > integrals[0] and token.text == "d" and after.kind == "name" and after.letter and after.text != "pi"
+    ]
+    marked = [index for index in found if tokens[index] == DIFFERENTIAL or tokens[index].spaced]
+    chosen = found if len(found) == len(integrals) else marked
+    return [DIFFERENTIAL if index in chosen else token for index, token in enumerate(tokens)]
+
+
+class LatexParser(Parser):
+    """An operator such as Σ takes the product that follows it, and an integral all up to its dx."""
+
+    def __init__(self, source: str, tokens: list[Token], usage: Usage):
+        super().__init__(source, tokens, usage)
+        self._variables: list[str | None] = []
+        """For each integral that is being read, its variable once that has been seen."""
+        self._levels: list[int] = []
+        """How many brackets were open where each began."""
+        self._start = -1
+
+    def whole(self, *, until: tuple[str, ...] = ()) -> Node:
+        node = super().whole(until=until)
+        for call in (part for part in node.walk() if isinstance(part, Call) and part.text in tree.BINDERS):
+            variable, *ends = call.parts[1].parts
+            outside = free_names(node) - set[str]().union(*map(free_names, ends))
+            if variable.text in outside:
+                raise self.ambiguous(f"{variable} inside {call}", f"a free {variable} outside it")
+        return node
+
+    def at_operand(self) -> bool:
+        if self.peek() == DIFFERENTIAL:  # it ends its integrand, unless it comes first or stands in a fraction
+            return bool(self._levels) and (self.position == self._start or len(self.brackets) > self._levels[-1])
+        return self.peek().kind == "command" or super().at_operand()
+
+    def atom(self) -> Node:
+        if self.peek() == DIFFERENTIAL and self.at_operand():
+            return self._differential()
+        if self.peek().kind != "command" or self.peek() == DIFFERENTIAL:
+            return super().atom()
+        name = self.take().text
+        self.expect("⟨")
+        with self.nested():
+            return self._integral() if name == "Integral" else self._operator(name)
+
+    def _operator(self, name: str) -> Node:
+        variable = Name(self.peek().text)
+        if self.take().kind != "name":
+            raise self.error(f"{name} needs one symbol as its variable")
+        if name == "Limit":
+            self.expect("->")
+            point, side = self.point()
+            self.expect("⟩")
+            return Call(name, limit_arguments(self._body(variable.text), variable, point, side))
+        self.expect("," if name == "diff" else "=")
+        ends = self.items("⟨")
+        if name != "diff":
+            return Call(name, (self._body(variable.text), Sequence("(", (variable, *ends))))
+        bracketed = self.peek().text in ("(", "[", "{")
+        body = self._body(variable.text)
+        if bracketed and isinstance(body, Operation) and body.text == "*":
+            outside = product([Call("diff", (body.parts[0], variable)), *body.parts[1:]])
+            raise self.ambiguous(outside, Call("diff", (body, variable)))
+        if variable.text not in free_names(body) and not any(n.text in self.usage.defined for n in body.walk()):
+            raise self.error(f"nothing shows how {body} depends on {variable}")
+        return Call("diff", (body, variable, *(ends if ends != (Number("1"),) else ())))
+
+    def _body(self, variable: str) -> Node:
+        start, body = self.position, self.term()
+        self._refuse_sequences(start, variable)
+        return body
+
+    def _refuse_sequences(self, start: int, variable: str) -> None:
+        for token in self.tokens[start : self.position]:
+            if variable in token.indices:
+                raise self.error(f"nothing shows how {token.text} depends on {variable}")
+
+    def _integral(self) -> Node:
+        ends = self.items("⟨")
+        self._variables.append(None)
+        self._levels.append(len(self.brackets))
+        start = self._start = self.position
+        terms = [self.term()]
+        while self._variables[-1] is None and self.peek().text in ("+", "-"):
+            terms.append(self.term())
+        if self._variables[-1] is None and self.peek() == DIFFERENTIAL:
+            self._differential()
+        self._levels.pop()
+        if (variable := self._variables.pop()) is None:
+            raise self.error("the variable of an integral is not clear: write its differential as \\mathrm{d}x")
+        self._refuse_sequences(start, variable)
+        body = terms[0] if len(terms) == 1 else Operation("+", tuple(terms))
+        return Call("Integral", (body, Sequence("(", (Name(variable), *ends))))
+
+    def _differential(self) -> Node:
+        comes_first, in_denominator = self.position == self._start, self.peek(-2).text == "/"
+        self.take()
+        is_plain = self.peek().kind == "name" and self.peek(1).text != "^" and (comes_first or self.peek(1).text != "(")
+        if self._variables[-1] or in_denominator or not is_plain:
+            raise self.error("an integral is read only against one plain differential, such as dx")
+        self._variables[-1] = self.take().text
+        return Number("1")
+
+    def raised(self, base: Node) -> Node:
+        if self.peek(1).text == "transpose" or (isinstance(base, Call) and base.text == "Matrix" and self.peek(1).text == "T"):
+            self.position += 3
+            return Call("transpose", (base,))
+        label = self.peek(1).text
+        is_lone_capital = label.isupper() and self.peek(1).letter and self.peek(2).text == "⟩"
+        if isinstance(base, Name) and base.text != "E" and is_lone_capital and label not in self.usage.unraised:
+            raise self.error(
+                f"{base}^{label} is ambiguous between a power and a label: write {base}_{label} for a label, "
+                f"or add the condition '{label} real'"
+            )
+        return super().raised(base)
+
+    def applied(self, name: str) -> Node:
+        order = self.atom() if self.accept("_") else None
+        node = super().applied(name)
+        if order is None:
+            return node
+        if not isinstance(node, Call):
+            raise self.error(f"write the power of {name} after brackets around all of it")
+        return replace(node, parts=(*node.parts, order) if name == "log" else (order, *node.parts))
+
+    def arguments(self, name: str) -> tuple[Node, ...]:
+        """Without brackets a function takes one factor, or for sin and its kin a run of plain ones."""
+        if self.peek().text in ("(", "[", "{"):
+            found = self.items(self.take().text)
+            if name == "log" and self.peek().text == "^":
+                raise self.ambiguous(f"(log({found[0]}))^...", f"log(({found[0]})^...)")
+            return found
+        if not self.at_operand():
+            raise self.error(f"{name} is a function, and has no argument")
+        factors = [self.factor()]
+        while self.at_operand() and self.peek().kind != "command" and not self.is_function(self.peek().text):
+            is_plain = self.peek().kind == "name" and (name in INVERSES or isinstance(factors[0], Number))
+            following = self.factor()
+            if not is_plain:
+                raise self.ambiguous(f"{name}({product([*factors, following])})", product([Call(name, (product(factors),)), following]))
+            factors.append(following)
+        if self.peek().text == "/":
+            raise self.ambiguous(f"{name}({product(factors)}/...)", f"{name}({product(factors)})/...")
+        return (product(factors),)

@@ -14,14 +14,20 @@ from spiketheory.errors import InputError
 
 
 def command(
-    targets: Annotated[list[str] | None, typer.Argument(metavar="[ID | PAPER | FOLDER | FILE.py]...")] = None,
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID | PAPER | FOLDER | FILE.py | FILE.tex]...")
+    ] = None,
     thorough: Annotated[bool, typer.Option("--thorough", help="More digits, points and draws.")] = False,
     mutate: Annotated[bool, typer.Option("--mutate", help="Confirm that altered formulas fail.")] = False,
     seed: Annotated[str, typer.Option(metavar="N | fresh", help="The seed of points and draws.")] = "0",
     noise: Annotated[
         str | None, typer.Option(metavar="SPEC", help="Check the papers' results for this noise density.")
     ] = None,
-    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="For each claim of a FILE.py.")] = 30,
+    where: Annotated[
+        list[str] | None,
+        typer.Option("--where", metavar="CONDITION", help="For all the displays of a FILE.tex."),
+    ] = None,
+    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="For each claim of your own.")] = 30,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page for a referee.")
     ] = None,
@@ -55,6 +61,7 @@ def command(
             settings=settings,
             mutate=mutate,
             noise=noise,
+            where=where or (),
             time_limit=time_limit,
             formulas=bool(report or as_json),
             progress=progress,

@@ -84,10 +84,9 @@ class Claim:
     special_case
         If less is checked than the page says, the case that is checked. The row's scope then says so.
     in_prose
-        For a typed statement whose symbols the text around it may constrain. If it fails while one of them has
-        no stated condition, it is undecided.
-    reading
-        If the page had to be interpreted, or its domain narrowed, how.
+        For a typed statement whose symbols the text around it may constrain. If it fails while one of them
+        has no stated condition, it is undecided. reading If the page had to be interpreted, or its domain
+        narrowed, how.
     """
 
     id: str

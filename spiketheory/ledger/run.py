@@ -40,6 +40,7 @@ def run_ledger(
     settings: Settings = Settings(),
     mutate: bool = False,
     noise: Any = None,
+    where: str | Sequence[str] = (),
     time_limit: float = 30,
     formulas: bool = True,
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -55,6 +56,8 @@ def run_ledger(
         Also try the mutants of each formula that holds.
     noise
         Examine the papers' results for this density, and only such other claims as `targets` name.
+    where
+        Conditions for all the displays of a .tex file.
     time_limit
         In seconds, for the algebra and quadrature of each claim of a file. The derivations need none.
     formulas
@@ -69,7 +72,10 @@ def run_ledger(
     # The derivations report each resolution, and the manual lists the rows that rest on a blunt one alone.
     request = _Request(replace(settings, bluntest=float("inf")), mutate, formulas)
     limited = replace(request, settings=replace(settings, seconds=valid_limit(time_limit)))
-    jobs = select([str(target) for target in targets] or (list(derivations()) if noise is None else ()))
+    jobs = select(
+        [str(target) for target in targets] or (list(derivations()) if noise is None else ()),
+        [where] if isinstance(where, str) else where,
+    )
     for_noise = [] if noise is None else _examine_noise(noise, request)
     longest_first = sorted(jobs, key=lambda source: -source.path.stat().st_size)
     tasks = [(source, jobs[source], request if source.built_in else limited) for source in longest_first]

@@ -122,6 +122,8 @@ class Source:
 
     path: Path
     folder: Folder | None = None
+    where: tuple[str, ...] = ()
+    """Conditions for all the displays of a .tex file."""
 
     @property
     def built_in(self) -> bool:
@@ -141,6 +143,10 @@ class Source:
 
     def contents(self) -> Contents:
         """Runs the file, and holds its rows against the paper's index."""
+        if self.path.suffix == ".tex":
+            from spiketheory.ledger.tex_files import rows_of_tex  # only LaTeX needs its library
+
+            return Contents(self.path.name, *rows_of_tex(self.path, self.where))
         if self.folder:
             names = self.folder.names(*self.name.split("/"))
         else:
@@ -202,16 +208,18 @@ def indexed_ids() -> set[str]:
     return {row for source in sources for row in source.paper.rows_of(source.name) or ()}
 
 
-def select(targets: Sequence[str]) -> dict[Source, frozenset[str] | None]:
+def select(targets: Sequence[str], where: Sequence[str] = ()) -> dict[Source, frozenset[str] | None]:
     """For each file to run, the ids wanted of it, or None for all. The derivations come first, in order."""
+    if where and not any(target.endswith(".tex") for target in targets):
+        raise InputError("--where gives the conditions of a .tex file, and none is named")
     jobs: dict[Source, frozenset[str] | None] = {}
     for target in targets:
         if target in derivations():
             jobs |= dict.fromkeys(derivations()[target].sources())
-        elif target.endswith(".py"):
+        elif target.endswith((".py", ".tex")):
             if not Path(target).is_file():
                 raise InputError(f"there is no file {target}")
-            jobs[Source(Path(target))] = None
+            jobs[Source(Path(target), where=tuple(where))] = None
         elif found := sources_of(target):
             for source in found:
                 wanted = jobs.get(source, frozenset())

@@ -8,14 +8,18 @@ from spiketheory.formulas.reading.latex.derivation import Derivation
 from spiketheory.ledger.claim import Claim
 
 
-def rows_of_tex(path: Path, where: Sequence[str]) -> tuple[dict[str, list[Claim]], dict[str, str], dict[str, list[str]]]:
+def rows_of_tex(
+    path: Path, where: Sequence[str]
+) -> tuple[dict[str, list[Claim]], dict[str, str], dict[str, list[str]]]:
     """The claims of each row, the reason for each row that is unchecked, and each row's LaTeX."""
     rows, unchecked, displays = dict[str, list[Claim]](), dict[str, str](), dict[str, dict[str, None]]()
     for step in Derivation(path, where):
         problem = step.problem
         if step.claim:
             try:
-                claim = Claim(step.name, f"line {step.line}", printed=step.claim, where=step.where, in_prose=True)
+                claim = Claim(
+                    step.name, f"line {step.line}", printed=step.claim, where=step.where, in_prose=True
+                )
                 rows.setdefault(step.name, []).append(claim)
             except InputError as error:
                 problem = str(error)

@@ -72,10 +72,13 @@ class Usage:
             token.text
             for tokens in texts
             for at, token in enumerate(tokens)
-            if [t.text for t in tokens[at - 2 : at + 2]] != ["^", "⟨", token.text, "⟩"] or tokens[at - 3].kind != "name"
+            if [t.text for t in tokens[at - 2 : at + 2]] != ["^", "⟨", token.text, "⟩"]
+            or tokens[at - 3].kind != "name"
         }
         known = frozenset(symbols)
-        return cls(known | alone | {"pi", "I"}, frozenset(functions), frozenset(lone) - known, known | unraised)
+        return cls(
+            known | alone | {"pi", "I"}, frozenset(functions), frozenset(lone) - known, known | unraised
+        )
 
 
 class Parser:

@@ -23,11 +23,17 @@ def parsers(
     if not any(is_latex):
         tokens, kinds = list(map(typed_tokens, texts)), [Parser] * len(texts)
     else:  # only LaTeX needs its library
-        from spiketheory.formulas.reading.latex.latex_grammar import LatexParser, with_constants, with_differentials
+        from spiketheory.formulas.reading.latex.latex_grammar import (
+            LatexParser,
+            with_constants,
+            with_differentials,
+        )
         from spiketheory.formulas.reading.latex.lexer import latex_tokens
 
         own = zip(texts, is_latex, strict=True)
-        tokens = with_constants([with_differentials(latex_tokens(t)) if latex else typed_tokens(t) for t, latex in own])
+        tokens = with_constants(
+            [with_differentials(latex_tokens(t)) if latex else typed_tokens(t) for t, latex in own]
+        )
         kinds = [LatexParser if latex else Parser for latex in is_latex]
     usage = Usage.of(tokens, functions, symbols)
     return [kind(text, own, usage) for kind, text, own in zip(kinds, texts, tokens, strict=True)]

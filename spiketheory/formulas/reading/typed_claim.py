@@ -126,7 +126,9 @@ class TypedClaim:
         given = [meaning.condition(node) for node in self._given_links]
         if any(condition.has(*OPERATORS) for condition in given):
             raise ParseError("a condition cannot hold a sum, an integral, a limit or a derivative")
-        implied = [c for c in meaning.ranges if not {symbol.name for symbol in c.free_symbols} & self.given.names]
+        implied = [
+            c for c in meaning.ranges if not {symbol.name for symbol in c.free_symbols} & self.given.names
+        ]
         return steps, [*given, *implied, *meaning.inherited], counters
 
     def _meaning(self, counters: set[str], *, as_typed: bool = False) -> ClaimMeaning:
@@ -166,7 +168,9 @@ class TypedClaim:
                 )
             if name not in assumed and (meant := _as_two(name, everywhere)):
                 raise ParseError(f"{name} is ambiguous: write {meant}, {declare}")
-        for name in (name for name, kind in self.given.kinds.items() if kind == "complex" and f"{name}bar" in own):
+        for name in (
+            name for name, kind in self.given.kinds.items() if kind == "complex" and f"{name}bar" in own
+        ):
             raise ParseError(f"a bar on {name} is ambiguous between another symbol and conjugate({name})")
         for stray in sorted(assumed - own):
             for name in (name for name in own - assumed if _loosely(name) == _loosely(stray)):
@@ -181,7 +185,9 @@ class TypedClaim:
 
 
 def with_own_conditions(parser: Parser, given: Conditions) -> Node:
-    """The tree of a formula. Conditions that follow it after 'where', 'for' or 'if' are added to those given."""
+    """The tree of a formula. Conditions that follow it after 'where', 'for' or 'if' are
+    added to those given.
+    """
     words = ("where", "for", "if", "when")
     node = parser.whole(until=words)
     if parser.accept(*words):

@@ -35,7 +35,9 @@ class Slope(_Operator):
         return f"diff({printer._print(self.body)}, {printer._print(self.variable)}{order})"
 
     def _latex(self, printer: Any) -> str:
-        return str(printer._print(sp.Derivative(self.body, (self.variable, self.args[2]))))
+        order = "" if self.args[2] == 1 else f"^{{{self.args[2]}}}"
+        operator = rf"\frac{{d{order}}}{{d {printer._print(self.variable)}{order}}}"
+        return rf"{operator} \left({printer._print(self.body)}\right)"
 
 
 class Limit(_Operator):

@@ -9,7 +9,11 @@ def _commands(names: str) -> frozenset[str]:
 
 SPACES = _commands(", ; : ! thinspace medspace thickspace enspace") | {" ", "\\ ", "~"}
 WIDE_SPACES = _commands("quad qquad")
-IGNORED = _commands("displaystyle textstyle limits nolimits nonumber notag [ ] ( ) hfill allowbreak") | {"$", "$$", "&"}
+IGNORED = _commands("displaystyle textstyle limits nolimits nonumber notag [ ] ( ) hfill allowbreak") | {
+    "$",
+    "$$",
+    "&",
+}
 IGNORED_WITH_ARGUMENT = _commands("label tag hspace phantom hphantom vphantom color")
 SIZES = {f"\\{size}{side}": side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
 SIZES |= {"\\left": "l", "\\right": "r", "\\mleft": "l", "\\mright": "r"}
@@ -22,12 +26,36 @@ SIGNS = {
     **dict.fromkeys(_commands("cdot times ast"), "*"),
     **dict.fromkeys(_commands("to rightarrow longrightarrow"), "->"),
     **dict.fromkeys(_commands("coloneqq coloneq triangleq"), ":="),
-    **{"\\eqqcolon": "=:", "\\equiv": "==", "\\lt": "<", "\\gt": ">", "\\div": "/", "\\{": "{", "\\}": "}"},
-    **{"\\lbrace": "{", "\\rbrace": "}", "\\lbrack": "[", "\\rbrack": "]", "\\vert": "|", "\\lvert": "⟦", "\\rvert": "⟧"},
-    **{"\\lfloor": "⌊", "\\rfloor": "⌋", "\\lceil": "⌈", "\\rceil": "⌉", ";": ","},
+    "\\eqqcolon": "=:",
+    "\\equiv": "==",
+    "\\lt": "<",
+    "\\gt": ">",
+    "\\div": "/",
+    "\\{": "{",
+    "\\}": "}",
+    "\\lbrace": "{",
+    "\\rbrace": "}",
+    "\\lbrack": "[",
+    "\\rbrack": "]",
+    "\\vert": "|",
+    "\\lvert": "⟦",
+    "\\rvert": "⟧",
+    "\\lfloor": "⌊",
+    "\\rfloor": "⌋",
+    "\\lceil": "⌈",
+    "\\rceil": "⌉",
+    ";": ",",
     **{sign: sign for sign in "+-*/=<>()[],|!"},
 }
-TYPED = {"\\infty": "oo", "\\in": "in", "\\notin": "not in", "\\land": "and", "\\lor": "or", "\\Re": "re", "\\Im": "im"}
+TYPED = {
+    "\\infty": "oo",
+    "\\in": "in",
+    "\\notin": "not in",
+    "\\land": "and",
+    "\\lor": "or",
+    "\\Re": "re",
+    "\\Im": "im",
+}
 
 LETTERS = {f"\\{name}": name for name in GREEK_NAMES} | {"\\Pi": "Pi_", "E": "E_", "I": "I_"}
 """E and I are symbols in LaTeX, and get names that are not the constants'."""
@@ -44,11 +72,28 @@ STYLES |= {"\\bar": "bar", "\\overline": "bar", "\\underline": "under", "\\dot":
 SETS = {"R": "real", "C": "complex", "Z": "integer", "N": "natural"}
 OPERATORS = {"\\sum": "Sum", "\\prod": "Product", "\\int": "Integral", "\\lim": "Limit"}
 MATRICES = ("pmatrix", "bmatrix", "matrix", "smallmatrix", "vmatrix")
-LINES = ("aligned", "split", "gathered", "multlined", "align", "gather", "multline", "equation", "eqnarray", "displaymath", "flalign")
+LINES = (
+    "aligned",
+    "split",
+    "gathered",
+    "multlined",
+    "align",
+    "gather",
+    "multline",
+    "equation",
+    "eqnarray",
+    "displaymath",
+    "flalign",
+)
 
 CAUSES = {
-    **dict.fromkeys(BOLD | _commands("| Vert lVert langle top"), "vectors and matrices are read only with their entries written out"),
-    **dict.fromkeys(_commands("approx sim simeq propto lesssim gtrsim ll gg prec asymp"), "it is no exact relation"),
+    **dict.fromkeys(
+        BOLD | _commands("| Vert lVert langle top"),
+        "vectors and matrices are read only with their entries written out",
+    ),
+    **dict.fromkeys(
+        _commands("approx sim simeq propto lesssim gtrsim ll gg prec asymp"), "it is no exact relation"
+    ),
     **dict.fromkeys(_commands("dots cdots ldots"), "the terms that it stands for are not written"),
     **dict.fromkeys(_commands("pm mp"), "it stands for two formulas: write each"),
     "\\oint": "its contour is not written",

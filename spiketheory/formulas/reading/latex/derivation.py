@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 
 from spiketheory.errors import InputError, ParseError
@@ -16,9 +15,9 @@ from spiketheory.formulas.reading.latex.lines import statements
 from spiketheory.formulas.reading.latex.source import Piece, Stream, joined
 from spiketheory.formulas.reading.notations import parsers
 from spiketheory.formulas.reading.orders import has_order
-from spiketheory.formulas.reading.tokens import Token
-from spiketheory.formulas.reading.tree import Call, Chain, Name, Node, free_names
+from spiketheory.formulas.reading.tree import Call, Name, Node, free_names
 from spiketheory.formulas.reading.typed_claim import links_of, with_own_conditions
+from spiketheory.formulas.reading.vocabulary import FUNCTION_NAMES
 
 MOST_NODES = 2000
 """In a step, once its definitions are spelled out."""
@@ -43,7 +42,10 @@ class _Definition:
 
 
 class Derivation:
-    """Reads a file from the top. A comment's condition holds from there on, until another speaks of its symbols."""
+    """Reads a file from the top.
+
+    A comment's condition holds from there on, until another speaks of its symbols.
+    """
 
     def __init__(self, path: Path, where: Sequence[str] = ()):
         self._document, self._throughout = Document(path), list(where)
@@ -61,7 +63,9 @@ class Derivation:
                     raise ParseError(item.problem)
                 found = statements(_without_wrapper(item.body))
             except ParseError as error:
-                yield Step(_name(item, [item.body], item.line), item.line, joined(item.body), problem=str(error))
+                yield Step(
+                    _name(item, [item.body], item.line), item.line, joined(item.body), problem=str(error)
+                )
                 continue
             for lines in found:
                 yield from self._steps(item, lines)
@@ -76,7 +80,9 @@ class Derivation:
         try:
             new = self._conditions([comment.text])
         except InputError as error:
-            raise InputError(f"the condition on line {comment.line}{f' of {comment.file}' * bool(comment.file)}: {error}") from None
+            raise InputError(
+                f"the condition on line {comment.line}{f' of {comment.file}' * bool(comment.file)}: {error}"
+            ) from None
         for old in self._stated:
             old.relations = [node for node in old.relations if not _replaces(new, node)]
             old.kinds = {name: kind for name, kind in old.kinds.items() if name not in new.kinds}
@@ -84,14 +90,21 @@ class Derivation:
         self._stated.append(new)
 
     def _steps(self, display: Display, lines: list[list[Piece]]) -> Iterator[Step]:
-        latex, first = " \\\\ ".join(map(joined, lines)), _line(lines[0])
+        latex, first = " \\\\ ".join(joined(_unlabelled(line)) for line in lines), _line(lines[0])
         name = _name(display, [*lines, display.body] if display.is_one_equation else lines, first)
         try:
             links = self._links(latex, given := self._conditions(self._throughout))
             places = _places(lines)
         except InputError as error:
             self._forget(latex)
-            yield Step(name, first, latex, problem=str(error).split("': ", 1)[-1] if str(error).startswith("cannot read") else str(error))
+            yield Step(
+                name,
+                first,
+                latex,
+                problem=str(error).split("': ", 1)[-1]
+                if str(error).startswith("cannot read")
+                else str(error),
+            )
             return
         if not any(links):
             yield Step(name, first, latex, problem="it is a definition")
@@ -102,8 +115,14 @@ class Derivation:
 
     def _links(self, latex: str, given: Conditions) -> list[Node | None]:
         """The relations of a statement with all definitions spelled out, and None for each that defines."""
-        functions = [name for name, known in self._defined.items() if known and known.parameters]
-        symbols = {*given.names, *self._defined.keys() - functions}.union(*(old.names for old in self._stated))
+        functions = [
+            name
+            for name, known in self._defined.items()
+            if (known.parameters if known else name in FUNCTION_NAMES)
+        ]
+        symbols = {*given.names, *self._defined.keys() - functions}.union(
+            *(old.names for old in self._stated)
+        )
         tokens = latex_tokens(latex)
         if re.match(r"\w+ \( \w+( , \w+)* \) :=", " ".join(token.text for token in tokens)):
             functions.append(tokens[0].text)
@@ -124,7 +143,9 @@ class Derivation:
         self._defined[name.text] = _Definition(parameters, self._spelled_out(value, parameters))
 
     def _forget(self, latex: str) -> None:
-        """A definition that cannot be read still replaces an earlier one, and steps that use it are not checked."""
+        """A definition that cannot be read still replaces an earlier one, and steps that use it are not
+        checked.
+        """
         for sign in (":=", "\\coloneqq"):
             try:
                 first = latex_tokens(latex.partition(sign)[0])[:1] if sign in latex else []
@@ -142,9 +163,15 @@ class Derivation:
         if len(node.parts) != len(known.parameters):
             raise ParseError(f"{node.text} was defined with {len(known.parameters)} arguments")
         inner = {name for part in known.value.walk() for name in _bound_by(part)}
-        moving = {part.parts[1].text for part in known.value.walk() if isinstance(part, Call) and part.text == "diff"}
+        moving = {
+            part.parts[1].text
+            for part in known.value.walk()
+            if isinstance(part, Call) and part.text == "diff"
+        }
         for parameter, argument in zip(known.parameters, node.parts, strict=True):
-            if argument != Name(parameter) and (inner & {parameter, *free_names(argument)} or parameter in moving):
+            if argument != Name(parameter) and (
+                inner & {parameter, *free_names(argument)} or parameter in moving
+            ):
                 raise ParseError(f"an argument of {node.text} clashes with a variable inside its definition")
         value = _with(known.value, dict(zip(known.parameters, node.parts, strict=True)))
         if sum(1 for _ in value.walk()) > MOST_NODES:
@@ -161,7 +188,11 @@ class Derivation:
         names |= {name for part in link.walk() if part.text == "Limit" for name in _bound_by(part)}
         kinds = [f"{name} {kind}" for c in every for name, kind in c.kinds.items() if name in names]
         approach = [str(c.approach) for c in every if c.approach and has_order(link)]
-        return (*(str(node) for node in relations if free_names(node) & names - _CONSTANTS), *kinds, *approach[-1:])
+        return (
+            *(str(node) for node in relations if free_names(node) & names - _CONSTANTS),
+            *kinds,
+            *approach[-1:],
+        )
 
 
 _CONSTANTS = {"pi", "E", "I", "oo"}
@@ -174,13 +205,19 @@ def _replaces(new: Conditions, old: Node) -> bool:
 
 def _bound_by(node: Node) -> tuple[str, ...]:
     match node:
-        case Call("Sum" | "Product" | "Integral", (_, Node(_, (variable, *_)))) | Call("Limit", (_, variable, *_)):
+        case Call("Sum" | "Product" | "Integral", (_, Node(_, (variable, *_)))) | Call(
+            "Limit", (_, variable, *_)
+        ):
             return (variable.text,)
     return ()
 
 
 def _with(node: Node, values: dict[str, Node]) -> Node:
-    return values.get(node.text, node) if isinstance(node, Name) else node.mapped(lambda part: _with(part, values))
+    return (
+        values.get(node.text, node)
+        if isinstance(node, Name)
+        else node.mapped(lambda part: _with(part, values))
+    )
 
 
 def _without_wrapper(body: list[Piece]) -> list[Piece]:
@@ -195,18 +232,32 @@ def _places(lines: list[list[Piece]]) -> list[list[Piece]]:
     for line in lines:
         depth, tokens = 0, latex_tokens(joined(line))
         for token in tokens:
-            depth += (token.text in CLOSING and token.text != "|") - (token.text in CLOSING.values() and token.text != "|")
+            depth += (token.text in CLOSING and token.text != "|") - (
+                token.text in CLOSING.values() and token.text != "|"
+            )
             places += [line] if depth <= 0 and token.text in RELATIONS else []
     return places
 
 
 def _label(line: list[Piece]) -> str:
     stream = Stream(line)
-    return next(("".join(p.text for p in stream.argument()).strip() for piece in stream if piece.text == "\\label"), "")
+    return next(
+        ("".join(p.text for p in stream.argument()).strip() for piece in stream if piece.text == "\\label"),
+        "",
+    )
+
+
+def _unlabelled(line: list[Piece]) -> Iterator[Piece]:
+    stream = Stream(line)
+    for piece in stream:
+        if piece.text == "\\label":
+            stream.argument()
+        else:
+            yield piece
 
 
 def _line(line: list[Piece]) -> int:
-    return next(piece.line for piece in line if piece.text.strip() and piece.text[0] != "%" and piece.text != "\\label")
+    return next(piece.line for piece in _unlabelled(line) if piece.text[0] not in " %")
 
 
 def _name(display: Display, lines: list[list[Piece]], number: int) -> str:

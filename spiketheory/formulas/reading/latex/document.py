@@ -19,7 +19,10 @@ _MARK = "spiketheory:"
 
 @dataclass(frozen=True)
 class Display:
-    """Its pieces, or why they could not be had. `file` names an included file, and is empty for the main one."""
+    """Its pieces, or why they could not be had.
+
+    `file` names an included file, and is empty for the main one.
+    """
 
     body: list[Piece]
     line: int
@@ -73,7 +76,11 @@ class Document:
                     yield from _conditions(body, name)
                     is_one = not environment.startswith(("align", "gather", "eqnarray", "flalign"))
                     yield replace(self._display(body, piece.line, name), is_one_equation=is_one)
-                elif (macro := self._macros.get(piece.text)) and not macro[0] and "\\begin{" in joined(macro[1]):
+                elif (
+                    (macro := self._macros.get(piece.text))
+                    and not macro[0]
+                    and "\\begin{" in joined(macro[1])
+                ):
                     yield Display([], piece.line, name, f"the macro {piece.text} begins an environment")
                 else:
                     yield from _conditions([piece], name)
@@ -84,12 +91,16 @@ class Document:
         folder = self._main.parent
         path = (folder / (name if name.endswith(".tex") else f"{name}.tex")).resolve()
         if not (path.is_relative_to(folder) and path.is_file()):
-            yield Display([], line, file, f"{name} is not read, since it is no file in the folder of {self._main.name}")
+            yield Display(
+                [], line, file, f"{name} is not read, since it is no file in the folder of {self._main.name}"
+            )
         elif path not in self._read:
             yield from self._of_file(path)
 
     def _define(self, how: str, stream: Stream) -> None:
-        """A macro with optional or delimited arguments is kept as None, and a display that uses it is not read."""
+        """A macro with optional or delimited arguments is kept as None, and a display that uses it is not
+        read.
+        """
         stream.accept("*")
         name, count, is_simple = joined(stream.argument()), "0", True
         if how == "\\def":
@@ -119,7 +130,9 @@ class Document:
             arguments, body, replaced = [stream.argument() for _ in range(macro[0])], Stream(macro[1]), []
             for part in body:
                 is_parameter = part.text == "#" and body.peek() in tuple("123456789"[: len(arguments)])
-                replaced += arguments[int(body.take().text) - 1] if is_parameter else [Piece(part.text, piece.line)]
+                replaced += (
+                    arguments[int(body.take().text) - 1] if is_parameter else [Piece(part.text, piece.line)]
+                )
             if (count := count + 1 + len(replaced) // 10) > MOST_EXPANSIONS:
                 raise ParseError(f"the macro {piece.text} expands without end")
             stream.push(replaced)

@@ -11,33 +11,46 @@ from spiketheory.formulas.reading.tree import Call, Name, Node, Number, Operatio
 from spiketheory.formulas.reading.vocabulary import INVERSES
 
 
-
 def with_constants(texts: list[list[Token]]) -> list[list[Token]]:
-    """The letter i, and an e that has an exponent, are the constants unless something shows them to be symbols."""
+    """The letter i, and an e that has an exponent, are the constants unless something shows them to be
+    symbols.
+    """
     pairs = [pair for tokens in texts for pair in pairwise([Token("sign", ","), *tokens, Token("sign", "")])]
     symbols = {letter for token, _ in pairs for letter in token.indices}
     for tokens in texts:
         for before, token, after in zip([Token("sign", ","), *tokens], tokens, tokens[1:], strict=False):
-            is_subject = before.text in ("⟨", ",") and (after.kind == "word" or after.text in (*RELATIONS, "->"))
+            is_subject = before.text in ("⟨", ",") and (
+                after.kind == "word" or after.text in (*RELATIONS, "->")
+            )
             if is_subject or (token.text == "e" and after.text != "^" and not token.letter):
                 symbols.add(token.text)
-    symbols |= {token.text for before, token in pairs if before.text in ("d", "<", "<=") and token.text in "ei"}
+    symbols |= {
+        token.text for before, token in pairs if before.text in ("d", "<", "<=") and token.text in "ei"
+    }
     has_power = any((token.text, after.text) == ("e", "^") for token, after in pairs)
     constants = ({"i", "e"} if has_power else {"i"}) - symbols
     return [
-        [Token("name", t.text.upper()) if t.letter and t.text in constants else t for t in tokens] for tokens in texts
+        [Token("name", t.text.upper()) if t.letter and t.text in constants else t for t in tokens]
+        for tokens in texts
     ]
 
 
 def with_differentials(tokens: list[Token]) -> list[Token]:
-    """Marks the d of each integral's dx. If there are more of them than integrals, the upright or spaced ones."""
+    """Marks the d of each integral's dx.
+
+    If there are more of them than integrals, the upright or spaced ones.
+    """
     integrals = [index for index, token in enumerate(tokens) if token == Token("command", "Integral")]
     if not integrals:
         return tokens
     found = [
         index
         for index, (token, after) in enumerate(pairwise(tokens))
-        if index > integrals[0] and token.text == "d" and after.kind == "name" and after.letter and after.text != "pi"
+        if index > integrals[0]
+        and token.text == "d"
+        and after.kind == "name"
+        and after.letter
+        and after.text != "pi"
     ]
     marked = [index for index in found if tokens[index] == DIFFERENTIAL or tokens[index].spaced]
     chosen = found if len(found) == len(integrals) else marked
@@ -65,8 +78,12 @@ class LatexParser(Parser):
         return node
 
     def at_operand(self) -> bool:
-        if self.peek() == DIFFERENTIAL:  # it ends its integrand, unless it comes first or stands in a fraction
-            return bool(self._levels) and (self.position == self._start or len(self.brackets) > self._levels[-1])
+        if (
+            self.peek() == DIFFERENTIAL
+        ):  # it ends its integrand, unless it comes first or stands in a fraction
+            return bool(self._levels) and (
+                self.position == self._start or len(self.brackets) > self._levels[-1]
+            )
         return self.peek().kind == "command" or super().at_operand()
 
     def atom(self) -> Node:
@@ -97,7 +114,9 @@ class LatexParser(Parser):
         if bracketed and isinstance(body, Operation) and body.text == "*":
             outside = product([Call("diff", (body.parts[0], variable)), *body.parts[1:]])
             raise self.ambiguous(outside, Call("diff", (body, variable)))
-        if variable.text not in free_names(body) and not any(n.text in self.usage.defined for n in body.walk()):
+        if variable.text not in free_names(body) and not any(
+            n.text in self.usage.defined for n in body.walk()
+        ):
             raise self.error(f"nothing shows how {body} depends on {variable}")
         return Call("diff", (body, variable, *(ends if ends != (Number("1"),) else ())))
 
@@ -123,7 +142,9 @@ class LatexParser(Parser):
             self._differential()
         self._levels.pop()
         if (variable := self._variables.pop()) is None:
-            raise self.error("the variable of an integral is not clear: write its differential as \\mathrm{d}x")
+            raise self.error(
+                "the variable of an integral is not clear: write its differential as \\mathrm{d}x"
+            )
         self._refuse_sequences(start, variable)
         body = terms[0] if len(terms) == 1 else Operation("+", tuple(terms))
         return Call("Integral", (body, Sequence("(", (Name(variable), *ends))))
@@ -131,19 +152,30 @@ class LatexParser(Parser):
     def _differential(self) -> Node:
         comes_first, in_denominator = self.position == self._start, self.peek(-2).text == "/"
         self.take()
-        is_plain = self.peek().kind == "name" and self.peek(1).text != "^" and (comes_first or self.peek(1).text != "(")
+        is_plain = (
+            self.peek().kind == "name"
+            and self.peek(1).text != "^"
+            and (comes_first or self.peek(1).text != "(")
+        )
         if self._variables[-1] or in_denominator or not is_plain:
             raise self.error("an integral is read only against one plain differential, such as dx")
         self._variables[-1] = self.take().text
         return Number("1")
 
     def raised(self, base: Node) -> Node:
-        if self.peek(1).text == "transpose" or (isinstance(base, Call) and base.text == "Matrix" and self.peek(1).text == "T"):
+        if self.peek(1).text == "transpose" or (
+            isinstance(base, Call) and base.text == "Matrix" and self.peek(1).text == "T"
+        ):
             self.position += 3
             return Call("transpose", (base,))
         label = self.peek(1).text
         is_lone_capital = label.isupper() and self.peek(1).letter and self.peek(2).text == "⟩"
-        if isinstance(base, Name) and base.text != "E" and is_lone_capital and label not in self.usage.unraised:
+        if (
+            isinstance(base, Name)
+            and base.text != "E"
+            and is_lone_capital
+            and label not in self.usage.unraised
+        ):
             raise self.error(
                 f"{base}^{label} is ambiguous between a power and a label: write {base}_{label} for a label, "
                 f"or add the condition '{label} real'"
@@ -173,7 +205,10 @@ class LatexParser(Parser):
             is_plain = self.peek().kind == "name" and (name in INVERSES or isinstance(factors[0], Number))
             following = self.factor()
             if not is_plain:
-                raise self.ambiguous(f"{name}({product([*factors, following])})", product([Call(name, (product(factors),)), following]))
+                raise self.ambiguous(
+                    f"{name}({product([*factors, following])})",
+                    product([Call(name, (product(factors),)), following]),
+                )
             factors.append(following)
         if self.peek().text == "/":
             raise self.ambiguous(f"{name}({product(factors)}/...)", f"{name}({product(factors)})/...")

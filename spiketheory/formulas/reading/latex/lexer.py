@@ -131,7 +131,10 @@ class _Lexer:
             if not stream.accept("_"):
                 return [DIFFERENTIAL]
             variable = self._argument()
-            return [Token("command", "diff"), *_group(variable, self._argument() if stream.accept("^") else _ONE)]
+            return [
+                Token("command", "diff"),
+                *_group(variable, self._argument() if stream.accept("^") else _ONE),
+            ]
         if text == "\\mathbb" and (letter := joined(argument := stream.argument())):
             if letter not in commands.SETS or stream.peek() in ("^", "_"):
                 raise ParseError(f"\\mathbb{{{joined(argument)}}} is not read")
@@ -141,7 +144,9 @@ class _Lexer:
             return self._upright(stream.argument())
         if text[1:] in FUNCTION_NAMES:
             return self._function(text[1:])
-        raise ParseError(f"{text} is not read" + (f": {commands.CAUSES[text]}" if text in commands.CAUSES else ""))
+        raise ParseError(
+            f"{text} is not read" + (f": {commands.CAUSES[text]}" if text in commands.CAUSES else "")
+        )
 
     def _number(self, digits: str) -> list[Token]:
         while self._stream.peek().isdigit() or (self._stream.peek() == "." and "." not in digits):
@@ -188,7 +193,10 @@ class _Lexer:
             if len(inner) != 1 or inner[0].kind != "name":
                 raise ParseError(f"{first.text} is read only on one symbol")
             stem, gap, index = inner[0].text.partition("_")
-            name, indices = "O" if (stem, style) == ("O", "cal") else f"{stem}{style}{gap}{index}", inner[0].indices
+            name, indices = (
+                "O" if (stem, style) == ("O", "cal") else f"{stem}{style}{gap}{index}",
+                inner[0].indices,
+            )
         else:
             name, indices = commands.LETTERS.get(first.text) or GREEK.get(first.text, first.text), frozenset()
         raised: list[Token] = []
@@ -218,9 +226,13 @@ class _Lexer:
         return "_" + re.sub(r"\W", "", name), frozenset(letters)
 
     def _exponent(self, parts: list[Piece]) -> list[Token]:
-        tokens = _tokens(parts) if joined(parts) not in ("\\top", "\\intercal") else [Token("name", "transpose")]
+        tokens = (
+            _tokens(parts) if joined(parts) not in ("\\top", "\\intercal") else [Token("name", "transpose")]
+        )
         if len(tokens) == 3 and (tokens[0].text, tokens[2].text) == ("(", ")"):
-            raise ParseError(f"^{{{joined(parts)}}} is ambiguous between a power, and a label or a derivative")
+            raise ParseError(
+                f"^{{{joined(parts)}}} is ambiguous between a power, and a label or a derivative"
+            )
         if self._stream.peek().isdigit() and parts[0].text.isdigit():
             raise ParseError("a digit follows an exponent: put the whole exponent in braces")
         return [_RAISED, *_group(tokens)]
@@ -230,8 +242,14 @@ class _Lexer:
         if parts and parts[0].text == "\\rm":
             return self._upright(parts[1:])
         tokens = _tokens(parts)
-        if self._stream.peek() == "^" and tokens[1:] and (tokens[0].text not in "([⟨⟦" or tokens[-1].text not in ")]⟩⟧" or _RAISED in tokens[-4:]):
-            raise ParseError(f"the power of {{{joined(parts)}}} is ambiguous between all of it and its last factor")
+        if (
+            self._stream.peek() == "^"
+            and tokens[1:]
+            and (tokens[0].text not in "([⟨⟦" or tokens[-1].text not in ")]⟩⟧" or _RAISED in tokens[-4:])
+        ):
+            raise ParseError(
+                f"the power of {{{joined(parts)}}} is ambiguous between all of it and its last factor"
+            )
         if len(tokens) == 1 and self._stream.peek() == "_":
             self._stream.push(parts)
             return []
@@ -241,7 +259,9 @@ class _Lexer:
         if derivative := _derivative(above, below):
             return derivative
         if self._found and all(token.kind == "number" for token in (self._found[-1], *above, *below)):
-            raise ParseError("a number before a fraction of numbers is ambiguous between their sum and their product")
+            raise ParseError(
+                "a number before a fraction of numbers is ambiguous between their sum and their product"
+            )
         return _group([*_group(above), _sign("/"), *_group(below)])
 
     def _operator(self, text: str) -> list[Token]:
@@ -254,7 +274,10 @@ class _Lexer:
             scripts = {"_": typed_tokens("-oo"), "^": typed_tokens("oo")}
         if scripts.keys() != ({"_"} if text == "\\lim" else {"_", "^"}):
             raise ParseError(f"{text} is read only with all its limits written")
-        return [Token("command", commands.OPERATORS[text]), *_group(*(scripts[key] for key in "_^" if key in scripts))]
+        return [
+            Token("command", commands.OPERATORS[text]),
+            *_group(*(scripts[key] for key in "_^" if key in scripts)),
+        ]
 
 
 _ONE = [Token("number", "1")]
@@ -264,7 +287,13 @@ _MARKS = {"*": "star", "\\ast": "star", "\\star": "star", "\\prime": "prime"}
 def _derivative(above: list[Token], below: list[Token]) -> list[Token] | None:
     """d/dx, ∂²/∂x∂y and their kin, if that is what a fraction is."""
     shape = "".join(
-        "d" if token.text == "d" else "x" if token.kind == "name" else "n" if token.kind == "number" else token.text[0]
+        "d"
+        if token.text == "d"
+        else "x"
+        if token.kind == "name"
+        else "n"
+        if token.kind == "number"
+        else token.text[0]
         for token in (*above[:5], _GAP, *below)
     )
     if not (found := re.fullmatch(r"d(\^⟨n⟩)?.*g((?:dx(?:\^⟨n⟩)?)+)", shape)) or len(found[2]) != len(below):
@@ -286,9 +315,19 @@ def _environment(name: str, body: list[Piece]) -> list[Token]:
     lines = [line for line in split(body, "\\\\") if joined(line)]
     rows = [[_trimmed(_tokens(cell)) for cell in split(line, "&")] for line in lines]
     if name in ("cases", "dcases") and all(len(row) == 2 for row in rows):
-        pairs = ([value, [token for token in test if token.text not in ("if", "for", "when")]] for value, test in rows)
+        pairs = (
+            [value, [token for token in test if token.text not in ("if", "for", "when")]]
+            for value, test in rows
+        )
         return _call("Piecewise", *(_group(*pair) for pair in pairs))
     if name in commands.MATRICES:
-        matrix = _call("Matrix", [_sign("["), *_group(*([_sign("["), *_group(*row)[1:-1], _sign("]")] for row in rows))[1:-1], _sign("]")])
+        matrix = _call(
+            "Matrix",
+            [
+                _sign("["),
+                *_group(*([_sign("["), *_group(*row)[1:-1], _sign("]")] for row in rows))[1:-1],
+                _sign("]"),
+            ],
+        )
         return _call("det", matrix) if name == "vmatrix" else matrix
     raise ParseError(f"the environment {name} is not read in this form")

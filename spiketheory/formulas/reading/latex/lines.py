@@ -10,7 +10,10 @@ _RELATIONS = {*RELATIONS, ":", ":=", "=:"}
 
 
 def statements(display: list[Piece]) -> list[list[list[Piece]]]:
-    """Each statement, as its lines. A line goes on from the last if it begins with a relation or an operator."""
+    """Each statement, as its lines.
+
+    A line goes on from the last if it begins with a relation or an operator.
+    """
     found: list[list[list[Piece]]] = []
     before = ""
     for line in split(display, "\\\\"):
@@ -20,7 +23,9 @@ def statements(display: list[Piece]) -> list[list[list[Piece]]]:
         if not (seen := [sign for sign in signs if sign != "&"]):
             continue
         if before == seen[0] == "-":
-            raise ParseError("a line ends with a minus sign and the next begins with one, which may be the same")
+            raise ParseError(
+                "a line ends with a minus sign and the next begins with one, which may be the same"
+            )
         if before == seen[0] and before in _RELATIONS:
             line = line[[commands.SIGNS.get(piece.text) for piece in line].index(before) + 1 :]
         is_term = seen[0] in ("+", "-", "*", "/") and (signs[0] == "&" or not _RELATIONS & set(seen))

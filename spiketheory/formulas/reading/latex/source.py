@@ -8,7 +8,12 @@ from pylatexenc.macrospec import LatexContextDb
 
 from spiketheory.errors import ParseError
 
-_FORMS = {"macro": "\\{}", "comment": "%{}", "begin_environment": "\\begin{{{}}}", "end_environment": "\\end{{{}}}"}
+_FORMS = {
+    "macro": "\\{}",
+    "comment": "%{}",
+    "begin_environment": "\\begin{{{}}}",
+    "end_environment": "\\end{{{}}}",
+}
 
 
 class Piece(NamedTuple):
@@ -91,7 +96,9 @@ def split(parts: Iterable[Piece], separator: str) -> list[list[Piece]]:
     """The runs between the separators that stand in no group and no environment."""
     depth, runs = 0, [list[Piece]()]
     for piece in parts:
-        depth += (piece.text == "{" or piece.text.startswith("\\begin{")) - (piece.text == "}" or piece.text.startswith("\\end{"))
+        depth += (piece.text == "{" or piece.text.startswith("\\begin{")) - (
+            piece.text == "}" or piece.text.startswith("\\end{")
+        )
         if piece.text == separator and not depth:
             runs.append([])
         else:

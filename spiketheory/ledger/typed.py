@@ -42,6 +42,7 @@ def quantity(name: str, arguments: tuple[Node, ...]) -> tuple[Formula, tuple[Nod
     """
     from spiketheory.theory import catalogue  # a claim that names no quantity need not wait for the theory
     from spiketheory.theory.spikes.fluctuations import Fluctuation
+    from spiketheory.theory.spikes.models import SpikedCovariance, SpikedMean, SpikedWigner
     from spiketheory.theory.statistics.linear_statistics import lss
 
     keywords = {part.text: part.parts[0] for part in arguments if isinstance(part, Keyword)}
@@ -54,10 +55,10 @@ def quantity(name: str, arguments: tuple[Node, ...]) -> tuple[Formula, tuple[Nod
         if "f" not in keywords:
             raise ParseError(f"{name} needs a function of x, as in {name}(f=x^2)")
         found, used = getattr(lss(model, str(keywords["f"])), member), used | {"f"}
-    elif part == "fluctuation" and model in ("spiked_wigner", "spiked_mean", "spiked_covariance"):
+    elif part == "fluctuation" and isinstance(family := catalogue.family(model), SpikedWigner | SpikedMean | SpikedCovariance):
         if member not in (members := ("centre", "scale", "outlier_variance")):
             raise UnknownNameError.among("formula", member, members)
-        found = getattr(Fluctuation(catalogue.family(model)), member)
+        found = getattr(Fluctuation(family), member)
     else:
         found = catalogue.formula(name)
     return found.bind(**noises), tuple(

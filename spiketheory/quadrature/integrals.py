@@ -102,6 +102,18 @@ def rough_size(mp: Any, f: Function, lower: Any, upper: Any, breaks: Sequence[An
     return abs(mp.quad(lambda x: abs(value) if mp.isfinite(value := f(x)) else 0, edges, maxdegree=3))
 
 
+def over_period(mp: Any, f: Function) -> Any:
+    """∫ f over [0, 2π], for f of that period, or None if the trapezoid rule does not converge quickly.
+
+    The numbers of nodes are primes, so that no harmonic of modest order is aliased by two of them.
+    """
+    sums = (mp.fsum(f(2 * mp.pi * (j + mp.euler) / n) for j in range(n)) * 2 * mp.pi / n for n in _PRIMES)
+    for coarse, fine in pairwise(sums):
+        if abs(fine - coarse) <= tolerance(mp) * max(1, abs(fine)):
+            return fine
+    return None
+
+
 def chebyshev_coefficients(mp: Any, f: Function) -> list[Any]:
     """τ_ℓ = (1/π) ∫ f(2 cos θ) cos ℓθ dθ over [0, π], for every ℓ at which it is not negligible.
 

@@ -63,7 +63,7 @@ def enclosed_integral(f: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, 
         middle = b - 1 if a.is_infinite else a + 1 if b.is_infinite else (a + b) / 2
         for end, side, is_regular in ((a, 1, regular[0]), (b, -1, regular[1])):
             if is_regular:
-                total = total.plus(_between(f, x, *(end, middle)[::side], bits))
+                total = total.plus(_between(f, x, a if side > 0 else middle, middle if side > 0 else b, bits))
             else:
                 total = total.plus(to_infinity(towards(f, x, middle, end, side), 1, bits))
     return total

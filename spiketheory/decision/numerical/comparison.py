@@ -82,7 +82,7 @@ def _by_bounds(relation: sp.Basic, point: Point, digits: int) -> tuple[Evidence,
             truth = False
         if truth is False:
             shown = [_ball_text(side) for side in (left, right)]
-            witness = Witness.at(point, *shown, _ball_text(gap, 4) if shown[0] == shown[1] else None)
+            witness = Witness.at(point, shown[0], shown[1], _ball_text(gap, 4) if shown[0] == shown[1] else None)
             return Evidence(
                 "ball", Verdict.REFUTED, "it fails, with every error and tail bounded", witness
             ), 0
@@ -143,15 +143,15 @@ def _by_cubature(relation: sp.Basic, point: Point) -> Evidence:
     except PrecisionError as error:
         return _undecided(str(error), point)
     size, gap = max(abs(left), abs(right)), abs(left - right)
-    error = one + other + 1e-14 * size
-    if gap > MARGIN * error and min(abs(left), abs(right)) > 0:
-        if _satisfies(relation.rel_op, left, right, tolerance=error):
+    spread = one + other + 1e-14 * size
+    if gap > MARGIN * spread and min(abs(left), abs(right)) > 0:
+        if _satisfies(relation.rel_op, left, right, tolerance=spread):
             return _supported()
         witness = Witness.at(
             point, *(f"{side.real if not side.imag else side:.10g}" for side in (left, right))
         )
         return Evidence("quadrature", Verdict.REFUTED, "it fails by two rules that agree", witness)
-    if max(gap, error) > 10.0**-NESTED_DIGITS * size or not size:
+    if max(gap, spread) > 10.0**-NESTED_DIGITS * size or not size:
         return _undecided("two rules for the nested integrals do not agree closely enough", point)
     return _supported() if relation.rel_op in ("==", "<=", ">=") else _tie(relation, point, NESTED_DIGITS)
 

@@ -118,7 +118,7 @@ def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, method: _Method,
     f = _function(body, variable, others, method)
     if kind is sp.Integral:
         is_loop = lower == 0 and mp.almosteq(upper, 2 * mp.pi) and _is_on_circle(body, variable)
-        if is_loop and (around := integrals.over_period(mp, f)) is not None:
+        if is_loop and method.rule == "first" and (around := integrals.over_period(mp, f)) is not None:
             return around
         breaks = _breaks(body, variable, others, method)
         if method.rule == "sizes":
@@ -229,8 +229,7 @@ def _step(method: _Method, node: sp.Basic) -> Step:
         others = [symbol for symbol in ordered_symbols(body) if symbol != variable]
         return partial(_accumulate, node.func, body, variable, method), (lower, upper, *others)
     if isinstance(node, Slope) and node.args[2] == 1:
-        others = ordered_symbols(node.args[0])
-        return partial(_slope, node.body, node.variable, method), (node.point, *others)
+        return partial(_slope, node.body, node.variable, method), (node.point, *ordered_symbols(node.args[0]))
     if node.is_Add and method.rule == "sizes" and needs_quadrature(node):
         return lambda *terms: mp.fsum(terms, absolute=True), node.args
     if node in (sp.true, sp.false):

@@ -101,7 +101,7 @@ class Conditions:
             self._refuse_split_range(parser, node)
             if names and not (isinstance(node, Chain) and isinstance(node.parts[0], Name)):
                 raise parser.error(f"{names[0]} alone states nothing")
-            found = [*(Chain(node.text, (Name(name), *node.parts[1:])) for name in names), node]
+            found: list[Node] = [*(Chain(node.text, (Name(name), *node.parts[1:])) for name in names), node]
             if words := _description(parser):
                 self._describe(parser, [*names, _subject(parser, node)], words)
             return found

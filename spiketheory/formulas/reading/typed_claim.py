@@ -166,8 +166,8 @@ class TypedClaim:
                 raise ParseError(
                     f"{name} is no constant here (those are {', '.join(vocabulary.CONSTANTS)}), {declare}"
                 )
-            if name not in assumed and (meant := _as_two(name, everywhere)):
-                raise ParseError(f"{name} is ambiguous: write {meant}, {declare}")
+            if name not in assumed and (spelled := _as_two(name, everywhere)):
+                raise ParseError(f"{name} is ambiguous: write {spelled}, {declare}")
         for name in (
             name for name, kind in self.given.kinds.items() if kind == "complex" and f"{name}bar" in own
         ):

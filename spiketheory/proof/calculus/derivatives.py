@@ -86,7 +86,7 @@ def _under(form: LocalForm, node: sp.Expr, x: sp.Symbol, at: dict[sp.Symbol, sp.
     if isinstance(node, sp.Sum):
         if lower.has(x) or upper.has(x) or lower.is_infinite:
             raise Undecided
-        return _term_by_term(form, body, t, *ends, x, at)
+        return _term_by_term(form, body, t, ends[0], ends[1], x, at)
     if any(end.is_infinite for end in ends) or not t.is_real or body.has(*KINKED):
         raise Undecided
     ends.sort(key=lambda end: form.truth(sp.Gt(2 * end, sum(ends), evaluate=False)))

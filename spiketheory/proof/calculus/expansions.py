@@ -32,7 +32,7 @@ class SeriesArithmetic:
 
     def of(self, terms: Iterable[Term], rests: Iterable[sp.Expr | None] = ()) -> Series:
         """The series with these terms, in any order, up to the least of the `rests`."""
-        order = cmp_to_key(lambda a, b: self.sign(a - b))
+        order = cmp_to_key(self._compared)
         rest = min((r for r in rests if r is not None), key=order, default=None)
         merged: list[Term] = []
         for exponent, coefficient in sorted(terms, key=lambda term: order(term[0])):
@@ -44,6 +44,9 @@ class SeriesArithmetic:
             merged.append((exponent, coefficient))
         kept = [term for term in merged if term[1] != 0]
         return Series(tuple(kept[: self.length]), kept[self.length][0] if kept[self.length :] else rest)
+
+    def _compared(self, one: sp.Expr, other: sp.Expr) -> int:
+        return self.sign(one - other)
 
     def sum(self, parts: Iterable[Series]) -> Series:
         """The sum of several."""

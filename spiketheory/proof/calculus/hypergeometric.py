@@ -125,7 +125,7 @@ def normalised_sum(form: LocalForm, ratio: TermRatio) -> sp.Expr:
     guess, strictly = _guess(*shifts), ratio.converges_strictly(form)
     if form(x).is_real() and not sp.Tuple(*above, *below).free_symbols:
         reach = sp.oo if len(above) < len(below) else sp.S.One
-        proved = _solves_on_axis(type(form), guess, *shifts, sp.Integer(form(x).sign()), reach)
+        proved = _solves_on_axis(guess, *shifts, sp.Integer(form(x).sign()), reach)
     else:
         proved = _solves(form, guess, *shifts, x, sp.S.One)
     if not proved:
@@ -153,11 +153,11 @@ def _guess(above: Shifts, below: Shifts) -> sp.Expr:
 
 @lru_cache(maxsize=256)
 def _solves_on_axis(
-    kind: type[LocalForm], guess: sp.Expr, above: Shifts, below: Shifts, side: sp.Expr, reach: sp.Expr
+    guess: sp.Expr, above: Shifts, below: Shifts, side: sp.Expr, reach: sp.Expr
 ) -> bool:
     """The proof for numeric parameters, which every cell shares."""
     try:
-        return _solves(kind({}), guess, above, below, side, reach)
+        return _solves(LocalForm({}), guess, above, below, side, reach)
     except Undecided:
         return False
 

@@ -25,7 +25,7 @@ class Piece(NamedTuple):
 
 def pieces(source: str) -> list[Piece]:
     """All of them, with one blank for each run of white space."""
-    walker, position, line, found = LatexWalker(source, latex_context=LatexContextDb()), 0, 1, []
+    walker, position, line, found = LatexWalker(source, latex_context=LatexContextDb()), 0, 1, list[Piece]()
     state = walker.make_parsing_state()
     while True:
         try:
@@ -83,7 +83,7 @@ class Stream:
 
     def until(self, closing: str, opening: str = "") -> list[Piece]:
         """The pieces before the `closing` one, which is read too."""
-        depth, found = 1, []
+        depth, found = 1, list[Piece]()
         for piece in self:
             depth += (piece.text == opening) - (piece.text == closing)
             if not depth:

@@ -27,7 +27,14 @@ class Checked(Outcome):
     __repr__ = __str__
 
 
-def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10, seed: int = 0) -> Checked:
+def check(
+    claim: str,
+    where: str | Sequence[str] = (),
+    *,
+    time_limit: float = 10,
+    seed: int = 0,
+    suggest: bool = True,
+) -> Checked:
     """Proves, supports or refutes a typed relation, or says why it is undecided.
 
     Parameters
@@ -42,6 +49,8 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
         In seconds. Then the work is killed, and the verdict is undecided.
     seed
         For the points at which the claim is tried.
+    suggest
+        Whether to look for a small repair of a refuted claim, which can take longer than the verdict.
 
     Returns
     -------
@@ -67,7 +76,7 @@ def check(claim: str, where: str | Sequence[str] = (), *, time_limit: float = 10
         checked = replace(checked, findings=within(time_limit, _in_worker("decide"), *text, settings))
     except TimeLimitError as error:
         return replace(checked, findings=(Evidence("exact", Verdict.UNDECIDED, str(error)),))
-    if checked.verdict is Verdict.REFUTED:
+    if suggest and checked.verdict is Verdict.REFUTED:
         with suppress(TimeLimitError):
             return replace(checked, suggestion=within(time_limit / 2, _in_worker("suggest"), *text, settings))
     return checked

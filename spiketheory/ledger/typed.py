@@ -55,7 +55,9 @@ def quantity(name: str, arguments: tuple[Node, ...]) -> tuple[Formula, tuple[Nod
         if "f" not in keywords:
             raise ParseError(f"{name} needs a function of x, as in {name}(f=x^2)")
         found, used = getattr(lss(model, str(keywords["f"])), member), used | {"f"}
-    elif part == "fluctuation" and isinstance(family := catalogue.family(model), SpikedWigner | SpikedMean | SpikedCovariance):
+    elif part == "fluctuation" and isinstance(
+        family := catalogue.family(model), SpikedWigner | SpikedMean | SpikedCovariance
+    ):
         if member not in (members := ("centre", "scale", "outlier_variance")):
             raise UnknownNameError.among("formula", member, members)
         found = getattr(Fluctuation(family), member)

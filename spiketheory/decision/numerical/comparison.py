@@ -82,7 +82,9 @@ def _by_bounds(relation: sp.Basic, point: Point, digits: int) -> tuple[Evidence,
             truth = False
         if truth is False:
             shown = [_ball_text(side) for side in (left, right)]
-            witness = Witness.at(point, shown[0], shown[1], _ball_text(gap, 4) if shown[0] == shown[1] else None)
+            witness = Witness.at(
+                point, shown[0], shown[1], _ball_text(gap, 4) if shown[0] == shown[1] else None
+            )
             return Evidence(
                 "ball", Verdict.REFUTED, "it fails, with every error and tail bounded", witness
             ), 0

@@ -96,7 +96,9 @@ class Conditions:
             names.append(parser.take().text)
             parser.take()
             parser.accept("and")
-        node = parser.expression(tree.NOT)
+        has_article = parser.peek(1).text == "a" and parser.peek(2).text in _DESCRIBING
+        is_symbol = parser.peek().kind == "name"
+        node = Name(parser.take().text) if is_symbol and has_article else parser.expression(tree.NOT)
         if isinstance(node, Chain | Logic):
             self._refuse_split_range(parser, node)
             if names and not (isinstance(node, Chain) and isinstance(node.parts[0], Name)):

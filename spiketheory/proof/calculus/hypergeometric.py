@@ -152,9 +152,7 @@ def _guess(above: Shifts, below: Shifts) -> sp.Expr:
 
 
 @lru_cache(maxsize=256)
-def _solves_on_axis(
-    guess: sp.Expr, above: Shifts, below: Shifts, side: sp.Expr, reach: sp.Expr
-) -> bool:
+def _solves_on_axis(guess: sp.Expr, above: Shifts, below: Shifts, side: sp.Expr, reach: sp.Expr) -> bool:
     """The proof for numeric parameters, which every cell shares."""
     try:
         return _solves(LocalForm({}), guess, above, below, side, reach)

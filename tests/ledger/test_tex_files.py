@@ -1,0 +1,60 @@
+"""`verify` on a .tex file."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+NOTES = Path(__file__).parents[2] / "docs/notes.tex"
+
+
+@pytest.fixture
+def verify(cli, tmp_path):
+    def run(source, *options):
+        (path := tmp_path / "paper" / "notes.tex").parent.mkdir(exist_ok=True)
+        path.write_text(source, "utf-8")
+        ledger = json.loads(cli("verify", path, "--json", *options).out)
+        return {
+            row["id"]: row.get("verdict") or row["reason"] for row in ledger["claims"] + ledger["unchecked"]
+        }
+
+    return run
+
+
+def test_the_manuals_notes_have_one_wrong_step(cli, tmp_path):
+    run = cli("verify", NOTES, "--json", "--report", tmp_path / "report.html")
+    verdicts = {row["id"]: row["verdict"] for row in json.loads(run.out)["claims"]}
+    assert (run.status, verdicts) == (
+        1,
+        {"eq:root": "proved", "eq:secular": "proved", "eq:overlap": "refuted"},
+    )
+    assert "eq:overlap" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_step_is_refuted_only_where_its_symbols_have_conditions(verify):
+    source = r"\[ \sqrt{x^2} = x \]"
+    assert verify(source) == {"line 1": "undecided"}
+    assert verify(source, "--where", "x < 1") == {"line 1": "refuted"}
+    changing = f"% spiketheory: x > 0\n{source}\n% spiketheory: x < 0\n{source}"
+    assert verify(changing) == {"line 2": "proved", "line 4": "refuted"}
+
+
+def test_macros_and_definitions_are_followed(verify):
+    rows = verify(
+        r"""\def\sq#1{\left(#1\right)^2} \DeclareMathOperator{\erfc}{erfc}
+        $$ f(t) := \sq{t + 1} $$
+        $$ f(x - 1) + \erfc(0) = x^2 + 1 $$
+        $$ f(t) := \mathbb{E}[t] $$
+        $$ f(x - 1) = x^2 $$"""
+    )
+    assert rows["line 3"] == "proved"
+    assert "unknown function 'f'" in rows["line 5"]
+
+
+def test_a_macro_without_end_and_a_file_outside_the_folder_are_not_read(verify, tmp_path):
+    (tmp_path / "outside.tex").write_text(r"\[ 1 = 2 \]")
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper" / "part.tex").write_text(r"\[ 1 + 1 = 2 \]")
+    rows = verify("\\def\\a{\\a\\a}\\[ \\a = 1 \\]\n\\input{../outside}\n\\input{part}")
+    assert "without end" in rows["line 1"] and "is not read" in rows["line 2"]
+    assert rows["part.tex line 1"] == "proved" and len(rows) == 3

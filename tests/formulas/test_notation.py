@@ -88,7 +88,8 @@ def test_what_is_not_clear_is_refused(text, cause):
         read_as(*text.split(";"))
 
 
-PIECES = r"x y k 1 2 + - = < ^ _ { } ( ) [ ] | , & \\ \frac \sqrt \sum \int \lim \to \left \right d \log \hat \text \quad"
+PIECES = r"x y k 1 2 + - = < ^ _ { } ( ) [ ] | , & \\ \frac \sqrt \sum \int \lim \to"
+PIECES += r" \left \right d \log \hat \text \quad"
 PIECES += r" \begin{cases} \end{cases} \begin{pmatrix} \end{pmatrix} \partial \mathbb \infty ' ! . in integer"
 
 

@@ -48,7 +48,7 @@ def test_macros_and_definitions_are_followed(verify):
         $$ f(x - 1) = x^2 $$"""
     )
     assert rows["line 3"] == "proved"
-    assert "unknown function 'f'" in rows["line 5"]
+    assert "whose definition could not be read" in rows["line 5"]
 
 
 def test_a_macro_without_end_and_a_file_outside_the_folder_are_not_read(verify, tmp_path):

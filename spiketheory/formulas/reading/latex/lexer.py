@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import dropwhile
 
 from spiketheory.errors import ParseError
 from spiketheory.formulas.reading.grammar import RELATIONS
@@ -26,8 +27,15 @@ def latex_tokens(source: str) -> list[Token]:
 
 
 def _lines(display: list[Piece]) -> list[Token]:
-    found = [_trimmed(_tokens([piece for line in lines for piece in line])) for lines in statements(display)]
+    found = [
+        _trimmed(_tokens([piece for line in lines for piece in dropwhile(_is_indent, line)]))
+        for lines in statements(display)
+    ]
     return [token for tokens in found if tokens for token in (_COMMA, *tokens)][1:]
+
+
+def _is_indent(piece: Piece) -> bool:
+    return piece.text in commands.SPACES | commands.WIDE_SPACES | {"&"}
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:

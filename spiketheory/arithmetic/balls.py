@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial, reduce
 from itertools import repeat
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 from flint import acb, arb, ctx
@@ -17,7 +17,6 @@ from sympy.codegen.cfunctions import expm1, log1p
 
 from spiketheory.arithmetic.program import Program, Step, ordered_symbols
 from spiketheory.arithmetic.rationals import as_flint
-from spiketheory.arithmetic.special_function import Special
 from spiketheory.errors import PrecisionError
 
 Ball = Any
@@ -27,6 +26,18 @@ Point = Mapping[sp.Symbol, sp.Expr]
 """Exact values for symbols."""
 
 _FLINT = threading.RLock()
+
+
+class SelfEnclosing(sp.Function):
+    """A SymPy function that brings its own rule for ball arithmetic."""
+
+    certified: ClassVar[bool] = True
+    """Whether the radius from `enclose` is a proved bound, and not an estimate."""
+
+    @classmethod
+    def enclose(cls, *arguments: Any) -> Any:
+        """A ball around the value at FLINT's working precision, or a NaN ball. Arguments are balls."""
+        raise NotImplementedError
 
 
 @contextmanager
@@ -63,7 +74,7 @@ def column_program(expr: sp.Basic, symbols: Sequence[sp.Symbol]) -> Program:
 
 def is_certified(expr: sp.Basic) -> bool:
     """Whether every radius that enters `expr` is a proved bound."""
-    return all(function.certified for function in expr.atoms(Special))
+    return all(function.certified for function in expr.atoms(SelfEnclosing))
 
 
 @lru_cache(maxsize=4096)
@@ -250,7 +261,7 @@ def step(node: sp.Basic) -> Step:
         return partial(compare, node.rel_op), node.args
     if isinstance(node, sp.Piecewise):
         return _select, [part for piece in node.args for part in piece]
-    if isinstance(node, Special):
+    if isinstance(node, SelfEnclosing):
         return node.enclose, node.args
     if isinstance(node, sp.Or):
         return _any, node.args
@@ -261,7 +272,7 @@ def step(node: sp.Basic) -> Step:
 
 def _column_step(node: sp.Basic) -> Step:
     operation, operands = step(node)
-    if isinstance(node, Special):  # costly, and a sweep repeats its arguments
+    if isinstance(node, SelfEnclosing):  # costly, and a sweep repeats its arguments
         return lambda *parts: _mapped(partial(_remembered, {}, operation), *parts), operands
     if not (node.is_Add or node.is_Mul):
         return partial(_mapped, operation), operands

@@ -1,24 +1,18 @@
 """The protocol for functions that have no closed form."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import sympy as sp
 
+from spiketheory.arithmetic import balls
 
-class Special(sp.Function):
+
+class Special(balls.SelfEnclosing):
     """A SymPy function that declares its own numeric back ends.
 
     A subclass defines `enclose`, and `floats` if it has something faster. One that also defines SymPy's
     `fdiff` gets the rounding errors of its arguments tracked through it.
     """
-
-    certified: ClassVar[bool] = True
-    """Whether the radius from `enclose` is a proved bound, and not an estimate."""
-
-    @classmethod
-    def enclose(cls, *arguments: Any) -> Any:
-        """A ball around the value at FLINT's working precision, or a NaN ball. Arguments are balls."""
-        raise NotImplementedError
 
     @classmethod
     def floats(cls, *arguments: Any) -> Any:

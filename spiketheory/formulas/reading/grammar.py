@@ -73,7 +73,7 @@ class Usage:
             for tokens in texts
             for at, token in enumerate(tokens)
             if [t.text for t in tokens[at - 2 : at + 2]] != ["^", "⟨", token.text, "⟩"]
-            or tokens[at - 3].kind != "name"
+            or (tokens[at - 3].kind != "name" and token.text != "T")
         }
         known = frozenset(symbols)
         return cls(

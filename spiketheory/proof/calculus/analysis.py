@@ -13,11 +13,11 @@ from spiketheory.proof.algebra.signs import ball_sign
 from spiketheory.proof.algebra.tower import Element
 from spiketheory.proof.calculus.asymptotics import Asymptotics
 from spiketheory.proof.calculus.derivatives import slope
-from spiketheory.proof.calculus.integration import integral
+from spiketheory.proof.calculus.integrals.integration import integral
 from spiketheory.proof.calculus.limits import limit
 from spiketheory.proof.calculus.local_form import LocalForm
 from spiketheory.proof.calculus.operators import Limit, Slope, unpacked
-from spiketheory.proof.calculus.summation import product, series
+from spiketheory.proof.calculus.sums.summation import product, series
 
 MOST_DERIVATIVES = 5
 

@@ -6,7 +6,6 @@ import sympy as sp
 
 from spiketheory.arithmetic.partial_values import Provided
 from spiketheory.proof.algebra.generators import Undecided, Undefined
-from spiketheory.proof.calculus.hypergeometric import TermRatio
 from spiketheory.proof.calculus.limits import common_value, limit_of
 from spiketheory.proof.calculus.local_form import LocalForm
 from spiketheory.proof.calculus.operators import ACCUMULATIONS, Limit, Slope, outermost, unpacked
@@ -17,7 +16,8 @@ from spiketheory.proof.calculus.smoothness import (
     derivative,
     substituted,
 )
-from spiketheory.proof.calculus.summation import written_out
+from spiketheory.proof.calculus.sums.hypergeometric import TermRatio
+from spiketheory.proof.calculus.sums.summation import written_out
 
 
 def slope(form: LocalForm, node: Slope) -> sp.Expr:

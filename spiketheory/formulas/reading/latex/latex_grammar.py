@@ -177,7 +177,8 @@ class LatexParser(Parser):
             and label not in self.usage.unraised
         ):
             raise self.error(
-                f"{base}^{label} is ambiguous between a power and a label: write {base}_{label} for a label, "
+                f"{base}^{label} is ambiguous between a power and a label or a transpose: write a label as "
+                f"a subscript, "
                 f"or add the condition '{label} real'"
             )
         return super().raised(base)

@@ -106,6 +106,12 @@ class _Lexer:
         for pair in ("==", "<=", ">=", ":=", "=:"):
             if text == pair[0] and stream.accept(pair[1]):
                 return [_sign(pair)]
+        if text == "\\cdot" and stream.peek() == "\\hat" and self._found and "hat" in self._found[-1].text:
+            raise ParseError(
+                "a dot between two letters with hats is ambiguous between numbers and unit vectors"
+            )
+        if text == "_":
+            raise ParseError("a subscript is read only on a symbol")
         if text in commands.SIGNS:
             return [_sign(commands.SIGNS[text])]
         if text.isdigit() or text == ".":

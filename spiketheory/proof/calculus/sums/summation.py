@@ -4,11 +4,11 @@ import sympy as sp
 
 from spiketheory.arithmetic.partial_values import Provided
 from spiketheory.proof.algebra.generators import Undecided, Undefined
-from spiketheory.proof.calculus.hypergeometric import TermRatio, normalised_sum
 from spiketheory.proof.calculus.local_form import LocalForm
 from spiketheory.proof.calculus.operators import OPERATORS
 from spiketheory.proof.calculus.polynomials import affine, by_terms, coefficients, defined, linear_factors
 from spiketheory.proof.calculus.smoothness import KINKED
+from spiketheory.proof.calculus.sums.hypergeometric import TermRatio, normalised_sum
 
 MOST_TERMS = 200
 MOST_PEELED = 4

@@ -7,9 +7,9 @@ from itertools import product
 import sympy as sp
 
 from spiketheory.proof.algebra.generators import Undecided, Undefined
+from spiketheory.proof.calculus.integrals.residues import ArcsineIntegral
 from spiketheory.proof.calculus.local_form import LocalForm
 from spiketheory.proof.calculus.polynomials import coefficients
-from spiketheory.proof.calculus.residues import ArcsineIntegral
 
 X = sp.Dummy("x", real=True)
 

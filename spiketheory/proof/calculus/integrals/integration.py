@@ -13,7 +13,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from spiketheory.arithmetic.partial_values import Provided
 from spiketheory.arithmetic.time_limit import within
 from spiketheory.proof.algebra.generators import Undecided, Undefined
-from spiketheory.proof.calculus.integral_table import IntegralTable, X
+from spiketheory.proof.calculus.integrals.integral_table import IntegralTable, X
 from spiketheory.proof.calculus.limits import approach, limit_of
 from spiketheory.proof.calculus.local_form import LocalForm
 from spiketheory.proof.calculus.operators import OPERATORS

@@ -170,12 +170,8 @@ class LatexParser(Parser):
             return Call("transpose", (base,))
         label = self.peek(1).text
         is_lone_capital = label.isupper() and self.peek(1).letter and self.peek(2).text == "⟩"
-        if (
-            isinstance(base, Name)
-            and base.text != "E"
-            and is_lone_capital
-            and label not in self.usage.unraised
-        ):
+        takes_labels = label == "T" or (isinstance(base, Name) and base.text != "E")
+        if takes_labels and is_lone_capital and label not in self.usage.unraised:
             raise self.error(
                 f"{base}^{label} is ambiguous between a power and a label or a transpose: write a label as "
                 f"a subscript, "

@@ -119,14 +119,15 @@ linearisation = [
 ]
 
 
-def record(rng: Generator) -> dict[str, float]:
-    B = rng.uniform(-(3**0.5), 3**0.5, (200, 300))
-    resolvent = np.linalg.inv(B.T @ B / 300 + np.eye(300) / 2)
-    return {"sum over α = β": (B**4 @ resolvent.diagonal()).mean() / 300}
+def record(rng: Generator, rows: int) -> dict[str, float]:
+    columns = 3 * rows // 2
+    B = rng.uniform(-(3**0.5), 3**0.5, (rows, columns))
+    resolvent = np.linalg.inv(B.T @ B / columns + np.eye(columns) / 2)
+    return {"sum over α = β": (B**4 @ resolvent.diagonal()).mean() / columns}
 
 
-run = Experiment(
-    "200 × 300 uniform noise B, with A = B³ entrywise", record, 200, 30, ratio="2/3", z="-1/2", w_AB="9/5"
+run = Experiment.sized(
+    "uniform noise B, with A = B³ entrywise", record, 160, 40, ratio="2/3", z="-1/2", w_AB="9/5"
 )
 
 diagonal = [

@@ -23,6 +23,9 @@ from spiketheory.matrices.pencil.functions import PencilFunction, in_closed_form
 SCREENED, SHARP = 60, 3
 """So many points are tried in floats, and so many to all the digits."""
 
+FEW_SYMBOLS = 3
+"""With more, the search for a closed form takes seconds and seldom succeeds. Only a thorough run makes it."""
+
 
 def needs_pencil(statement: sp.Basic) -> bool:
     """Whether a pencil's function occurs in a statement."""
@@ -50,6 +53,8 @@ def by_pencil(statement: sp.Basic, domain: Domain, settings: Settings, *, prove:
         )
     detail = f"{settings.digits} digits at {sharp} points, and 11 at {passed.count(True)}"
     numbers = Evidence("pencil", Verdict.SUPPORTED, detail if domain.symbols else f"{settings.digits} digits")
+    is_small = all(len(call.free_symbols) <= FEW_SYMBOLS for call in statement.atoms(PencilFunction))
+    prove = prove and (is_small or settings.effort > 1)
     proof = settings.patiently(0.6, _from_closed_form, statement, domain, settings) if prove else None
     if proof is not None and proof.verdict is Verdict.PROVED:
         return replace(

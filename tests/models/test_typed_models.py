@@ -103,6 +103,12 @@ def test_outliers_below_between_and_above_the_bands_are_those_of_a_draw():
     assert len(outside) == 4 and model.outliers() == approx(list(outside), abs=0.4)
 
 
+def test_an_inner_edge_at_which_the_cauchy_transform_nearly_vanishes():
+    Y, D = rm.iid("Y", N, 2 * N), rm.diagonal("D", N, [1, 4, "1/2"], ["1/4", "1/4", "1/2"])
+    exact, numerical = (rm.Model(scale * (D + Y * Y.T)).law.support for scale in (1, sp.pi))
+    assert np.array(numerical, float) == approx(np.pi * np.array(exact, float), 1e-13)
+
+
 def test_spikes_on_atoms_and_equal_spikes():
     fixed = rm.Model(rm.diagonal("D", N, [-1, 1]) + P)
     assert fixed.outliers() == approx([(1 - 5**0.5) / 2, (1 + 5**0.5) / 2], 1e-14)

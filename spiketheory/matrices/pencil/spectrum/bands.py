@@ -54,13 +54,22 @@ class Zone:
 
 
 def _without_splinters(zones: list[Zone]) -> list[Zone]:
-    """Without the zones that are hardly longer than the breaks beside them. Rounding cuts those off."""
-    inner = [
-        zone
-        for before, zone, after in zip(zones, zones[1:], zones[2:], strict=False)
-        if zone.upper - zone.lower > 4 * (zone.lower - before.upper + after.lower - zone.upper)
-    ]
-    return [zones[0], *inner, zones[-1]]
+    """Without the zones that rounding cuts off beside a singular point.
+
+    They are hardly longer than the breaks beside them, or they pass for a band that meets a gap with no edge
+    between. The masses on both sides are compared afterwards, so nothing is lost unnoticed.
+    """
+
+    def is_splinter(before: Zone, zone: Zone, after: Zone) -> bool:
+        width, breaks = zone.upper - zone.lower, (zone.lower - before.upper, after.lower - zone.upper)
+        pairs = zip((before, after), breaks, strict=True)
+        meets_gap = any(other.below is not None and space < 1e-6 * width for other, space in pairs)
+        is_tiny = width < 1e-6 * (zones[-1].upper - zones[0].lower)
+        return width <= 4 * sum(breaks) or (zone.below is None and meets_gap and is_tiny)
+
+    inner = [three[1] for three in zip(zones, zones[1:], zones[2:], strict=False) if not is_splinter(*three)]
+    kept = [zones[0], *inner, zones[-1]]
+    return kept if len(kept) >= len(zones) else _without_splinters(kept)
 
 
 @dataclass(frozen=True)
@@ -189,7 +198,7 @@ class Support:
         is_steady = abs(masses[1] - masses[0]) <= 1.5 * density * (high - low) + 1e-13
         if is_steady and (left.below is None) != (right.below is None):
             start = ends[left.below is None]
-            edge, beside, found = edges.soft_edge(start)
+            edge, beside, found = edges.soft_edge(start, in_gap=True)
             if found[0] and low < edge.z[0] < high and (beside.signs == start.signs).all():
                 return Boundary(edge.z[0], edge)
         is_bounded = density * self._width < 1 and is_steady and left.below is None and right.below is None

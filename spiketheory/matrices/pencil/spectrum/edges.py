@@ -75,13 +75,17 @@ def turning_point(state: State) -> tuple[State, Array]:
     return state, curvature
 
 
-def soft_edge(state: State) -> tuple[State, State, Array]:
-    """The square-root edges near points in floats, stable points just beside them, and where both exist."""
+def soft_edge(state: State, in_gap: bool = False) -> tuple[State, State, Array]:
+    """The square-root edges near points in floats, stable points just beside them, and where both exist.
+
+    Between bands g may be close to 0. Then z′(h) is small far around the edge, and not because it is hard.
+    """
     edge, curvature = turning_point(state)
     h, offset = 1 / edge.trace, 1e-7 / curvature
+    offset = np.clip(offset, -1e-4 * abs(h), 1e-4 * abs(h)) if in_gap else offset
     beside, found = moved_in_h(edge, h + offset)
-    found &= beside.is_stable & (abs(beside.along_h[Z] / 1e-7 - 1) < 0.1) & (abs(offset) < 1e-3 * abs(h))
-    return edge, beside, found
+    is_straight = abs(beside.along_h[Z] / (offset * curvature) - 1) < 0.1
+    return edge, beside, found & beside.is_stable & is_straight & (abs(offset) < 1e-3 * abs(h))
 
 
 @dataclass(frozen=True)

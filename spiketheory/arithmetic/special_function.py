@@ -24,8 +24,6 @@ class Special(balls.SelfEnclosing):
         return ()
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        from spiketheory.arithmetic import balls
-
         for bits in () if self.free_symbols else (prec + 32, 4 * prec + 256):
             with balls.precision(bits):
                 value = balls.constant(self)

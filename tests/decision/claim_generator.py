@@ -78,6 +78,10 @@ class Writer:
             ("==", ("floor", self.names[0]), self.names[0]),
             ("==", ("gamma", ("+", self.names[0], ONE)), ("*", self.names[0], ("gamma", self.names[0]))),
             ("==", ("+", ("erfc", a), ("erf", a)), ONE),
+            ("==", ("+", ("^", ("sin", a), TWO), ("^", ("cos", a), TWO)), ONE),
+            ("==", ("atan", ("/", ("sinh", a), ONE)), ("*", TWO, ("atan", ("tanh", ("/", a, TWO))))),
+            ("==", ("^", a, b), ("exp", ("*", b, ("log", a)))),
+            ("<=", self.rng.choice([("sin", a), ("log", ("+", ONE, a)), ("atan", a)]), a),
             (self.rng.choice([">", ">="]), square, self.rng.choice([ZERO, a])),
             (">=", ("+", a, ("/", ONE, a)), TWO),
             (self.rng.choice(["<", "<=", "!="]), a, self.rng.choice([b, p])),
@@ -99,6 +103,9 @@ class Writer:
                 (("/", ("^", u, TWO), u), ONE),
                 (("max", u, ZERO), ("cases", ONE, (">", x, c), ZERO)),
                 (("floor", u), ZERO),
+                (("sqrt", ("^", u, TWO)), ONE),
+                (("atan", ("/", ONE, u)), ("/", F(-1), ("+", ONE, ("^", u, TWO)))),
+                (("int", ("abs", "t"), "t", ZERO, x, ZERO, False), ("abs", x)),
                 (("series", x, ONE), ("/", ONE, ("-", ONE, x))),
             ])  # fmt: skip
             return "==", ("diff", f, x), slope

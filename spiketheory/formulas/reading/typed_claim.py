@@ -231,6 +231,8 @@ def _as_two(name: str, others: set[str]) -> str | None:
             rest in factors or rest.isdigit()
         ):
             return f"{first}({rest})"
+        if len(first) == 1 and rest in others and "_" in rest:
+            return f"{first}*{rest}"
         if first in factors and (later := rest if rest in factors else _as_two(rest, others)):
             return f"{first}*{later}"
     return None

@@ -12,7 +12,7 @@ from spiketheory.formulas.reading.latex import commands
 from spiketheory.formulas.reading.latex.document import Condition, Display, Document
 from spiketheory.formulas.reading.latex.lexer import latex_tokens
 from spiketheory.formulas.reading.latex.lines import statements
-from spiketheory.formulas.reading.latex.source import Piece, Stream, joined
+from spiketheory.formulas.reading.latex.source import Stream, TexPiece, joined
 from spiketheory.formulas.reading.notations import parsers
 from spiketheory.formulas.reading.orders import has_order
 from spiketheory.formulas.reading.tree import Call, Name, Node, free_names
@@ -24,7 +24,7 @@ MOST_NODES = 2000
 
 
 @dataclass(frozen=True)
-class Step:
+class DisplayedStep:
     """One relation of a display, as typed text with its conditions. With no `claim`, `problem` says why."""
 
     name: str
@@ -52,7 +52,7 @@ class Derivation:
         self._stated: list[Conditions] = []
         self._defined: dict[str, _Definition | None] = {}
 
-    def __iter__(self) -> Iterator[Step]:
+    def __iter__(self) -> Iterator[DisplayedStep]:
         self._conditions(self._throughout)
         for item in self._document:
             if isinstance(item, Condition):
@@ -63,7 +63,7 @@ class Derivation:
                     raise ParseError(item.problem)
                 found = statements(_without_wrapper(item.body))
             except ParseError as error:
-                yield Step(
+                yield DisplayedStep(
                     _name(item, [item.body], item.line), item.line, joined(item.body), problem=str(error)
                 )
                 continue
@@ -89,7 +89,7 @@ class Derivation:
             old.approach = None if new.approach else old.approach
         self._stated.append(new)
 
-    def _steps(self, display: Display, lines: list[list[Piece]]) -> Iterator[Step]:
+    def _steps(self, display: Display, lines: list[list[TexPiece]]) -> Iterator[DisplayedStep]:
         latex, first = " \\\\ ".join(joined(_unlabelled(line)) for line in lines), _line(lines[0])
         name = _name(display, [*lines, display.body] if display.is_one_equation else lines, first)
         try:
@@ -97,7 +97,7 @@ class Derivation:
             places = _places(lines)
         except InputError as error:
             self._forget(latex)
-            yield Step(
+            yield DisplayedStep(
                 name,
                 first,
                 latex,
@@ -107,11 +107,13 @@ class Derivation:
             )
             return
         if not any(links):
-            yield Step(name, first, latex, problem="it is a definition")
+            yield DisplayedStep(name, first, latex, problem="it is a definition")
         for index, link in enumerate(links):
             line = places[index] if len(places) == len(links) else lines[0]
             if link is not None:
-                yield Step(_label(line) or name, _line(line), latex, str(link), self._where(link, given))
+                yield DisplayedStep(
+                    _label(line) or name, _line(line), latex, str(link), self._where(link, given)
+                )
 
     def _links(self, latex: str, given: Conditions) -> list[Node | None]:
         """The relations of a statement with all definitions spelled out, and None for each that defines."""
@@ -220,13 +222,13 @@ def _with(node: Node, values: dict[str, Node]) -> Node:
     )
 
 
-def _without_wrapper(body: list[Piece]) -> list[Piece]:
+def _without_wrapper(body: list[TexPiece]) -> list[TexPiece]:
     """The lines of an ``aligned`` that fills the display."""
     wrappers = {f"\\{end}{{{name}}}" for name in commands.LINES for end in ("begin", "end")}
     return [piece for piece in body if piece.text not in wrappers]
 
 
-def _places(lines: list[list[Piece]]) -> list[list[Piece]]:
+def _places(lines: list[list[TexPiece]]) -> list[list[TexPiece]]:
     """The line of each relation that stands in no bracket."""
     places = []
     for line in lines:
@@ -239,7 +241,7 @@ def _places(lines: list[list[Piece]]) -> list[list[Piece]]:
     return places
 
 
-def _label(line: list[Piece]) -> str:
+def _label(line: list[TexPiece]) -> str:
     stream = Stream(line)
     return next(
         ("".join(p.text for p in stream.argument()).strip() for piece in stream if piece.text == "\\label"),
@@ -247,7 +249,7 @@ def _label(line: list[Piece]) -> str:
     )
 
 
-def _unlabelled(line: list[Piece]) -> Iterator[Piece]:
+def _unlabelled(line: list[TexPiece]) -> Iterator[TexPiece]:
     stream = Stream(line)
     for piece in stream:
         if piece.text == "\\label":
@@ -256,9 +258,9 @@ def _unlabelled(line: list[Piece]) -> Iterator[Piece]:
             yield piece
 
 
-def _line(line: list[Piece]) -> int:
+def _line(line: list[TexPiece]) -> int:
     return next(piece.line for piece in _unlabelled(line) if piece.text[0] not in " %")
 
 
-def _name(display: Display, lines: list[list[Piece]], number: int) -> str:
+def _name(display: Display, lines: list[list[TexPiece]], number: int) -> str:
     return next(filter(None, map(_label, lines)), f"{display.file} line {number}".strip())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spiketheory.errors import InputError, ParseError
 from spiketheory.formulas.reading.latex import commands
-from spiketheory.formulas.reading.latex.source import Piece, Stream, joined, pieces
+from spiketheory.formulas.reading.latex.source import Stream, TexPiece, joined, pieces
 
 LARGEST_FILE = 2_000_000
 MOST_EXPANSIONS = 2000
@@ -24,7 +24,7 @@ class Display:
     `file` names an included file, and is empty for the main one.
     """
 
-    body: list[Piece]
+    body: list[TexPiece]
     line: int
     file: str
     problem: str = ""
@@ -46,7 +46,7 @@ class Document:
 
     def __init__(self, path: Path):
         self._main, self._read = path.resolve(), set[Path]()
-        self._macros: dict[str, tuple[int, list[Piece]] | None] = {}
+        self._macros: dict[str, tuple[int, list[TexPiece]] | None] = {}
 
     def __iter__(self) -> Iterator[Display | Condition]:
         return self._of_file(self._main)
@@ -114,11 +114,11 @@ class Document:
                 is_simple = False
             body = stream.argument()
         if how == "\\DeclareMathOperator":
-            body = [Piece("\\operatorname"), Piece("{"), *body, Piece("}")]
+            body = [TexPiece("\\operatorname"), TexPiece("{"), *body, TexPiece("}")]
         if how != "\\providecommand" or name not in self._macros:
             self._macros[name] = (int(count), body) if is_simple and count.isdigit() else None
 
-    def expanded(self, parts: list[Piece]) -> list[Piece]:
+    def expanded(self, parts: list[TexPiece]) -> list[TexPiece]:
         """With each of the file's macros replaced by what it stands for."""
         stream, found, count = Stream(parts), [], 0
         for piece in stream:
@@ -131,21 +131,23 @@ class Document:
             for part in body:
                 is_parameter = part.text == "#" and body.peek() in tuple("123456789"[: len(arguments)])
                 replaced += (
-                    arguments[int(body.take().text) - 1] if is_parameter else [Piece(part.text, piece.line)]
+                    arguments[int(body.take().text) - 1]
+                    if is_parameter
+                    else [TexPiece(part.text, piece.line)]
                 )
             if (count := count + 1 + len(replaced) // 10) > MOST_EXPANSIONS:
                 raise ParseError(f"the macro {piece.text} expands without end")
             stream.push(replaced)
         return found
 
-    def _display(self, body: list[Piece], line: int, file: str) -> Display:
+    def _display(self, body: list[TexPiece], line: int, file: str) -> Display:
         try:
             return Display(self.expanded(body), line, file)
         except ParseError as error:
             return Display(body, line, file, str(error))
 
 
-def _conditions(parts: list[Piece], file: str) -> Iterator[Condition]:
+def _conditions(parts: list[TexPiece], file: str) -> Iterator[Condition]:
     for piece in parts:
         if piece.text.startswith("%") and (text := piece.text.lstrip("% \t")).startswith(_MARK):
             yield Condition(text.removeprefix(_MARK).strip(), piece.line, file)

@@ -109,11 +109,13 @@ class LatexParser(Parser):
         ends = self.items("⟨")
         if name != "diff":
             return Call(name, (self._body(variable.text), Sequence("(", (variable, *ends))))
-        bracketed = self.peek().text in ("(", "[", "{")
-        body = self._body(variable.text)
-        if bracketed and isinstance(body, Operation) and body.text == "*":
-            outside = product([Call("diff", (body.parts[0], variable)), *body.parts[1:]])
-            raise self.ambiguous(outside, Call("diff", (body, variable)))
+        if self.peek().text in ("(", "[", "{"):
+            start, body = self.position, self.factor()
+            self._refuse_sequences(start, variable.text)
+            if self.at_operand() or self.peek().text in ("*", "/"):
+                raise self.ambiguous(f"diff({body}, {variable})*...", f"diff(({body})*..., {variable})")
+        else:
+            body = self._body(variable.text)
         if variable.text not in free_names(body) and not any(
             n.text in self.usage.defined for n in body.walk()
         ):

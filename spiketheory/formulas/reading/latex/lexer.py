@@ -8,7 +8,7 @@ from spiketheory.errors import ParseError
 from spiketheory.formulas.reading.grammar import RELATIONS
 from spiketheory.formulas.reading.latex import commands
 from spiketheory.formulas.reading.latex.lines import statements
-from spiketheory.formulas.reading.latex.source import Piece, Stream, joined, pieces, split
+from spiketheory.formulas.reading.latex.source import Stream, TexPiece, joined, pieces, split
 from spiketheory.formulas.reading.tokens import GREEK, WORDS, Token, name_token, typed_tokens
 from spiketheory.formulas.reading.vocabulary import FUNCTION_NAMES, GREEK_NAMES
 
@@ -26,7 +26,7 @@ def latex_tokens(source: str) -> list[Token]:
     return _trimmed(_lines([piece for piece in pieces(_NUMBERED.sub("", source)) if piece.text[0] != "%"]))
 
 
-def _lines(display: list[Piece]) -> list[Token]:
+def _lines(display: list[TexPiece]) -> list[Token]:
     found = [
         _trimmed(_tokens([piece for line in lines for piece in dropwhile(_is_indent, line)]))
         for lines in statements(display)
@@ -34,7 +34,7 @@ def _lines(display: list[Piece]) -> list[Token]:
     return [token for tokens in found if tokens for token in (_COMMA, *tokens)][1:]
 
 
-def _is_indent(piece: Piece) -> bool:
+def _is_indent(piece: TexPiece) -> bool:
     return piece.text in commands.SPACES | commands.WIDE_SPACES | {"&"}
 
 
@@ -42,7 +42,7 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
     return _trimmed(tokens[:-1]) if tokens and tokens[-1].text in (",", ".") else tokens
 
 
-def _tokens(parts: list[Piece]) -> list[Token]:
+def _tokens(parts: list[TexPiece]) -> list[Token]:
     """A wide space between two operands separates statements, as a comma does."""
     tokens = _Lexer(parts).read()
     found: list[Token] = []
@@ -71,7 +71,7 @@ def _call(name: str, *arguments: list[Token]) -> list[Token]:
 
 
 class _Lexer:
-    def __init__(self, parts: list[Piece]):
+    def __init__(self, parts: list[TexPiece]):
         self._stream, self._found = Stream(parts), list[Token]()
 
     def read(self) -> list[Token]:
@@ -87,7 +87,7 @@ class _Lexer:
     def _argument(self) -> list[Token]:
         return _tokens(self._stream.argument())
 
-    def _next(self, piece: Piece) -> list[Token]:
+    def _next(self, piece: TexPiece) -> list[Token]:
         stream, text = self._stream, piece.text
         if text in commands.IGNORED_WITH_ARGUMENT:
             stream.accept("*")
@@ -102,7 +102,7 @@ class _Lexer:
         if text in commands.SIZES:
             bracket = commands.SIGNS.get(after := stream.take().text, after)
             bar = {"l": "⟦", "r": "⟧"}.get(commands.SIZES[text], "|")
-            return [] if after == "." else [_sign(bar)] if bracket == "|" else self._next(Piece(after))
+            return [] if after == "." else [_sign(bar)] if bracket == "|" else self._next(TexPiece(after))
         for pair in ("==", "<=", ">=", ":=", "=:"):
             if text == pair[0] and stream.accept(pair[1]):
                 return [_sign(pair)]
@@ -167,7 +167,7 @@ class _Lexer:
             digits += self._stream.take().text
         return [Token("number", digits.rstrip("."))] * (digits != ".") + [_sign(".")] * digits.endswith(".")
 
-    def _word(self, first: Piece) -> str | None:
+    def _word(self, first: TexPiece) -> str | None:
         """A run of letters is a product, unless it spells a function or a word of conditions."""
         run = [first]
         for piece in self._stream:
@@ -182,7 +182,7 @@ class _Lexer:
         self._stream.push(run[1:])
         return None
 
-    def _upright(self, parts: list[Piece]) -> list[Token]:
+    def _upright(self, parts: list[TexPiece]) -> list[Token]:
         text = "".join(" " if p.text in commands.SPACES else p.text for p in parts).strip(" ,.")
         if text in ("d", "e", "i"):
             return [DIFFERENTIAL if text == "d" else Token("name", text.upper())]
@@ -199,7 +199,7 @@ class _Lexer:
             return [Token("name", name), _sign("_"), *_group(self._argument())]
         return [Token("name", name)]
 
-    def _symbol(self, first: Piece) -> list[Token]:
+    def _symbol(self, first: TexPiece) -> list[Token]:
         if first.text in commands.STYLES:
             inner, style = self._argument(), commands.STYLES[first.text]
             if style == "bar" and inner[1:]:
@@ -239,7 +239,7 @@ class _Lexer:
         letters = () if fonts & set(texts) else (text.lstrip("\\") for text in texts)
         return "_" + re.sub(r"\W", "", name), frozenset(letters)
 
-    def _exponent(self, parts: list[Piece]) -> list[Token]:
+    def _exponent(self, parts: list[TexPiece]) -> list[Token]:
         tokens = (
             _tokens(parts) if joined(parts) not in ("\\top", "\\intercal") else [Token("name", "transpose")]
         )
@@ -251,7 +251,7 @@ class _Lexer:
             raise ParseError("a digit follows an exponent: put the whole exponent in braces")
         return [_RAISED, *_group(tokens)]
 
-    def _bare_group(self, parts: list[Piece]) -> list[Token]:
+    def _bare_group(self, parts: list[TexPiece]) -> list[Token]:
         """Braces that are no argument do not show on the page, and so are no brackets."""
         if parts and parts[0].text == "\\rm":
             return self._upright(parts[1:])
@@ -323,7 +323,7 @@ def _derivative(above: list[Token], below: list[Token]) -> list[Token] | None:
     return _group([*operators, *_group(operand)]) if operand else operators
 
 
-def _environment(name: str, body: list[Piece]) -> list[Token]:
+def _environment(name: str, body: list[TexPiece]) -> list[Token]:
     if name.rstrip("*") in commands.LINES:
         return _lines(body)
     lines = [line for line in split(body, "\\\\") if joined(line)]

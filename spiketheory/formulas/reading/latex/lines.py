@@ -3,18 +3,18 @@
 from spiketheory.errors import ParseError
 from spiketheory.formulas.reading.grammar import RELATIONS
 from spiketheory.formulas.reading.latex import commands
-from spiketheory.formulas.reading.latex.source import Piece, Stream, split
+from spiketheory.formulas.reading.latex.source import Stream, TexPiece, split
 
 _SILENT = commands.SPACES | commands.WIDE_SPACES | commands.IGNORED - {"&"}
 _RELATIONS = {*RELATIONS, ":", ":=", "=:"}
 
 
-def statements(display: list[Piece]) -> list[list[list[Piece]]]:
+def statements(display: list[TexPiece]) -> list[list[list[TexPiece]]]:
     """Each statement, as its lines.
 
     A line goes on from the last if it begins with a relation or an operator.
     """
-    found: list[list[list[Piece]]] = []
+    found: list[list[list[TexPiece]]] = []
     before = ""
     for line in split(display, "\\\\"):
         if line[:1] and line[0].text == "[" and _is_length(line):
@@ -37,7 +37,7 @@ def statements(display: list[Piece]) -> list[list[list[Piece]]]:
     return found
 
 
-def _visible(line: list[Piece]) -> list[str]:
+def _visible(line: list[TexPiece]) -> list[str]:
     stream, texts = Stream(line), []
     for piece in stream:
         if piece.text in commands.IGNORED_WITH_ARGUMENT:
@@ -47,6 +47,6 @@ def _visible(line: list[Piece]) -> list[str]:
     return texts
 
 
-def _is_length(line: list[Piece]) -> bool:
+def _is_length(line: list[TexPiece]) -> bool:
     """Whether a line begins with the [2pt] of the break before it."""
     return "".join(piece.text for piece in line).partition("]")[0].endswith(("pt", "ex", "em", "mm", "cm"))

@@ -16,16 +16,21 @@ _FORMS = {
 }
 
 
-class Piece(NamedTuple):
+class TexPiece(NamedTuple):
     """Its text, such as ``x``, ``\\frac`` or ``\\begin{aligned}``, and the line on which it stands."""
 
     text: str
     line: int = 0
 
 
-def pieces(source: str) -> list[Piece]:
+def pieces(source: str) -> list[TexPiece]:
     """All of them, with one blank for each run of white space."""
-    walker, position, line, found = LatexWalker(source, latex_context=LatexContextDb()), 0, 1, list[Piece]()
+    walker, position, line, found = (
+        LatexWalker(source, latex_context=LatexContextDb()),
+        0,
+        1,
+        list[TexPiece](),
+    )
     state = walker.make_parsing_state()
     while True:
         try:
@@ -35,13 +40,15 @@ def pieces(source: str) -> list[Piece]:
         except LatexWalkerParseError as error:
             raise ParseError(f"line {line} is not LaTeX: {error.msg}") from None
         line += source.count("\n", position, token.pos)
-        found += [Piece(" ", line)] if token.pre_space else []
-        found.append(Piece(_FORMS.get(token.tok, "{}").format(token.arg if token.arg.strip() else " "), line))
+        found += [TexPiece(" ", line)] if token.pre_space else []
+        found.append(
+            TexPiece(_FORMS.get(token.tok, "{}").format(token.arg if token.arg.strip() else " "), line)
+        )
         position = token.pos + token.len
         line += source.count("\n", token.pos, position)
 
 
-def joined(parts: Iterable[Piece]) -> str:
+def joined(parts: Iterable[TexPiece]) -> str:
     """The source again, without comments."""
     texts = (part.text for part in parts if not part.text.startswith("%"))
     return "".join(f"{text} " if text[0] == "\\" and text[-1].isalpha() else text for text in texts).strip()
@@ -50,14 +57,14 @@ def joined(parts: Iterable[Piece]) -> str:
 class Stream:
     """Pieces that are read from left to right."""
 
-    def __init__(self, parts: Iterable[Piece]):
+    def __init__(self, parts: Iterable[TexPiece]):
         self._left = list(parts)[::-1]
 
-    def __iter__(self) -> Iterator[Piece]:
+    def __iter__(self) -> Iterator[TexPiece]:
         while self._left:
             yield self._left.pop()
 
-    def push(self, parts: list[Piece]) -> None:
+    def push(self, parts: list[TexPiece]) -> None:
         """Puts pieces in front, to be read next."""
         self._left += parts[::-1]
 
@@ -65,7 +72,7 @@ class Stream:
         """The text of the next piece that is no blank, or the empty string at the end."""
         return next((piece.text for piece in reversed(self._left) if piece.text != " "), "")
 
-    def take(self) -> Piece:
+    def take(self) -> TexPiece:
         """The next piece that is no blank."""
         for piece in self:
             if piece.text != " ":
@@ -76,14 +83,14 @@ class Stream:
         """Reads the next piece if it is one of these."""
         return self.peek() in texts and bool(self.take())
 
-    def argument(self) -> list[Piece]:
+    def argument(self) -> list[TexPiece]:
         """What the next pair of braces holds, or else the next piece."""
         first = self.take()
         return self.until("}", "{") if first.text == "{" else [first]
 
-    def until(self, closing: str, opening: str = "") -> list[Piece]:
+    def until(self, closing: str, opening: str = "") -> list[TexPiece]:
         """The pieces before the `closing` one, which is read too."""
-        depth, found = 1, list[Piece]()
+        depth, found = 1, list[TexPiece]()
         for piece in self:
             depth += (piece.text == opening) - (piece.text == closing)
             if not depth:
@@ -92,9 +99,9 @@ class Stream:
         raise ParseError(f"{closing} is missing")
 
 
-def split(parts: Iterable[Piece], separator: str) -> list[list[Piece]]:
+def split(parts: Iterable[TexPiece], separator: str) -> list[list[TexPiece]]:
     """The runs between the separators that stand in no group and no environment."""
-    depth, runs = 0, [list[Piece]()]
+    depth, runs = 0, [list[TexPiece]()]
     for piece in parts:
         depth += (piece.text == "{" or piece.text.startswith("\\begin{")) - (
             piece.text == "}" or piece.text.startswith("\\end{")

@@ -21,7 +21,6 @@ from .inference.one_view.pca import transformed_pca as transformed_pca
 from .inference.one_view.weak_tests import estimate_rank as estimate_rank
 from .inference.one_view.weak_tests import weak_test as weak_test
 from .inference.two_views.shared import shared_directions as shared_directions
-from .ledger.checking import check as check
 from .ledger.claim import EPSILON as EPSILON
 from .ledger.claim import Claim as Claim
 from .ledger.claim import Correction as Correction
@@ -31,6 +30,7 @@ from .ledger.paper import Erratum as Erratum
 from .ledger.paper import Paper as Paper
 from .ledger.paper import Section as Section
 from .ledger.run import run_ledger as run_ledger
+from .ledger.text.checking import check as check
 from .ledger.witnesses import examine as examine
 from .noise.density import Noise as Noise
 from .output.plots.figures import figure as figure

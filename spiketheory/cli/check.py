@@ -26,7 +26,7 @@ def command(
     It may hold Sum(f, (k, a, b)), Integral(f, (x, a, b)), diff(f, x), and quantities such as
     spiked_mean.outlier(snr=w, ratio=d).
     """
-    from spiketheory.ledger.checking import check
+    from spiketheory.ledger.text.checking import check
 
     outcome = check(claim, where or (), time_limit=time_limit, seed=seed)
     names = ("verdict", "evidence", "witness", "read_as", "step", "suggestion", "domain", "findings")

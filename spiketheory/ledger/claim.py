@@ -17,7 +17,7 @@ from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.typed_claim import TypedClaim
 from spiketheory.ledger.counts import Count
 from spiketheory.ledger.paper import Erratum
-from spiketheory.ledger.typed import Steps, read_claim, read_values
+from spiketheory.ledger.text.typed import Steps, read_claim, read_values
 from spiketheory.simulation.experiment import Measurement
 
 EPSILON = sp.Symbol("epsilon", positive=True)

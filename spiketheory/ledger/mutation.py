@@ -19,7 +19,7 @@ from spiketheory.errors import DomainError, SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.ledger.alterations import Mutant, mutants, repairs
 from spiketheory.ledger.claim import Claim
-from spiketheory.ledger.repairs import typed_repair
+from spiketheory.ledger.text.repairs import typed_repair
 from spiketheory.ledger.witnesses import by_counting, examine, findings
 from spiketheory.theory.statistics.chebyshev import tau
 

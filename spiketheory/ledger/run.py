@@ -11,13 +11,13 @@ import sympy as sp
 
 from spiketheory.decision.outcome import Mutants, Outcome, Settings, Verdict
 from spiketheory.errors import InputError, SpikeTheoryError, UnknownNameError
-from spiketheory.ledger.checking import valid_limit
 from spiketheory.ledger.claim import Claim
 from spiketheory.ledger.display import plain, typeset
 from spiketheory.ledger.entries import Entry, Examined, Ledger, Statement
 from spiketheory.ledger.mutation import suggestion, try_mutants
 from spiketheory.ledger.paper import Paper
 from spiketheory.ledger.sources import Contents, Source, derivations, indexed_ids, select, sources_of
+from spiketheory.ledger.text.checking import valid_limit
 from spiketheory.ledger.witnesses import examine
 
 MOST_WORKERS = 4

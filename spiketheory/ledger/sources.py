@@ -144,7 +144,7 @@ class Source:
     def contents(self) -> Contents:
         """Runs the file, and holds its rows against the paper's index."""
         if self.path.suffix == ".tex":
-            from spiketheory.ledger.tex_files import rows_of_tex  # only LaTeX needs its library
+            from spiketheory.ledger.text.tex_files import rows_of_tex  # only LaTeX needs its library
 
             return Contents(self.path.name, *rows_of_tex(self.path, self.where))
         if self.folder:

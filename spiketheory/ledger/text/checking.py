@@ -83,7 +83,7 @@ def check(
 
 
 def _in_worker(name: str) -> Deferred:
-    return Deferred(f"spiketheory.ledger.checker:{name}")
+    return Deferred(f"spiketheory.ledger.text.checker:{name}")
 
 
 def valid_limit(seconds: float) -> float:

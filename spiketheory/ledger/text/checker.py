@@ -6,9 +6,9 @@ from spiketheory.decision.outcome import Evidence, Settings
 from spiketheory.decision.search.points import cells_of
 from spiketheory.decision.statements import evidence_on, in_steps
 from spiketheory.errors import InputError
-from spiketheory.ledger.checking import Checked
-from spiketheory.ledger.repairs import typed_repair
-from spiketheory.ledger.typed import read_claim
+from spiketheory.ledger.text.checking import Checked
+from spiketheory.ledger.text.repairs import typed_repair
+from spiketheory.ledger.text.typed import read_claim
 
 
 def read(text: str, where: Sequence[str]) -> Checked:

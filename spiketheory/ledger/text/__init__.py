@@ -1,0 +1,1 @@
+"""Claims that come as text: `check`, its repairs, and the displays of a .tex file."""

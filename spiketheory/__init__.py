@@ -5,6 +5,6 @@ The public names are listed in ``__init__.pyi``, and each is imported when it is
 
 import lazy_loader
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -34,6 +34,7 @@ Limit((1 + x/n)^n, n, oo) == exp(x)
 Limit(n!/(n^n*exp(-n)*sqrt(n)), n, oo) == sqrt(2pi)
 Limit(abs(x)/x, x, 0+) == 1
 Limit(1/x^2, x, 0) == oo
+Limit((-1)^n/n, n, oo) == 0
 log(1+x) == x - x^2/2 + O(x^3); x -> 0
 erfc(x) == exp(-x^2)/(x*sqrt(pi))*(1 + O(1/x^2)); x -> oo
 det([[a, b], [c, d]]^2) == (a*d - b*c)^2
@@ -48,6 +49,7 @@ Integral(cos(x)/(x^2+1), (x, 0, oo)) == pi/(2*E)
 Integral(sin(x^2), (x, 0, oo)) == sqrt(pi/8)
 Integral(exp(-x^4), (x, 4, oo))/Integral(exp(-t)*t^(-3/4)/4, (t, 256, oo)) == 1
 Integral(floor(x), (x, 0, 10)) == 45
+Integral(1/x^2 - cos(x)/x^2, (x, 0, oo)) == pi/2
 Sum(sin(k)/k, (k, 1, oo)) == (pi-1)/2
 Sum(1/(k^2+1), (k, 1, oo)) == (pi*coth(pi) - 1)/2
 Product(1 - 1/k^2, (k, 2, oo)) == 1/2
@@ -112,6 +114,10 @@ def test_refuted(case):
 @pytest.mark.parametrize(("value", "verdict"), [("pi^2/6", "supported"), ("1.645", "refuted")])
 def test_nested_integrals_with_no_closed_form(value, verdict):
     assert checked(f"Integral(Integral(1/(1-x*y), (x, 0, 1)), (y, 0, 1)) == {value}").verdict == verdict
+
+
+def test_a_factor_that_is_zero_does_not_make_a_product_undefined():
+    assert checked("Product(1 - 1/k^2, (k, 1, oo)) == 0").verdict != "refuted"
 
 
 def test_a_proof_names_its_rules():

@@ -10,7 +10,7 @@ from spiketheory.arithmetic.balls import Ball, Point
 from spiketheory.decision.bounds.ball_integrals import Bounded, enclosed_integral
 from spiketheory.decision.bounds.ball_series import enclosed_sum
 from spiketheory.errors import PrecisionError
-from spiketheory.proof.algebra.generators import Undecided
+from spiketheory.proof.algebra.generators import Undecided, Undefined
 from spiketheory.proof.calculus.operators import ACCUMULATIONS, OPERATORS, Slope, outermost, unpacked
 from spiketheory.proof.calculus.smoothness import by_chain_rule, real_where, substituted
 
@@ -50,12 +50,19 @@ def _enclosed(node: sp.Expr, bits: int) -> Bounded:
             elif isinstance(node, sp.Sum):
                 ball, mass = enclosed_sum(body, variable, lower, upper, bits)
             else:
-                ball = enclosed_sum(sp.log(body, evaluate=False), variable, lower, upper, bits).ball.exp()
+                ball = _product(body, variable, lower, upper, bits)
                 mass = abs(ball)
             is_real = isinstance(ball, acb) and ball.imag.contains(0) and real_where(body) == sp.true
             return Bounded(ball.real if is_real and not node.has(sp.I) else ball, mass)
     except (Undecided, TypeError, ValueError, RecursionError):  # SymPy, asked to compare what has no value
         raise PrecisionError("no error bound was found") from None
+
+
+def _product(factor: sp.Expr, k: sp.Symbol, lower: sp.Expr, upper: sp.Expr, bits: int) -> Ball:
+    try:
+        return enclosed_sum(sp.log(factor, evaluate=False), k, lower, upper, bits).ball.exp()
+    except Undefined:  # a factor that is zero has no logarithm
+        raise Undecided from None
 
 
 def _where_smooth(node: Slope) -> sp.Expr:

@@ -121,6 +121,10 @@ def _continued(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return _Chosen(size, sp.Gt(u, 0, evaluate=False), -size, sp.Lt(u, 0, evaluate=False))
     if isinstance(f, sp.floor | sp.ceiling):
         return _Chosen(f, sp.Eq(f, f, evaluate=False))  # a ball equals itself only if it is one number
+    if isinstance(f, sp.erfcinv) or (
+        isinstance(f, sp.zeta | sp.polygamma) and f.args[1:] and f.args[isinstance(f, sp.zeta)].has(x)
+    ):
+        raise PrecisionError(f"there is no error bound for an integral of {f.func.__name__}")
     same = f.func(*parts, evaluate=False) if f.is_Add or f.is_Mul or f.is_Pow or f.is_Function else f
     if f.is_Pow and not f.exp.is_Integer and f.base.has(x):
         return _OffCut(same, parts[0])

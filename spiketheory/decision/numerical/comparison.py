@@ -145,8 +145,14 @@ def _by_cubature(relation: sp.Basic, point: Point) -> Evidence:
     except PrecisionError as error:
         return _undecided(str(error), point)
     size, gap = max(abs(left), abs(right)), abs(left - right)
+    if 0 in relation.args:  # what is left of a cancellation is measured against what cancelled
+        absolute = at_point(relation.lhs + relation.rhs, point).replace(
+            sp.Integral, lambda f, *limits: sp.Integral(sp.Abs(f, evaluate=False), *limits)
+        )
+        with suppress(PrecisionError):
+            size = max(size, abs(cubature.by_two_rules(absolute)[0]))
     spread = one + other + 1e-14 * size
-    if gap > MARGIN * spread and min(abs(left), abs(right)) > 0:
+    if gap > MARGIN * spread and (0 in relation.args or (left and right)):
         if _satisfies(relation.rel_op, left, right, tolerance=spread):
             return _supported()
         witness = Witness.at(

@@ -56,9 +56,9 @@ def _too_large(near: Analysis, f: sp.Expr, x: sp.Symbol, *, in_steps: bool) -> b
     f, waves = with_waves_named(near, f, x)
     if not waves:
         return bool(asymptotics.limit(f * x * sp.log(x)) != 0)
-    amplitude, wave = f.as_independent(*waves, as_Add=False)
+    amplitude, wave = sp.factor_terms(f).as_independent(*waves, as_Add=False)
     rates = {w.args[0].diff(x) for w in waves.values()}
-    if len(waves) > 1 or not wave.is_polynomial(*waves) or (rate := rates.pop()).has(x):
+    if len(waves) > 1 or wave.has(x) or not wave.is_polynomial(*waves) or (rate := rates.pop()).has(x):
         return False
     if in_steps and not rate.is_Rational:  # only then do the integers visit every phase
         return False

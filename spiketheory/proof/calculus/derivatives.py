@@ -89,7 +89,6 @@ def _under(form: LocalForm, node: sp.Expr, x: sp.Symbol, at: dict[sp.Symbol, sp.
         return _term_by_term(form, body, t, ends[0], ends[1], x, at)
     if any(end.is_infinite for end in ends) or not t.is_real or body.has(*KINKED):
         raise Undecided
-    ends.sort(key=lambda end: form.truth(sp.Gt(2 * end, sum(ends), evaluate=False)))
     _analytic_throughout(form, substituted(_jointly(body, x, t), at), substituted(body, at), t, *ends)
     total = sp.Integral(derivative(body, x), (t, lower, upper)) if body.has(x) else sp.S.Zero
     for end, sign in ((lower, -1), (upper, 1)):

@@ -74,6 +74,8 @@ def limit_of(near: LocalForm, f: sp.Expr, x: sp.Symbol, *, every_value: bool = T
 
 def with_waves_named(near: LocalForm, f: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]]:
     """The expression with a symbol for each sine and cosine of a real angle that has no finite limit."""
+    for power in [power for power in f.atoms(sp.Pow) if power.exp.has(x) and power.base.is_negative]:
+        f = f.xreplace({power: (-power.base) ** power.exp * sp.exp(sp.I * sp.pi * power.exp)})
     for power in [power for power in f.atoms(sp.exp) if power.has(x) and power.has(sp.I)]:
         size, turn = sp.expand(power.exp).as_independent(sp.I, as_Add=True)
         angle = sp.expand(turn / sp.I)

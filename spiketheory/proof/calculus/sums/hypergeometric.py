@@ -37,7 +37,7 @@ class TermRatio:
         ratio = cls()
         for factor in sp.Mul.make_args(term):
             base, power = factor.as_base_exp()
-            if factor.has(k) and base.has(k) and base.has(*at):
+            if base.has(k) and factor.has(*at):
                 raise Undecided  # the ratio might not converge uniformly as those symbols move
             if factor.has(k):
                 ratio._include(form, base.xreplace(at), power.xreplace(at), k)

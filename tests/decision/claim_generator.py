@@ -286,7 +286,10 @@ if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
     tally = Counter()
     for seed in range(first, first + count):
-        verdict, objection = judged(seed)
+        try:
+            verdict, objection = judged(seed)
+        except Exception as error:
+            verdict, objection = "crashed", repr(error)
         tally[verdict] += 1
         tally["wrong"] += bool(objection)
         if objection or verdict in ("refused", "undecided"):

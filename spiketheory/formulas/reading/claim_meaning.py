@@ -103,16 +103,16 @@ class ClaimMeaning(Meaning):
                 return reduce(lambda a, b: a + b if kind is sp.Add else a * b, values)
             except (TypeError, sp.ShapeError):
                 raise ParseError("the shapes of its matrices do not fit") from None
-        value = super().combined(kind, values)
-        return value if self._simplifies(values) else kind(*values, evaluate=False)
+        return super().combined(kind, values) if self._simplifies(values) else kind(*values, evaluate=False)
 
     def power(self, base: Any, exponent: Any) -> Any:
         if base.is_Matrix or exponent.is_Matrix:
             return self._matrix_power(base, exponent)
-        value = super().power(base, exponent)
         if not (exponent.is_nonnegative or _is_plainly_nonzero(base) or base.is_infinite):
             self._needs.append(sp.Pow(base, -1 if exponent.is_negative else exponent, evaluate=False))
-        return value if self._simplifies([base, exponent]) else sp.Pow(base, exponent, evaluate=False)
+        if self._simplifies([base, exponent]):
+            return super().power(base, exponent)
+        return sp.Pow(base, exponent, evaluate=False)
 
     def function(self, name: str, values: list[sp.Expr]) -> sp.Expr:
         if any(value.has(sp.oo, -sp.oo) and not value.free_symbols and value.is_infinite for value in values):
@@ -162,7 +162,7 @@ class ClaimMeaning(Meaning):
     def _simplifies(self, values: list[sp.Expr]) -> bool:
         return (
             self._evaluate
-            or any(value.is_infinite for value in values)
+            or any(value in (sp.oo, -sp.oo) for value in values)
             or all(v.is_Rational and v for v in values)
         )
 

@@ -72,6 +72,8 @@ def check(
         checked: Checked = within(max(time_limit, READING_SECONDS), _in_worker("read"), *text)
     except TimeLimitError:
         raise InputError("the claim is too large to be read in time") from None
+    except ArithmeticError:
+        raise InputError("the claim holds a number that cannot be worked with") from None
     try:
         checked = replace(checked, findings=within(time_limit, _in_worker("decide"), *text, settings))
     except TimeLimitError as error:

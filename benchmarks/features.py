@@ -4,12 +4,14 @@ import json
 import shlex
 import tempfile
 from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 from timing import new_process
 
 NOISE = "exp(-x^6 - cos(x))"
 INTEGRAL = "Integral(exp(-x^2)*cos(a*x), (x, -oo, oo)) == sqrt(pi)*exp(-a^2/4)"
+NOTES = "notes.tex"
 SWEEP = "spiked_mean.transformed.threshold"
 
 FEATURES = [  # what it is, the command, and Python for a result that the command must print too
@@ -24,6 +26,18 @@ FEATURES = [  # what it is, the command, and Python for a result that the comman
         "st.check('(a + b)^2 == a^2 + 2a*b + b^2').verdict",
     ),
     ("`check`, an integral", f"check '{INTEGRAL}' --json", f"st.check('{INTEGRAL}').verdict"),
+    *(
+        (f"`check`, {kind}", f"check '{claim}' --json", f"st.check(r'{claim}').verdict")
+        for kind, claim in (
+            ("a limit in LaTeX", r"\lim_{n \to \infty} \left(1 - \frac{x}{n}\right)^{2n} = e^{-2x}"),
+            ("an integral with no rule", "Integral(x/(exp(x) + 1), (x, 0, oo)) == pi^2/12"),
+        )
+    ),
+    (
+        "`verify`, a `.tex` file of 8 displays",
+        f"verify {NOTES} --json",
+        f"st.run_ledger('{NOTES}').entries[0].verdict",
+    ),
     ("`show`, a formula", "show latent.optimal.threshold", "st.formula('latent.optimal.threshold').expr"),
     *(
         (
@@ -83,6 +97,11 @@ print(json.dumps([*times, result]))
 
 
 def write_data():
+    steps = (
+        rf"\[ (a + b)^{n} - (a - b)^{n} = 2b \sum_{{k=0}}^{n - 1} (a + b)^k (a - b)^{{{n - 1} - k}} \]"
+        for n in range(2, 10)
+    )
+    Path(NOTES).write_text("\n".join(steps))
     rng = np.random.default_rng(0)
     for size, (samples, dimension) in (("small", (200, 50)), ("large", (5000, 1000))):
         latent = rng.standard_normal((samples, 1))

@@ -9,7 +9,7 @@ from timing import Comparison
 
 import spiketheory as st
 
-SHAPE, SNRS = (10_000, 2_000), (20, 10, 4)
+SHAPE, SNRS = (10_000, 2_000), (10, 4, 1)
 
 
 def cpu_time(run, data):
@@ -38,7 +38,8 @@ def comparisons():
     theirs, _ = cpu_time(svd, white(rng, SNRS, SHAPE))  # its time does not depend on the noise
     for name, target, noise in noises(rng, SHAPE):
         ours, found = cpu_time(st.detect, spiked(rng, noise, SNRS))
-        assert np.allclose([spike.snr for spike in found.spikes[:3]], SNRS, rtol=0.1), found
+        # The weakest spike lies inside the bulk of correlated noise.
+        assert np.allclose([spike.snr for spike in found.spikes[:2]], SNRS[:2], rtol=0.1), found
         yield Comparison(f"detect on 10,000 × 2,000, {name}", baseline, ours, theirs, target)
     for rows, columns in (SHAPE, (700, 765)):
         data = with_spectrum(rng, 1 / np.arange(10.0, columns + 10), rows)

@@ -74,7 +74,9 @@ def transformed_outliers(
         return None
     white, gain, correlation = transformed
     found = in_white_noise(white, level, rng)
-    if found is None or found.rank < len(sure) or _is_artefact(plain, found, correlation):
+    if found is None or found.rank < len(sure):
+        return None
+    if found.rank > len(sure) and _is_artefact(plain, found, correlation):
         return None
     gain = replace(gain, efficiency=gain.efficiency / float(np.mean(found.deviations**2)))
     if sure and model is MEAN and not is_given:
@@ -89,8 +91,6 @@ def _is_artefact(plain: Outliers, found: Outliers, correlation: float) -> bool:
     ones times their `correlation`, plus noise. A pattern in the entries' variance or shape falls short of
     that, or leaves the transformed rows uneven.
     """
-    if not found.rank:
-        return False
     if found.white.scales.rows is not None and plain.white.scales.rows is None:
         return True
     scores, loadings = found.white.factors(found.rank)

@@ -240,12 +240,13 @@ def _fixed_total(data: Array, inside: Mask, deviations: Array) -> tuple[Array, s
     if totals.var() > (1e-2 if are_shares else 1e-6) * chance:
         return None
     if data[:, inside].min() >= 0:
-        note = f"The rows are proportions of a total of {total:.3g}, which the test allows for."
-        return np.asarray(inside * data.mean(axis=0) / total, float), note
-    return (
-        1.0 * inside,
-        "Every row has the same mean, as with an average reference, which the test allows for.",
-    )
+        removed, kind = (
+            inside * data.mean(axis=0) / total,
+            f"The rows are proportions of a total of {total:.3g}",
+        )
+    else:
+        removed, kind = inside, "Every row has the same mean, as with an average reference"
+    return np.asarray(removed, float), f"{kind}, which the test allows for."
 
 
 def _probes(size: int) -> Array:

@@ -78,7 +78,7 @@ class SampleMatrix(Whitened):
 
     @cached_property
     def _square(self) -> Array:
-        matrix = (self.matrix if self._tall else self.matrix.T).astype(self.precision, copy=False)
+        matrix: Array = (self.matrix if self._tall else self.matrix.T).astype(self.precision, copy=False)
         gram = matrix.T @ matrix
         return np.asarray(gram / self.samples)
 

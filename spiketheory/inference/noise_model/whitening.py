@@ -128,7 +128,7 @@ class Whitened(ABC):
             for left in (1 - leverage(scores), 1 - leverage(loadings))
         )
         matrix, scores, rows = self.matrix[::step], scores[::step], rows[::step, None]
-        noise = np.empty(matrix.shape, dtype)
+        noise: Array = np.empty(matrix.shape, dtype)
         for block in blocks(noise):
             noise[block] = (matrix[block] - scores[block] @ loadings.T) * (rows[block] * columns)
         return noise

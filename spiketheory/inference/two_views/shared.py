@@ -112,8 +112,16 @@ def shared_signals(
         is_latent = x.is_spiked and y.is_spiked and not is_hidden
         estimates = _latent_estimates(singular, scores, weights, x.ratio, y.ratio) if is_latent else {}
         left, right = weights
-        patterns = x.direction(left), y.direction(right), x.loading(left), y.loading(right)
-        signals.append(SharedSignal(p_value, singular, *patterns, **estimates))
+        signal = SharedSignal(
+            p_value,
+            singular,
+            x.direction(left),
+            y.direction(right),
+            x.loading(left),
+            y.loading(right),
+            **estimates,
+        )
+        signals.append(signal)
         scores = [
             part - np.outer(part @ weight, weight) for part, weight in zip(scores, weights, strict=True)
         ]

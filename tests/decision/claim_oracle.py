@@ -194,7 +194,7 @@ def integral(at, f, t, lower, upper, special, is_pole):
     if is_pole and min(abs(c - a), abs(c - b)) < 0.1:
         raise Unsure
     ends, total = [a, *([c] if min(a, b) < c < max(a, b) else []), b], 0
-    with mp.workdps(34):
+    with mp.workdps(34 if is_pole else mp.dps):  # the others are differentiated, and cheap
         for left, right in pairwise(map(inexact, ends)):
             part, error = mp.quad(
                 lambda s: inexact(value(f, at | {t: s})), [left, right], method="gauss-legendre", error=True

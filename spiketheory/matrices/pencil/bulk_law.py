@@ -17,13 +17,13 @@ from spiketheory.matrices.pencil.computation import TIE_BITS, Computation
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
+from spiketheory.matrices.pencil.expression_tree import TreeReader, without_vectors
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import Array
 from spiketheory.matrices.pencil.solver.continuation import polished, settled
 from spiketheory.matrices.pencil.solver.dyson import State, Z
 from spiketheory.matrices.pencil.spectrum import edges, resolvent
 from spiketheory.matrices.pencil.spectrum.bands import Boundary, Support
-from spiketheory.matrices.pencil.tree import TreeReader, without_vectors
 from spiketheory.numerics.algebraic.numbers import by_powers_of, roots_of
 
 HIGHEST_MOMENT = 200

@@ -15,12 +15,7 @@ import sympy as sp
 
 from spiketheory.errors import DomainError, InputError, PrecisionError
 from spiketheory.matrices.pencil.exact.root_choice import samples
-from spiketheory.matrices.pencil.linearisation import Pencil, blocks_of, z
-from spiketheory.matrices.pencil.solver import arrays
-from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
-from spiketheory.matrices.pencil.solver.continuation import polished, proved, settled
-from spiketheory.matrices.pencil.solver.dyson import Dyson, State, Z
-from spiketheory.matrices.pencil.tree import (
+from spiketheory.matrices.pencil.expression_tree import (
     SINGLE,
     Fixed,
     Inverted,
@@ -35,6 +30,11 @@ from spiketheory.matrices.pencil.tree import (
     negated,
     summands,
 )
+from spiketheory.matrices.pencil.linearisation import Pencil, blocks_of, z
+from spiketheory.matrices.pencil.solver import arrays
+from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
+from spiketheory.matrices.pencil.solver.continuation import polished, proved, settled
+from spiketheory.matrices.pencil.solver.dyson import Dyson, State, Z
 
 Result = TypeVar("Result")
 

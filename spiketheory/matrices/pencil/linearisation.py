@@ -10,10 +10,10 @@ from collections.abc import Collection
 import sympy as sp
 
 from spiketheory.errors import InputError
-from spiketheory.matrices.pencil.tree import (
+from spiketheory.matrices.pencil.expression_tree import (
     Axis,
-    Chain,
     Combination,
+    FactorChain,
     Fixed,
     Inverted,
     Letter,
@@ -69,7 +69,7 @@ class Pencil:
                     self.add(part, port, port, scale * c)
                 else:
                     self.add_symmetric(part, port, scale * c)
-        elif isinstance(term, Chain) and term.factors[0] == term.factors[-1].adjoint:
+        elif isinstance(term, FactorChain) and term.factors[0] == term.factors[-1].adjoint:
             first, *middle, _ = term.factors
             if isinstance(first, Fixed):
                 inner = _through(port, first)
@@ -95,7 +95,7 @@ class Pencil:
         elif isinstance(term, Combination):
             for c, part in term.summands:
                 self.add(part, left, right, scale * c)
-        elif isinstance(term, Chain):
+        elif isinstance(term, FactorChain):
             self._add_product(term, left, right, scale)
         elif scale.has(z) or isinstance(term, Inverted):
             end, start = (
@@ -141,7 +141,7 @@ class Pencil:
         self.add(Fixed.identity(axis), end, start, sp.S.NegativeOne)
         return end, start
 
-    def _add_product(self, term: Chain, left: Port, right: Port, scale: sp.Expr) -> None:
+    def _add_product(self, term: FactorChain, left: Port, right: Port, scale: sp.Expr) -> None:
         first, *_, last = term.factors
         if isinstance(first, Fixed):
             self.add(chain(term.factors[1:]), _through(left, first), right, scale)

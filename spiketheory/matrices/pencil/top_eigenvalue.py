@@ -22,6 +22,7 @@ from spiketheory.matrices.pencil.computation import TIE_BITS
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem, describe
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
+from spiketheory.matrices.pencil.expression_tree import SINGLE, Fixed, Term, TreeReader, chain, combination
 from spiketheory.matrices.pencil.functions import PencilFormula, PencilFunction
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
@@ -29,7 +30,6 @@ from spiketheory.matrices.pencil.solver.continuation import margin, polished
 from spiketheory.matrices.pencil.solver.dyson import State
 from spiketheory.matrices.pencil.spectrum import edges
 from spiketheory.matrices.pencil.trace_limits import Average
-from spiketheory.matrices.pencil.tree import SINGLE, Fixed, Term, TreeReader, chain, combination
 
 
 @dataclass(frozen=True)

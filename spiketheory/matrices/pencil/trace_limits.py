@@ -17,13 +17,13 @@ from spiketheory.matrices.pencil.computation import Computation
 from spiketheory.matrices.pencil.eigenproblem import SINGULAR, describe, nested_inverses, signature, solution
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, output
+from spiketheory.matrices.pencil.expression_tree import SINGLE, TreeReader
 from spiketheory.matrices.pencil.functions import PencilFormula, Reading, Subject
 from spiketheory.matrices.pencil.linearisation import Pencil, blocks_of
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
 from spiketheory.matrices.pencil.solver.continuation import polished
 from spiketheory.matrices.pencil.solver.dyson import Dyson, State
-from spiketheory.matrices.pencil.tree import SINGLE, TreeReader
 
 
 class Average(Computation):

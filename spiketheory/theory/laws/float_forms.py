@@ -74,7 +74,7 @@ class _MarchenkoPasturDensity(Formula):
         if is_long and self._expr is self.derived and values.keys() == set(self.parameters):
             exact = number(value) if isinstance(value, float | int | str | sp.Rational) else sp.nan
             if exact.is_Rational and 1e-6 < float(exact) < 1e6:
-                return _density(np.asarray(x).ravel(), exact).reshape(np.shape(x))
+                return _density(values["x"].ravel(), exact).reshape(values["x"].shape)
         return super().__call__(**values)
 
 

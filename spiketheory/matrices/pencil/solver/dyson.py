@@ -25,10 +25,10 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.program import Program, Step
 from spiketheory.errors import InputError
 from spiketheory.matrices.language import UnitVector
+from spiketheory.matrices.pencil.expression_tree import SINGLE, SpacePiece
 from spiketheory.matrices.pencil.linearisation import Pencil, Port, z
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
-from spiketheory.matrices.pencil.tree import SINGLE, SpacePiece
 
 MOST_UNKNOWNS = 400
 

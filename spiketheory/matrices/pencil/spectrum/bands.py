@@ -19,12 +19,12 @@ from flint import arb
 from spiketheory.arithmetic import balls
 from spiketheory.errors import PrecisionError
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem
+from spiketheory.matrices.pencil.expression_tree import Fixed, Term, summands
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
 from spiketheory.matrices.pencil.solver.continuation import controls_at, follow, moved
 from spiketheory.matrices.pencil.solver.dyson import State
 from spiketheory.matrices.pencil.spectrum import edges, resolvent
-from spiketheory.matrices.pencil.tree import Fixed, Term, summands
 
 RESOLUTION = 2.0**-27
 """Singular points are told apart down to this share of their size."""

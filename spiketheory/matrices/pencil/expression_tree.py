@@ -125,7 +125,7 @@ class Combination(Term):
 
 
 @dataclass(frozen=True)
-class Chain(Term):
+class FactorChain(Term):
     """A product of two or more factors."""
 
     factors: tuple[Term, ...]
@@ -162,7 +162,7 @@ def summands(term: Term) -> Sequence[tuple[sp.Expr, Term]]:
 def factors(term: Term) -> tuple[sp.Expr, tuple[Term, ...]]:
     """The coefficient and factors of a product, or the term itself."""
     scale, core = summands(term)[0] if len(summands(term)) == 1 else (sp.S.One, term)
-    return scale, core.factors if isinstance(core, Chain) else (core,)
+    return scale, core.factors if isinstance(core, FactorChain) else (core,)
 
 
 def combination(parts: Sequence[tuple[sp.Expr, Term]]) -> Term:
@@ -200,7 +200,7 @@ def chain(parts: Sequence[Term]) -> Term:
                 scale *= factor.scalar
             else:
                 kept.append(factor)
-    core = Chain(rows, columns, tuple(kept)) if kept[1:] else kept[0] if kept else Fixed.identity(rows)
+    core = FactorChain(rows, columns, tuple(kept)) if kept[1:] else kept[0] if kept else Fixed.identity(rows)
     return combination([(scale, core)])
 
 
@@ -225,7 +225,7 @@ def without_vectors(term: Term) -> Term:
         return Fixed(term.rows, term.columns, ()) if set(term.rows + term.columns) != {SINGLE} else term
     if isinstance(term, Combination):
         return combination([(c, without_vectors(part)) for c, part in term.summands])
-    if isinstance(term, Chain):
+    if isinstance(term, FactorChain):
         return chain([without_vectors(factor) for factor in term.factors])
     return inverted(without_vectors(term.base)) if isinstance(term, Inverted) else term
 
@@ -234,7 +234,7 @@ def negated(term: Term, matrices: Collection[sp.Basic]) -> Term:
     """The term with the sign of some random matrices changed."""
     if isinstance(term, Combination):
         return combination([(c, negated(part, matrices)) for c, part in term.summands])
-    if isinstance(term, Chain):
+    if isinstance(term, FactorChain):
         return chain([negated(factor, matrices) for factor in term.factors])
     if isinstance(term, Inverted):
         return inverted(negated(term.base, matrices))
@@ -262,7 +262,7 @@ def _words(term: Term) -> dict[tuple[int, Word, int], sp.Expr]:
         for c, part in term.summands:
             for key, value in _words(part).items():
                 found[key] = found.get(key, 0) + c * value
-    elif isinstance(term, Chain):
+    elif isinstance(term, FactorChain):
         first, rest = _words(term.factors[0]), _words(chain(term.factors[1:]))
         if len(first) * len(rest) > 10**5:
             raise InputError("this is too large to be multiplied out: write it as A + A.T or as A*B*A.T")

@@ -20,6 +20,8 @@ def read_as(text, *where):
         ("x and y are positive integers", "x > 0; y > 0; x, y integer"),
         ("x a non-negative integer, y ∈ ℂ", "x >= 0; x integer; y complex"),
         ("x > 0 integer", "x > 0; x integer; y real"),
+        ("x real and positive", "x > 0; x, y real"),
+        (r"x \in \mathbb{Z}_{\ge 0}", "x >= 0; x integer; y real"),
         ("odd x", "x odd; y real"),
         ("x ∈ [0, 1), y in {1, 2}", "0 <= x < 1; (y == 1 or y == 2); x, y real"),
         ("x < 0 or x > 1 and y > 0", "x < 0 or (x > 1 and y > 0); x, y real"),
@@ -52,10 +54,30 @@ def test_no_word_of_a_condition_is_dropped(condition, reading):
         (r"\det\begin{pmatrix} a & b \\ c & d\end{pmatrix} = ad", "det(Matrix([[a, b], [c, d]])) == a*d"),
         (r"\begin{aligned} a &= b \\ &\quad - c \\ &\le d \end{aligned}", "a == b - c <= d"),
         (r"\begin{aligned} a &= b \\ -c &= d \end{aligned}", "(a == b, -c == d)"),
+        (r"\begin{multline} a = (x+1) \\ (x-1) \end{multline}", "a == (x + 1)*(x - 1)"),
+        (r"\exp{-x^2} = \sin{x}\cos \omega t", "exp(-x^2) == sin(x)*cos(omega*t)"),
+        (r"$x_1^* + x'_1 = x^*_1 + x_1'$", "xstar_1 + xprime_1 == xstar_1 + xprime_1"),
+        (r"\lambda_> - \lambda_< = \lambda_\text{max}", "lambda_greater - lambda_less == lambda_max"),
+        (r"x^\frac12 \not= {n \choose k}", "x^(1/2) != binomial(n, k)"),
+        (r"\Gamma^2(x) \stackrel{(a)}{=} \sum_{k \ge 1} x^k", "gamma(x)^2 == Sum(x^k, (k, 1, oo))"),
+        (r"\lim_{x \uparrow 1} x \equiv 1", "Limit(x, x, 1, '-') == 1"),
+        (r"a + b = c, \quad a - b = d", "(a + b == c, a - b == d)"),
     ],
 )
 def test_latex(latex, reading):
     assert read_as(latex).partition(" where ")[0] == reading
+
+
+@pytest.mark.parametrize(
+    "tail", [r", \qquad x > 0.", r"\quad (x > 0)", r"\quad \forall x \in \mathbb{R}_{>0}"]
+)
+def test_a_range_after_a_formula_is_its_condition(tail):
+    assert read_as(r"\sqrt{x^2} = x" + tail) == "sqrt(x^2) == x where x > 0; x real"
+
+
+def test_subscripts_that_differ_make_symbols_that_differ():
+    subscripts = ["2(n+1)", "2n+1", "(1)", "1", "1.5", "15", "1,5", "1_5", "2^k", "2k", "|k|", "k", ">", "<"]
+    assert len({read_as(f"a_{{{subscript}}} = 0") for subscript in subscripts}) == len(subscripts)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +102,21 @@ def test_latex(latex, reading):
         (r"G^H = \pi", "a power and a label"),
         (r"\frac{dy}{dx} = 0", "how y depends on x"),
         (r"\mathbf{A}\mathbf{B} = \mathbf{B}\mathbf{A}", "matrices"),
+        (r"\cos t\, r = 1", r"between cos\(t\*r\) and cos\(t\)\*r"),
+        (r"\cos t e^{-t} = 1", "ambiguous"),
+        (r"\tanh{\beta} h = 1", "ambiguous"),
+        (r"\log{1+x} = 1", "do not show on the page"),
+        (r"\sin(n+1)\theta = 0", "ambiguous"),
+        (r"\pi f^2(x) = 1", "unknown function 'f'"),
+        ("n!=n*(n-1)!", "'!=' is ambiguous"),
+        (r"\lim_{x \to 1-0} x = 1", "one side of it"),
+        (r"\lim_{n \to \infty} \sin(\pi n) = 0", "over the integers or over the reals"),
+        (r"\frac{d(1+x)}{dx} = d", "d is a symbol"),
+        (r"\sin x = 0, \quad x = \pi", "for x == pi"),
+        (r"\sqrt{xy} = 1, \quad xy > 0", "for x\\*y > 0"),
+        (r"\begin{multline} a = (x+1) \\ (x-1) = b \end{multline}", "may go on with a product"),
+        (r"x \stackrel{d}{=} y", "with d over it"),
+        (r"x > 0; x \in \mathbb{R}^+", "may hold 0 or not"),
         (r"x \approx 1", "no exact relation"),
     ],
 )

@@ -58,3 +58,30 @@ def test_a_macro_without_end_and_a_file_outside_the_folder_are_not_read(verify, 
     rows = verify("\\def\\a{\\a\\a}\\[ \\a = 1 \\]\n\\input{../outside}\n\\input{part}")
     assert "without end" in rows["line 1"] and "is not read" in rows["line 2"]
     assert rows["part.tex line 1"] == "proved" and len(rows) == 3
+
+
+@pytest.mark.parametrize(
+    ("source", "last"),
+    [
+        (r"$$ f(t) := t + c $$ | $$ c := 2 $$ | $$ f(1) = 3 $$", "proved"),
+        (r"$$ a \equiv x^2 $$ | $$ g(t) \equiv 2t $$ | $$ g(a) \equiv 2x^2 $$", "proved"),
+        (r"$$ a := x + 1 $$ | $$ f(x) := ax $$ | $$ f(1 + 1) = 6 $$", "could not be read"),
+        (r"$$ b := 1 $$ | $$ a := 1, \quad b := \mathbb{E} x $$ | $$ b = 1 $$", "could not be read"),
+        (r"$$ x := x + 1 $$ | $$ x = 1 $$", "could not be read"),
+        (r"$$ f(t) := t, \quad t > 0 $$ | $$ f(2) = 2 $$", "proved"),
+        (r"$$ f(t) := t, \quad t > 0 $$ | $$ f(-2) = -2 $$", "refuted"),
+        (
+            r"% spiketheory: x > 0, n integer | $$ n := 2x $$ | $$ \sin(\pi n) = 0 $$",
+            "supported",
+        ),
+        (r"% spiketheory: x > 0, n real | $$ n := 2x $$ | $$ \sqrt{n^2} = 2x $$", "proved"),
+        (r"\def\c{1} {\def\c{2}} \begin{proof}\def\c{3}\end{proof} | $$ \c = 1 $$", "proved"),
+        (r"\def\c{1} \AtBeginDocument{\def\c{2}} \let\k\c \def\c{3} | $$ \k = 2 $$", "proved"),
+        (r"\iffalse $$ 1 = 2 $$ \else | $$ 1 = 1 $$ \fi", "proved"),
+        (r"\def\w{\omega} | % spiketheory: \w > 0 | $$ |\w| = \w $$", "proved"),
+        (r"\begin{align} 2 &= 1 + 1 \\ \intertext{and so} &= 4 - 2 \end{align}", "proved"),
+    ],
+)
+def test_a_step_means_what_the_file_has_said_before_it(verify, source, last):
+    found = verify(source.replace(" | ", "\n"))[f"line {source.count(' | ') + 1}"]
+    assert last in found

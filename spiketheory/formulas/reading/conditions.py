@@ -17,6 +17,7 @@ KINDS = ("complex", "real", "integer", "even", "odd")
 """What a symbol can be declared to be."""
 
 _SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+_OR_OF_KINDS = "'or' joins relations, and not the kinds of symbols"
 _FILLERS = ("is", "are", "in", "an", "the", "number")
 _DESCRIBING = (*KINDS, *_SIGNS, *_FILLERS, "natural", "not")
 
@@ -81,11 +82,13 @@ class Conditions:
             while both and parser.accept("and"):
                 choices[-1] += self._relations(parser)
             while parser.accept("or"):
+                if self.kinds != kinds:
+                    raise parser.error(_OR_OF_KINDS)
                 choices.append(self._relations(parser))
                 while parser.accept("and"):
                     choices[-1] += self._relations(parser)
             if len(choices) > 1 and (self.kinds != kinds or not all(choices)):
-                raise parser.error("'or' joins relations, and not the kinds of symbols")
+                raise parser.error(_OR_OF_KINDS)
             either = Logic("or", tuple(_all(choice) for choice in choices if choice))
             self.relations += choices[0] if len(choices) == 1 else [either]
 
@@ -156,6 +159,8 @@ def _description(parser: Parser) -> list[str]:
     words = []
     while parser.peek().text in _DESCRIBING or (parser.peek().text == "a" and parser.peek(1).kind == "word"):
         words.append(parser.take().text)
+        if parser.peek(1).text in (*KINDS, *_SIGNS) and parser.peek(2).text in ("", ",", "and"):
+            parser.accept("and")  # as in 'x real and positive'
     return ["an" if word == "a" else word for word in words]
 
 

@@ -32,7 +32,7 @@ from spiketheory.formulas.reading.vocabulary import (
 
 DEEPEST_NESTING = 100
 
-RELATIONS = ("==", "=", "!=", "<", "<=", ">", ">=", ":=", "=:")
+RELATIONS = ("==", "=", "!=", "<", "<=", ">", ">=", ":=", "=:", "≡")
 CLOSING = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|", "⟦": "⟧", "⟨": "⟩"}
 """⟦ ⟧ are bars whose side is known, and ⟨ ⟩ the braces of a LaTeX argument."""
 
@@ -63,9 +63,13 @@ class Usage:
         cls, texts: Collection[list[Token]], functions: Collection[str], symbols: Collection[str]
     ) -> "Usage":
         """From the tokens of every text, and the functions and symbols that the caller defines."""
-        pairs = [pair for tokens in texts for pair in pairwise([*tokens, _END]) if pair[0].kind == "name"]
+        pairs = [
+            (token, tokens[end] if (end := _after_power(tokens, at + 1)) < len(tokens) else _END)
+            for tokens in texts
+            for at, token in enumerate(tokens)
+            if token.kind == "name"
+        ]
         alone = {name.text for name, after in pairs if after.text not in _SHOWN}
-        alone -= {name.text for name, after in pairs if name.text == "Phi" and after.text == "^"}
         counts = Counter(name.text for name, _ in pairs if not name.letter)
         lone = (name for name, count in counts.items() if count == 1 and len(name) > 1 and name.isalpha())
         unraised = {
@@ -131,11 +135,15 @@ class Parser:
     def whole(self, *, until: tuple[str, ...] = ()) -> Node:
         """All of the text, or all before one of some words. Commas at its top level make a sequence."""
         items = [self.expression()]
-        while self.accept(",") and self.peek().text not in until:
+        while self.accept(",") and not self.at_conditions(items, until):
             items.append(self.expression())
         if self.peek().text not in until:
             self.expect("")
         return items[0] if len(items) == 1 else Sequence("(", tuple(items))
+
+    def at_conditions(self, statements: list[Node], words: tuple[str, ...]) -> bool:
+        """Whether the conditions of the statements begin here, after a comma, with one of the words."""
+        return self.peek().text in words
 
     def point(self) -> tuple[Node, int]:
         """Where a variable tends, and the side: 1 for ``0+`` and ``0^+``, −1 for ``0-``, and otherwise 0."""
@@ -145,6 +153,9 @@ class Parser:
             self.take()
         inside = self.tokens[start : self.position]
         suffix = re.search(r"(?:\^ )?(?:([-+])|\( ([-+]) \)|⟨ ([-+]) ⟩)$", " ".join(t.text for t in inside))
+        if len(inside) > 2 and inside[-2].text in ("+", "-") and inside[-1].text == "0":
+            point = " ".join(token.text for token in inside[:-2])
+            raise self.ambiguous(f"the point {point}", f"one side of it, {point}{inside[-2].text}")
         sign = (suffix[1] or suffix[2] or suffix[3]) if suffix else ""
         inside = inside[: -len(suffix[0].split())] if suffix else inside
         return type(self)(self.source, inside, self.usage).whole(), {"+": 1, "-": -1, "": 0}[sign]
@@ -159,17 +170,21 @@ class Parser:
                 while self.peek().text in ("+", "-"):
                     terms.append(self.term())
                 node = terms[0] if len(terms) == 1 else Operation("+", tuple(terms))
-            links = []
-            while level <= tree.RELATION and (relation := self.accept(*RELATIONS)):
-                links.append(("==" if relation == "=" else relation, self.expression(tree.SUM)))
-            if links:
-                node = Chain(" ".join(sign for sign, _ in links), (node, *(side for _, side in links)))
+            signs, sides = [], [node]
+            while level <= tree.RELATION and (written := self.accept(*RELATIONS)):
+                sides.append(self.expression(tree.SUM))
+                signs.append(self.relation(written, *sides[-2:]))
+            node = Chain(" ".join(signs), tuple(sides)) if signs else node
             for word, own in (("and", tree.AND), ("or", tree.OR)):
                 parts = [node]
                 while level <= own and self.accept(word):
                     parts.append(self.expression(own + 1))
                 node = node if len(parts) == 1 else Logic(word, tuple(parts))
             return node
+
+    def relation(self, written: str, left: Node, right: Node) -> str:
+        """The sign that the tree has for a relation."""
+        return "==" if written == "=" else written
 
     def term(self) -> Node:
         """A product with its sign. A factor that is merely written after a divisor has two readings."""
@@ -272,11 +287,13 @@ class Parser:
         either = name in ALSO_SYMBOLS and name != "beta" and not (token.letter and name == "gamma")
         if self.is_function(name) or (either and name not in self.usage.symbols):
             return self.applied(name if name in self.usage.functions else SYNONYMS.get(name, name))
-        if self.peek().text in _SHOWN:
-            if "." in name:
-                return Call(name, self.items(self.take().text, keywords=True))
-            inside = self._ahead_in_brackets()
-            if name == "beta" and "," in inside:
+        if "." in name and self.peek().text in _SHOWN:
+            return Call(name, self.items(self.take().text, keywords=True))
+        bracket = _after_power(self.tokens, self.position)
+        is_constant_power = bracket > self.position and (name in CONSTANTS or "." in name)
+        if self.peek(bracket - self.position).text in _SHOWN and not is_constant_power:
+            inside = _in_brackets(self.tokens[bracket:])
+            if name == "beta" and "," in inside and bracket == self.position:
                 return Call(name, self.items(self.take().text))
             if either and not token.letter:
                 raise self.error(
@@ -288,18 +305,6 @@ class Parser:
                 unknown = UnknownNameError.among("function", name, known)
                 raise UnknownNameError(f"{unknown} (for a product, write {name}*(...))")
         return Name(SYNONYMS[name] if SYNONYMS.get(name) in CONSTANTS else name)
-
-    def _ahead_in_brackets(self) -> list[str]:
-        """The tokens directly inside the bracket that comes next. An inner bracket counts as its two ends."""
-        depth, inside = 0, []
-        for token in self.tokens[self.position :]:
-            depth -= token.text in (")", "]", "}")
-            if depth == 1:
-                inside.append(token.text)
-            depth += token.text in ("(", "[", "{")
-            if not depth:
-                break
-        return inside
 
     def applied(self, name: str) -> Node:
         """A function with its arguments. A power may come first, as in sin^2(x)."""
@@ -394,6 +399,31 @@ class Parser:
             raise _too_deep()
         yield
         self._depth -= 1
+
+
+def _after_power(tokens: list[Token], at: int) -> int:
+    """The position after the exponent that begins here, as in f^2(x). With none, the same position."""
+    if [token.text for token in tokens[at : at + 1]] != ["^"]:
+        return at
+    depth = 0
+    for end, token in enumerate(tokens[at + 1 :], at + 2):
+        depth += (token.text in ("(", "⟨")) - (token.text in (")", "⟩"))
+        if not depth and token.text != "-":
+            return at if token.kind == "name" else end
+    return at
+
+
+def _in_brackets(tokens: list[Token]) -> list[str]:
+    """The tokens directly inside the bracket that comes first. An inner bracket counts as its two ends."""
+    depth, inside = 0, []
+    for token in tokens:
+        depth -= token.text in (")", "]", "}")
+        if depth == 1:
+            inside.append(token.text)
+        depth += token.text in _SHOWN
+        if not depth:
+            break
+    return inside
 
 
 def product(factors: list[Node]) -> Node:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from spiketheory.errors import ParseError
@@ -82,14 +82,15 @@ class Token:
     letter: bool = False
     indices: frozenset[str] = frozenset()
     """The letters of a LaTeX subscript."""
-    spaced: bool = False
-    """Whether a thin space comes before it, as before the d of dx."""
+    spaced: bool = field(default=False, compare=False)
+    """Whether LaTeX sets it apart from the last token: by a thin space, a closing brace or a new line."""
 
 
 def typed_tokens(text: str) -> list[Token]:
     """The tokens of text as it is typed or pasted, with Unicode letters, scripts and signs."""
     plain = _on_one_line(text)
-    if re.search(r"[\w)]!= ", plain):
+    may_count = re.search(r"!(?!=)|[Gg]amma\(|factorial|binomial|[Pp]rod|\b\d+!=", plain)
+    if re.search(r"[\w)]!=(?!=)" if may_count else r"[\w)]!= ", plain):
         raise ParseError(
             f"'!=' is ambiguous in {text!r}: write ' != ' for unequal, or '! == ' for a factorial"
         )

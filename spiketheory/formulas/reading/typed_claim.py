@@ -172,6 +172,10 @@ class TypedClaim:
             name for name, kind in self.given.kinds.items() if kind == "complex" and f"{name}bar" in own
         ):
             raise ParseError(f"a bar on {name} is ambiguous between another symbol and conjugate({name})")
+        for name in sorted(_unclear_sequences(self.tree) - self.given.kinds.keys()):
+            raise ParseError(
+                f"the limit may be over the integers or over the reals: add '{name} integer' or '{name} real'"
+            )
         for stray in sorted(assumed - own):
             for name in (name for name in own - assumed if _loosely(name) == _loosely(stray)):
                 raise ParseError(
@@ -215,6 +219,22 @@ def _value(node: Node) -> Node:
         case Chain("==", (Name(), value)):
             return value
     return node
+
+
+def _unclear_sequences(claim: Node) -> set[str]:
+    """The letters such as n that tend to infinity in a wave such as sin(πn), where their kind matters."""
+    return {
+        limit.parts[1].text
+        for limit in claim.walk()
+        if limit.text == "Limit" and limit.parts[2:3] == (Name("oo"),) and limit.parts[1].text in "jkmnKMN"
+        for call in limit.parts[0].walk()
+        if call.text in ("sin", "cos", "tan", "exp", "^") and _turns_with(call.parts[-1], limit.parts[1])
+    }
+
+
+def _turns_with(angle: Node, variable: Node) -> bool:
+    """Whether π multiplies the variable in it."""
+    return any(part.text == "*" and {"pi", variable.text} <= tree.free_names(part) for part in angle.walk())
 
 
 def _kind(symbol: sp.Symbol) -> str:

@@ -27,7 +27,7 @@ SIGNS = {
     **dict.fromkeys(_commands("to rightarrow longrightarrow"), "->"),
     **dict.fromkeys(_commands("coloneqq coloneq triangleq"), ":="),
     "\\eqqcolon": "=:",
-    "\\equiv": "==",
+    "\\equiv": "≡",
     "\\lt": "<",
     "\\gt": ">",
     "\\div": "/",
@@ -53,12 +53,16 @@ TYPED = {
     "\\notin": "not in",
     "\\land": "and",
     "\\lor": "or",
+    "\\forall": "for",
     "\\Re": "re",
     "\\Im": "im",
 }
 
 LETTERS = {f"\\{name}": name for name in GREEK_NAMES} | {"\\Pi": "Pi_", "E": "E_", "I": "I_"}
 """E and I are symbols in LaTeX, and get names that are not the constants'."""
+
+ONE_SIDED = {"\\downarrow": "+", "\\searrow": "+", "\\uparrow": "-", "\\nearrow": "-"}
+"""The arrows of a limit, each with the side from which it comes."""
 
 FRACTIONS = _commands("frac dfrac tfrac cfrac")
 BINOMIALS = _commands("binom dbinom tbinom")
@@ -68,6 +72,15 @@ STYLES = {"\\mathcal": "cal", "\\mathfrak": "frak", "\\mathscr": "scr", "\\maths
 STYLES |= {"\\hat": "hat", "\\widehat": "hat", "\\tilde": "tilde", "\\widetilde": "tilde", "\\check": "check"}
 STYLES |= {"\\bar": "bar", "\\overline": "bar", "\\underline": "under", "\\dot": "dot", "\\breve": "breve"}
 """Each makes another symbol of a letter, and adds this to its name."""
+
+ARGUMENTS = dict.fromkeys(FRACTIONS | BINOMIALS, 2)
+ARGUMENTS |= dict.fromkeys({*UPRIGHT, *STYLES, "\\sqrt", "\\mathbb"}, 1)
+"""How many each takes. With them, it is one script even without braces, as in ``x^\\frac12``."""
+
+SUBSCRIPT_SIGNS = {"+": "plus", "-": "minus", "*": "star", "'": "prime", "/": "over", ".": "point", ",": "_"}
+SUBSCRIPT_SIGNS |= {"<": "less", ">": "greater", "=": "equal", "^": "power", "_": "sub", "|": "bar"}
+SUBSCRIPT_SIGNS |= {"(": "open", ")": "close", "\\ast": "star", "\\prime": "prime"}
+"""How each is spelled in a symbol's name, so that two subscripts that differ give two names."""
 
 SETS = {"R": "real", "C": "complex", "Z": "integer", "N": "natural"}
 OPERATORS = {"\\sum": "Sum", "\\prod": "Product", "\\int": "Integral", "\\lim": "Limit"}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +16,17 @@ from spiketheory.formulas.reading.latex.lines import statements
 from spiketheory.formulas.reading.latex.source import Stream, TexPiece, joined
 from spiketheory.formulas.reading.notations import parsers
 from spiketheory.formulas.reading.orders import has_order
-from spiketheory.formulas.reading.tree import Call, Name, Node, free_names
+from spiketheory.formulas.reading.tree import (
+    Call,
+    Chain,
+    Logic,
+    Name,
+    Node,
+    Number,
+    Operation,
+    free_names,
+)
+from spiketheory.formulas.reading.tree import Sequence as Items
 from spiketheory.formulas.reading.typed_claim import links_of, with_own_conditions
 from spiketheory.formulas.reading.vocabulary import FUNCTION_NAMES
 
@@ -61,7 +72,7 @@ class Derivation:
             try:
                 if item.problem:
                     raise ParseError(item.problem)
-                found = statements(_without_wrapper(item.body))
+                found = statements(_without_wrapper(item.body), is_one_formula=item.is_one_formula)
             except ParseError as error:
                 yield DisplayedStep(
                     _name(item, [item.body], item.line), item.line, joined(item.body), problem=str(error)
@@ -126,15 +137,20 @@ class Derivation:
             *(old.names for old in self._stated)
         )
         tokens = latex_tokens(latex)
-        if re.match(r"\w+ \( \w+( , \w+)* \) :=", " ".join(token.text for token in tokens)):
+        if re.match(r"\w+ \( \w+( , \w+)* \) (:=|≡)", " ".join(token.text for token in tokens)):
             functions.append(tokens[0].text)
         declared = [f"{name} real" for name in ("e", "i") if name in symbols]
         parser = parsers([f"$ {latex} $", *declared], functions, symbols)[0]
         parser.usage = replace(parser.usage, defined=frozenset(self._defined))
+        count, kinds = len(given.relations), dict(given.kinds)
         tree, found = with_own_conditions(parser, given), list[Node | None]()
+        own = given.relations[count:] + [
+            _of_kind(Name(name), kind) for name, kind in given.kinds.items() - kinds.items()
+        ]
         for link in links_of(tree):
             if link.text in (":=", "=:"):
-                self._define(*link.parts[:: 1 if link.text == ":=" else -1])
+                name, value = link.parts[:: 1 if link.text == ":=" else -1]
+                self._define(name, _only_where(value, own))
             found.append(None if link.text in (":=", "=:") else self._spelled_out(link))
         return found
 
@@ -142,28 +158,44 @@ class Derivation:
         if not isinstance(name, Name | Call) or not all(isinstance(part, Name) for part in name.parts):
             raise ParseError(f"{name} is neither a symbol nor a function of symbols, and cannot be defined")
         parameters = tuple(part.text for part in name.parts)
-        self._defined[name.text] = _Definition(parameters, self._spelled_out(value, parameters))
+        if name.text in free_names(value := self._spelled_out(value, parameters)) - {*parameters}:
+            raise ParseError(f"{name} is defined by itself")
+        self._defined[name.text] = _Definition(parameters, value)
+        for other, known in self._defined.items():  # it may have been used before it was defined
+            if known and name.text in free_names(known.value):
+                self._defined[other] = replace(known, value=self._spelled_out(known.value, known.parameters))
 
     def _forget(self, latex: str) -> None:
-        """A definition that cannot be read still replaces an earlier one, and steps that use it are not
-        checked.
-        """
-        for sign in (":=", "\\coloneqq"):
-            try:
-                first = latex_tokens(latex.partition(sign)[0])[:1] if sign in latex else []
-            except InputError:
-                continue
-            self._defined |= {token.text: None for token in first if token.kind == "name"}
+        """A definition that cannot be read still replaces an earlier one. Steps that use it are unchecked."""
+        apart = r"\\q?quad|\\\\|&&|=|,(?![^(]*\))"
+        before = re.split(r":\s*&?\s*=|\\coloneqq?|\\triangleq|\\equiv", latex)[:-1]
+        after = re.split(r"=\s*:|\\eqqcolon|\\equiv", latex)[1:]
+        for text in [*(re.split(apart, t)[-1] for t in before), *(re.split(apart, t)[0] for t in after)]:
+            with suppress(InputError):
+                tokens = latex_tokens(text)
+                if tokens and tokens[0].letter and [token.text for token in tokens[1:2]] in ([], ["("]):
+                    gone = tokens[0].text
+                    self._defined |= {
+                        other: None
+                        for other, known in self._defined.items()
+                        if known and gone in free_names(known.value) - {*known.parameters}
+                    }
+                    self._defined[gone] = None
 
-    def _spelled_out(self, node: Node, local: tuple[str, ...] = ()) -> Node:
-        bound = _bound_by(node)
-        node = node.mapped(lambda part: self._spelled_out(part, (*local, *bound)))
+    def _spelled_out(self, node: Node, parameters: tuple[str, ...] = (), bound: tuple[str, ...] = ()) -> Node:
+        """With each defined name replaced, but for the parameters of a function that is being defined."""
+        local = (*parameters, *bound)
+        node = node.mapped(lambda part: self._spelled_out(part, parameters, (*bound, *_bound_by(node))))
         if not isinstance(node, Name | Call) or node.text not in self._defined or node.text in local:
             return node
         if (known := self._defined[node.text]) is None:
             raise ParseError(f"it uses {node.text}, whose definition could not be read")
         if len(node.parts) != len(known.parameters):
             raise ParseError(f"{node.text} was defined with {len(known.parameters)} arguments")
+        for name in sorted(free_names(known.value) - {*known.parameters} & {*parameters}):
+            raise ParseError(
+                f"the {name} in {node.text} may be a fixed symbol, or the argument {name} of this function"
+            )
         inner = {name for part in known.value.walk() for name in _bound_by(part)}
         moving = {
             part.parts[1].text
@@ -184,6 +216,12 @@ class Derivation:
         """The conditions that bear on a step's symbols, directly or through other conditions."""
         every = [*self._stated, given]
         relations = [self._spelled_out(node) for conditions in every for node in conditions.relations]
+        relations += [
+            _of_kind(value, kind)
+            for conditions in every
+            for name, kind in conditions.kinds.items()
+            if (value := self._spelled_out(Name(name))) != Name(name) and kind != "complex"
+        ]
         names = free_names(link)
         for node in relations * len(relations):
             names |= free_names(node) if free_names(node) & names - _CONSTANTS else set()
@@ -198,6 +236,23 @@ class Derivation:
 
 
 _CONSTANTS = {"pi", "E", "I", "oo"}
+
+
+def _of_kind(value: Node, kind: str) -> Node:
+    """That a value is real, an integer, even or odd, as a relation."""
+    if kind in ("real", "complex"):
+        return Chain("==", (Call("im", (value,)), Number("0"))) if kind == "real" else Name("True")
+    shifted = Operation("+", (value, Number("1"))) if kind == "odd" else value
+    whole = value if kind == "integer" else Operation("/", (shifted, Number("2")))
+    return Chain("==", (whole, Call("floor", (whole,))))
+
+
+def _only_where(value: Node, conditions: list[Node]) -> Node:
+    """The value of a definition that has conditions of its own. Elsewhere it has none."""
+    if not conditions:
+        return value
+    condition = Logic("and", tuple(conditions)) if conditions[1:] else conditions[0]
+    return Call("Piecewise", (Items("(", (value, condition)),))
 
 
 def _replaces(new: Conditions, old: Node) -> bool:

@@ -1,18 +1,20 @@
 """The displays of a .tex file, with its own macros expanded and the conditions that its comments state."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spiketheory.errors import InputError, ParseError
 from spiketheory.formulas.reading.latex import commands
-from spiketheory.formulas.reading.latex.source import Stream, TexPiece, joined, pieces
+from spiketheory.formulas.reading.latex.source import Stream, TexPiece, braced, joined, pieces, split
 
 LARGEST_FILE = 2_000_000
 MOST_EXPANSIONS = 2000
 """In one display."""
 
-_DEFINING = ("\\newcommand", "\\renewcommand", "\\providecommand", "\\def", "\\DeclareMathOperator")
+_DEFINING = ("\\newcommand", "\\renewcommand", "\\providecommand", "\\DeclareRobustCommand")
+_DEFINING += ("\\def", "\\let", "\\DeclareMathOperator")
 _UNREAD = ("verbatim", "comment", "lstlisting", "minted")
 _MARK = "spiketheory:"
 
@@ -30,6 +32,8 @@ class Display:
     problem: str = ""
     is_one_equation: bool = True
     """Whether one label names all its lines, as it does not in ``align``."""
+    is_one_formula: bool = False
+    """Whether its lines are broken only for lack of room, as in ``multline``."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ class Document:
 
     def __init__(self, path: Path):
         self._main, self._read = path.resolve(), set[Path]()
-        self._macros: dict[str, tuple[int, list[TexPiece]] | None] = {}
+        self._macros = ChainMap[str, tuple[int, list[TexPiece]] | None]()
+        """One map for each group that is open."""
 
     def __iter__(self) -> Iterator[Display | Condition]:
         return self._of_file(self._main)
@@ -57,6 +62,7 @@ class Document:
             raise InputError(f"{path.name} is larger than the limit of {LARGEST_FILE:,} bytes")
         name = "" if path == self._main else path.relative_to(self._main.parent).as_posix()
         stream = Stream(pieces(path.read_text("utf-8-sig", errors="replace")))
+        before = ""
         for piece in stream:
             environment = piece.text[7:-1] if piece.text.startswith("\\begin{") else ""
             try:
@@ -66,24 +72,36 @@ class Document:
                     self._define(piece.text, stream)
                 elif piece.text in ("\\input", "\\include"):
                     yield from self._included(joined(stream.argument()), piece.line, name)
-                elif environment in _UNREAD or piece.text == "\\iffalse":
-                    stream.until(f"\\end{{{environment}}}" if environment else "\\fi")
+                elif environment in _UNREAD:
+                    stream.until(f"\\end{{{environment}}}")
+                elif piece.text == "\\iffalse":
+                    stream.push([part for run in split(stream.until("\\fi"), "\\else")[1:] for part in run])
                 elif environment.rstrip("*") in (*commands.LINES, "alignat") or piece.text in ("\\[", "$$"):
                     closing = {"\\[": "\\]", "$$": "$$"}.get(piece.text) or f"\\end{{{environment}}}"
                     if environment.startswith("alignat"):
                         stream.argument()
                     body = stream.until(closing)
-                    yield from _conditions(body, name)
+                    yield from self._conditions(body, name)
                     is_one = not environment.startswith(("align", "gather", "eqnarray", "flalign"))
-                    yield replace(self._display(body, piece.line, name), is_one_equation=is_one)
+                    yield replace(
+                        self._display(body, piece.line, name),
+                        is_one_equation=is_one,
+                        is_one_formula=environment.startswith("multline"),
+                    )
                 elif (
                     (macro := self._macros.get(piece.text))
                     and not macro[0]
                     and "\\begin{" in joined(macro[1])
                 ):
                     yield Display([], piece.line, name, f"the macro {piece.text} begins an environment")
+                elif environment or piece.text in ("{", "\\begingroup"):
+                    is_argument = piece.text == "{" and (before in ("}", "]") or before[1:].isalpha())
+                    self._macros = self._macros.new_child(self._macros.maps[0] if is_argument else {})
+                elif piece.text in ("}", "\\endgroup") or piece.text.startswith("\\end{"):
+                    self._macros = self._macros.parents if self._macros.maps[1:] else self._macros
                 else:
-                    yield from _conditions([piece], name)
+                    yield from self._conditions([piece], name)
+                before = piece.text
             except ParseError as error:
                 raise ParseError(f"{path.name}, from line {piece.line} on: {error}") from None
 
@@ -103,7 +121,11 @@ class Document:
         """
         stream.accept("*")
         name, count, is_simple = joined(stream.argument()), "0", True
-        if how == "\\def":
+        if how == "\\let":
+            stream.accept("=")
+            body = [stream.take()]
+            body = self.expanded(body) if (self._macros.get(body[0].text) or (1,))[0] == 0 else body
+        elif how == "\\def":
             pattern = joined(stream.until("{"))
             count, body = str(len(pattern) // 2), stream.until("}", "{")
             is_simple = pattern == "#1#2#3#4#5#6#7#8#9"[: len(pattern)]
@@ -114,7 +136,7 @@ class Document:
                 is_simple = False
             body = stream.argument()
         if how == "\\DeclareMathOperator":
-            body = [TexPiece("\\operatorname"), TexPiece("{"), *body, TexPiece("}")]
+            body = [TexPiece("\\operatorname"), *braced(body)]
         if how != "\\providecommand" or name not in self._macros:
             self._macros[name] = (int(count), body) if is_simple and count.isdigit() else None
 
@@ -146,8 +168,9 @@ class Document:
         except ParseError as error:
             return Display(body, line, file, str(error))
 
-
-def _conditions(parts: list[TexPiece], file: str) -> Iterator[Condition]:
-    for piece in parts:
-        if piece.text.startswith("%") and (text := piece.text.lstrip("% \t")).startswith(_MARK):
-            yield Condition(text.removeprefix(_MARK).strip(), piece.line, file)
+    def _conditions(self, parts: list[TexPiece], file: str) -> Iterator[Condition]:
+        for piece in parts:
+            if piece.text.startswith("%") and (text := piece.text.lstrip("% \t")).startswith(_MARK):
+                text = text.removeprefix(_MARK).strip()
+                text = f"$ {joined(self.expanded(pieces(text)))} $" if "\\" in text else text
+                yield Condition(text, piece.line, file)

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from spiketheory.errors import InputError
 from spiketheory.formulas.reading import tree
+from spiketheory.formulas.reading.conditions import Conditions
 from spiketheory.formulas.reading.grammar import RELATIONS, Parser, Usage, limit_arguments, product
 from spiketheory.formulas.reading.latex.lexer import DIFFERENTIAL
 from spiketheory.formulas.reading.tokens import Token
-from spiketheory.formulas.reading.tree import Call, Name, Node, Number, Operation, Sequence, free_names
-from spiketheory.formulas.reading.vocabulary import INVERSES
+from spiketheory.formulas.reading.tree import Call, Chain, Name, Node, Number, Operation, Sequence, free_names
+from spiketheory.formulas.reading.vocabulary import CONSTANTS, FUNCTION_NAMES, INVERSES
 
 
 def with_constants(texts: list[list[Token]]) -> list[list[Token]]:
@@ -77,6 +79,49 @@ class LatexParser(Parser):
                 raise self.ambiguous(f"{variable} inside {call}", f"a free {variable} outside it")
         return node
 
+    def at_conditions(self, statements: list[Node], words: tuple[str, ...]) -> bool:
+        """In ``..., \\quad x > 0``, the range of a symbol is a condition, as if after 'for'.
+
+        Any other remark on the formula's symbols may be a condition or a second claim.
+        """
+        if self.peek().text in words or not words or self.peek(-1).spaced:
+            return self.peek().text in words
+        rest = self.tokens[self.position :]
+        symbols = set[str]().union(*map(free_names, statements)) - CONSTANTS.keys()
+        for tokens in (rest, *([rest[1:-1]] if [t.text for t in rest[:1] + rest[-1:]] == ["(", ")"] else [])):
+            try:
+                (given := Conditions()).read(LatexParser(self.source, tokens, self.usage))
+            except InputError:
+                continue
+            subjects = {*given.kinds, *map(_subject, given.relations)}
+            if not any(map(_subject, statements)) and not subjects & {"", *self.usage.defined}:
+                self.tokens = [*self.tokens[: self.position], Token("word", "for"), *tokens]
+                return True
+            for remark in given.relations[:1]:
+                is_equation = set(remark.text.split()) <= {"==", ":=", "=:"}
+                sets_a_symbol = remark.text == "==" and remark.parts[0].text in symbols - self.usage.defined
+                if sets_a_symbol or (not is_equation and free_names(remark) & symbols):
+                    raise self.ambiguous(f"'... for {remark}'", f"'... and {remark}'")
+        return False
+
+    def relation(self, written: str, left: Node, right: Node) -> str:
+        """≡ defines a symbol or a function that stands alone on one side. Otherwise it states an identity."""
+        if written != "≡":
+            return super().relation(written, left, right)
+        defines = [
+            isinstance(side, Name | Call)
+            and side.text not in {*CONSTANTS, *FUNCTION_NAMES, *free_names(other)}
+            and all(isinstance(part, Name) and part.text not in self.usage.defined for part in side.parts)
+            for side, other in ((left, right), (right, left))
+        ]
+        if all(defines):
+            raise self.ambiguous(f"{left} := {right}", f"{right} := {left}")
+        if (defines[0] and left.text in self.usage.defined) or (
+            defines[1] and right.text in self.usage.defined
+        ):
+            raise self.ambiguous("a new definition", f"{left} == {right}")
+        return ":=" if defines[0] else "=:" if defines[1] else "=="
+
     def at_operand(self) -> bool:
         if (
             self.peek() == DIFFERENTIAL
@@ -91,6 +136,8 @@ class LatexParser(Parser):
             return self._differential()
         if self.peek().kind != "command" or self.peek() == DIFFERENTIAL:
             return super().atom()
+        if self.peek().letter and "d" in self.usage.symbols:
+            raise self.error("d is a symbol here, so write the d of a derivative as \\mathrm{d}")
         name = self.take().text
         self.expect("⟨")
         with self.nested():
@@ -196,14 +243,24 @@ class LatexParser(Parser):
             found = self.items(self.take().text)
             if name == "log" and self.peek().text == "^":
                 raise self.ambiguous(f"(log({found[0]}))^...", f"log(({found[0]})^...)")
+            may_go_on = name in INVERSES and found[0].text == "+" and not self.peek().spaced
+            if may_go_on and self._at_letter() and self.peek(1).text not in ("^", "("):
+                letter = self.peek().text
+                raise self.ambiguous(f"{name}(({found[0]})*{letter})", f"{name}({found[0]})*{letter}")
             return found
         if not self.at_operand():
             raise self.error(f"{name} is a function, and has no argument")
+        is_simple = self.peek().kind in ("name", "number")
         factors = [self.factor()]
         while self.at_operand() and self.peek().kind != "command" and not self.is_function(self.peek().text):
-            is_plain = self.peek().kind == "name" and (name in INVERSES or isinstance(factors[0], Number))
+            is_plain = is_simple and self._at_letter() and not self.peek().spaced
             following = self.factor()
-            if not is_plain:
+            after_number = all(isinstance(factor, Number) or factor.text == "pi" for factor in factors)
+            if not (
+                is_plain
+                and (isinstance(following, Name) or after_number)
+                and (name in INVERSES or isinstance(factors[0], Number))
+            ):
                 raise self.ambiguous(
                     f"{name}({product([*factors, following])})",
                     product([Call(name, (product(factors),)), following]),
@@ -212,3 +269,24 @@ class LatexParser(Parser):
         if self.peek().text == "/":
             raise self.ambiguous(f"{name}({product(factors)}/...)", f"{name}({product(factors)})/...")
         return (product(factors),)
+
+    def _at_letter(self) -> bool:
+        """Whether a symbol or π comes next."""
+        return (
+            self.peek().kind == "name" and self.peek().text != "E" and not self.is_function(self.peek().text)
+        )
+
+
+def _subject(relation: Node) -> str:
+    """The symbol whose range a relation gives, as in 0 < x < a or |z| < 1. Otherwise the empty string."""
+    if not isinstance(relation, Chain):
+        subjects = set(map(_subject, relation.parts))
+        return subjects.pop() if len(subjects) == 1 else ""
+    if "==" in relation.text or ":" in relation.text:
+        return ""
+    for side in relation.parts:
+        inner = side.parts[0] if isinstance(side, Call) and side.text in ("Abs", "re", "im") else side
+        is_symbol = isinstance(inner, Name) and inner.text not in CONSTANTS
+        if is_symbol and sum(inner.text in free_names(other) for other in relation.parts) == 1:
+            return inner.text
+    return ""

@@ -8,7 +8,7 @@ from spiketheory.errors import ParseError
 from spiketheory.formulas.reading.grammar import RELATIONS
 from spiketheory.formulas.reading.latex import commands
 from spiketheory.formulas.reading.latex.lines import statements
-from spiketheory.formulas.reading.latex.source import Stream, TexPiece, joined, pieces, split
+from spiketheory.formulas.reading.latex.source import Stream, TexPiece, braced, joined, pieces, split
 from spiketheory.formulas.reading.tokens import GREEK, WORDS, Token, name_token, typed_tokens
 from spiketheory.formulas.reading.vocabulary import FUNCTION_NAMES, GREEK_NAMES
 
@@ -16,7 +16,7 @@ DIFFERENTIAL = Token("command", "d")
 """An upright d, a ∂, or a d that is known to be one."""
 
 _COMMA, _RAISED = Token("sign", ","), Token("sign", "^")
-_GAP = Token("sign", "gap")
+_NEW_LINE, _GAP = Token("sign", ",", spaced=True), Token("sign", "gap")
 _NUMBERED = re.compile(r"\\q?quad\s*\((?:\\text\s*\{[\w. ]+\}|[A-Z]?\.?\d[\w.]*)\)\s*$")
 _SPELLED = {"Li": "polylog", "otherwise": "True", "else": "True"}
 
@@ -26,12 +26,12 @@ def latex_tokens(source: str) -> list[Token]:
     return _trimmed(_lines([piece for piece in pieces(_NUMBERED.sub("", source)) if piece.text[0] != "%"]))
 
 
-def _lines(display: list[TexPiece]) -> list[Token]:
+def _lines(display: list[TexPiece], *, is_one_formula: bool = False) -> list[Token]:
     found = [
         _trimmed(_tokens([piece for line in lines for piece in dropwhile(_is_indent, line)]))
-        for lines in statements(display)
+        for lines in statements(display, is_one_formula=is_one_formula)
     ]
-    return [token for tokens in found if tokens for token in (_COMMA, *tokens)][1:]
+    return [token for tokens in found if tokens for token in (_NEW_LINE, *tokens)][1:]
 
 
 def _is_indent(piece: TexPiece) -> bool:
@@ -44,6 +44,9 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
 
 def _tokens(parts: list[TexPiece]) -> list[Token]:
     """A wide space between two operands separates statements, as a comma does."""
+    for infix, command in (("\\over", "\\frac"), ("\\choose", "\\binom")):
+        if len(halves := split(parts, infix)) == 2:
+            return _Lexer([TexPiece(command), *(p for half in halves for p in braced(half))]).read()
     tokens = _Lexer(parts).read()
     found: list[Token] = []
     for token, after in zip(tokens, [*tokens[1:], _GAP], strict=False):
@@ -78,14 +81,19 @@ class _Lexer:
         spaced = False
         for piece in self._stream:
             tokens = self._next(piece)
-            if spaced and tokens == [Token("name", "d", letter=True)]:
-                tokens = [replace(tokens[0], spaced=True)]
-            self._found += tokens
-            spaced = piece.text in commands.SPACES - {" "} or (spaced and piece.text == " ")
+            self._found += [replace(token, spaced=spaced) for token in tokens[:1]] + tokens[1:]
+            is_apart = piece.text in commands.SPACES - {" ", "\\!"} or piece.text == "{"
+            spaced = is_apart or (spaced and not tokens)
         return self._found
 
     def _argument(self) -> list[Token]:
         return _tokens(self._stream.argument())
+
+    def _script(self) -> list[TexPiece]:
+        """What a ``^`` or a ``_`` raises or lowers."""
+        if (count := commands.ARGUMENTS.get(self._stream.peek())) is None:
+            return self._stream.argument()
+        return [self._stream.take(), *(p for _ in range(count) for p in braced(self._stream.argument()))]
 
     def _next(self, piece: TexPiece) -> list[Token]:
         stream, text = self._stream, piece.text
@@ -117,7 +125,7 @@ class _Lexer:
         if text.isdigit() or text == ".":
             return self._number(text)
         if text == "^":
-            return self._exponent(stream.argument())
+            return self._exponent(self._script())
         if text == "{":
             return self._bare_group(stream.until("}", "{"))
         if text.startswith("\\begin{"):
@@ -132,6 +140,13 @@ class _Lexer:
         stream = self._stream
         if text in commands.TYPED:
             return typed_tokens(commands.TYPED[text])
+        if text in commands.ONE_SIDED:
+            point = _tokens(list(stream))
+            return [
+                _sign("->"),
+                *point,
+                *([] if "oo" in [t.text for t in point] else [_sign(commands.ONE_SIDED[text])]),
+            ]
         if text in commands.FRACTIONS:
             return self._fraction(self._argument(), self._argument())
         if text in commands.BINOMIALS:
@@ -149,10 +164,8 @@ class _Lexer:
                 Token("command", "diff"),
                 *_group(variable, self._argument() if stream.accept("^") else _ONE),
             ]
-        if text == "\\mathbb" and (letter := joined(argument := stream.argument())):
-            if letter not in commands.SETS or stream.peek() in ("^", "_"):
-                raise ParseError(f"\\mathbb{{{joined(argument)}}} is not read")
-            return [Token("word", commands.SETS[letter])]
+        if text == "\\mathbb":
+            return self._set(joined(stream.argument()))
         if text in commands.UPRIGHT:
             stream.accept("*")
             return self._upright(stream.argument())
@@ -161,6 +174,20 @@ class _Lexer:
         raise ParseError(
             f"{text} is not read" + (f": {commands.CAUSES[text]}" if text in commands.CAUSES else "")
         )
+
+    def _set(self, letter: str) -> list[Token]:
+        """ℝ, ℤ and their kin as the words of a condition."""
+        script = (
+            "".join(p.text for p in self._script()).replace(" ", "") if self._stream.accept("_", "^") else ""
+        )
+        sign = {"": "", ">0": "positive", "\\ge0": "nonnegative", "\\geq0": "nonnegative"}.get(script)
+        if letter in commands.SETS and script == "+":
+            raise ParseError(f"\\mathbb{{{letter}}}^+ may hold 0 or not: write the subscript > 0 or \\ge 0")
+        if letter not in commands.SETS or sign is None:
+            raise ParseError(
+                f"\\mathbb{{{letter}}} is not read" + " with that script" * (letter in commands.SETS)
+            )
+        return typed_tokens(f"{sign} {commands.SETS[letter]}")
 
     def _number(self, digits: str) -> list[Token]:
         while self._stream.peek().isdigit() or (self._stream.peek() == "." and "." not in digits):
@@ -206,21 +233,18 @@ class _Lexer:
                 return _call("conjugate", inner)
             if len(inner) != 1 or inner[0].kind != "name":
                 raise ParseError(f"{first.text} is read only on one symbol")
-            stem, gap, index = inner[0].text.partition("_")
-            name, indices = (
-                "O" if (stem, style) == ("O", "cal") else f"{stem}{style}{gap}{index}",
-                inner[0].indices,
-            )
+            name = "O" if (inner[0].text, style) == ("O", "cal") else _marked(inner[0].text, style)
+            indices = inner[0].indices
         else:
             name, indices = commands.LETTERS.get(first.text) or GREEK.get(first.text, first.text), frozenset()
         raised: list[Token] = []
         while self._stream.peek() in ("_", "^", "'"):
             if self._stream.accept("'"):
-                name += "prime"
+                name = _marked(name, "prime")
             elif self._stream.accept("^"):
-                mark = joined(exponent := self._stream.argument())
+                mark = joined(exponent := self._script())
                 if mark in _MARKS:
-                    name += _MARKS[mark]
+                    name = _marked(name, _MARKS[mark])
                 else:
                     raised = self._exponent(exponent)
             else:
@@ -232,12 +256,13 @@ class _Lexer:
         """Its part of a name, and the letters in it."""
         if not self._stream.accept("_"):
             return "", frozenset()
-        texts = [piece.text for piece in self._stream.argument() if piece.text not in commands.SPACES]
-        spelled = {"+": "plus", "-": "minus", ",": "_", "*": "star", "'": "prime", "/": "over"}
+        texts = [piece.text for piece in self._script() if piece.text not in commands.SPACES]
         fonts = commands.UPRIGHT | {"\\rm"}
-        name = "".join(spelled.get(text, text) for text in texts if text not in fonts)
-        letters = () if fonts & set(texts) else (text.lstrip("\\") for text in texts)
-        return "_" + re.sub(r"\W", "", name), frozenset(letters)
+        shown = [text for text in texts if text not in ("{", "}", *fonts)]
+        name = "".join(commands.SUBSCRIPT_SIGNS.get(text, text.lstrip("\\")) for text in shown)
+        if not re.fullmatch(r"\w+", name) or re.search(r"[\^_]\{[^}]{2}|frac|sqrt", "".join(texts)):
+            raise ParseError(f"the subscript {''.join(texts)} is not read as part of a symbol's name")
+        return f"_{name}", frozenset(() if fonts & set(texts) else (text.lstrip("\\") for text in texts))
 
     def _exponent(self, parts: list[TexPiece]) -> list[Token]:
         tokens = (
@@ -256,6 +281,13 @@ class _Lexer:
         if parts and parts[0].text == "\\rm":
             return self._upright(parts[1:])
         tokens = _tokens(parts)
+        if (function := _awaiting_argument(self._found)) and not _is_bracketed(tokens):
+            if self._stream.peek() == "^" or any(sign.text in "+-" for sign in _outermost(tokens)[1:]):
+                raise ParseError(
+                    f"the braces in {function}{{{joined(parts)}}} do not show on the page, so its "
+                    "argument is ambiguous: write round brackets"
+                )
+            return _group(tokens)
         if (
             self._stream.peek() == "^"
             and tokens[1:]
@@ -283,7 +315,12 @@ class _Lexer:
         while self._stream.accept("\\limits", "\\nolimits") or self._stream.peek() in ("_", "^"):
             if self._stream.peek() in ("_", "^"):
                 place = self._stream.take().text
-                scripts[place] = self._argument()
+                scripts[place] = _tokens(self._script())
+        match scripts.get("_", []) if text in ("\\sum", "\\prod") and "^" not in scripts else []:
+            case [index, Token(text=">="), Token(kind="number") as first]:
+                scripts = {"_": [index, _sign("="), first], "^": typed_tokens("oo")}
+            case [index, Token(text="in"), Token(text="integer")]:
+                scripts = {"_": [index, *typed_tokens("= -oo")], "^": typed_tokens("oo")}
         if text == "\\int" and scripts == {"_": [Token("word", "real")]}:
             scripts = {"_": typed_tokens("-oo"), "^": typed_tokens("oo")}
         if scripts.keys() != ({"_"} if text == "\\lim" else {"_", "^"}):
@@ -296,6 +333,33 @@ class _Lexer:
 
 _ONE = [Token("number", "1")]
 _MARKS = {"*": "star", "\\ast": "star", "\\star": "star", "\\prime": "prime"}
+
+
+def _marked(name: str, mark: str) -> str:
+    """An accent, a prime or a star joins the letter, whether it was written before the subscript or after."""
+    stem, gap, index = name.partition("_")
+    return f"{stem}{mark}{gap}{index}"
+
+
+def _outermost(tokens: list[Token]) -> list[Token]:
+    """Those that stand in no bracket. A bracket that does is kept as its first token."""
+    depth, found = 0, []
+    for token in tokens:
+        found += [] if depth else [token]
+        depth += (token.text in tuple("([{⟨⟦⌊⌈")) - (token.text in tuple(")]}⟩⟧⌋⌉"))
+    return found
+
+
+def _is_bracketed(tokens: list[Token]) -> bool:
+    return [token.text for token in _outermost(tokens)] in ([], ["("], ["["], ["{"])
+
+
+def _awaiting_argument(tokens: list[Token]) -> str:
+    """The function with which the tokens end, with or without its scripts. Otherwise the empty string."""
+    last = _outermost(tokens)
+    while [token.text for token in last[-2:]] in (["^", "⟨"], ["_", "⟨"]):
+        last = last[:-2]
+    return last[-1].text if last and not last[-1].letter and last[-1].text in FUNCTION_NAMES else ""
 
 
 def _derivative(above: list[Token], below: list[Token]) -> list[Token] | None:
@@ -318,14 +382,15 @@ def _derivative(above: list[Token], below: list[Token]) -> list[Token] | None:
     ]
     if sum(float(order.text) for _, order in steps) != (float(above[3].text) if found[1] else 1):
         raise ParseError("the orders above and below in a derivative differ")
-    operators = [token for x, order in steps for token in (Token("command", "diff"), *_group([x], [order]))]
     operand = above[5 if found[1] else 1 :]
+    operator = Token("command", "diff", letter=bool(operand) and above[0].letter)  # its d may be a symbol
+    operators = [token for x, order in steps for token in (operator, *_group([x], [order]))]
     return _group([*operators, *_group(operand)]) if operand else operators
 
 
 def _environment(name: str, body: list[TexPiece]) -> list[Token]:
     if name.rstrip("*") in commands.LINES:
-        return _lines(body)
+        return _lines(body, is_one_formula=name.startswith("multline"))
     lines = [line for line in split(body, "\\\\") if joined(line)]
     rows = [[_trimmed(_tokens(cell)) for cell in split(line, "&")] for line in lines]
     if name in ("cases", "dcases") and all(len(row) == 2 for row in rows):

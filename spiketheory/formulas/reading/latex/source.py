@@ -99,6 +99,11 @@ class Stream:
         raise ParseError(f"{closing} is missing")
 
 
+def braced(parts: list[TexPiece]) -> list[TexPiece]:
+    """As one argument."""
+    return [TexPiece("{"), *parts, TexPiece("}")]
+
+
 def split(parts: Iterable[TexPiece], separator: str) -> list[list[TexPiece]]:
     """The runs between the separators that stand in no group and no environment."""
     depth, runs = 0, [list[TexPiece]()]

@@ -17,7 +17,7 @@ from spiketheory.decision.search.points import simple_points, special_points, sp
 from spiketheory.errors import InputError, SpikeTheoryError
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.exact import describe
-from spiketheory.proof.calculus.operators import ACCUMULATIONS, OPERATORS, outermost
+from spiketheory.proof.calculus.operators import ACCUMULATIONS, OPERATORS, Limit, outermost
 
 SPECIAL_POINTS = 60
 
@@ -71,7 +71,8 @@ def _evidence_on(
             return [
                 Evidence("ball", Verdict.UNDECIDED, f"a proof was found, but as typed the claim fails{at}")
             ]
-    if exact.verdict is Verdict.REFUTED or not statement.has(*ACCUMULATIONS):
+    has_open_limit = exact.verdict is Verdict.UNDECIDED and settings.seconds and statement.has(Limit)
+    if exact.verdict is Verdict.REFUTED or not (statement.has(*ACCUMULATIONS) or has_open_limit):
         return [exact]
     if settings.seconds is None:
         numbers: Evidence | None = by_quadrature(statement, domain, settings)

@@ -130,18 +130,20 @@ def chebyshev_coefficients(mp: Any, f: Function) -> list[Any]:
     raise PrecisionError("the Chebyshev series does not converge: the function is not analytic on [−2, 2]")
 
 
-def series(mp: Any, term: Function, start: int) -> Any:
-    """The sum of a series. It stops when the terms are negligible and stay so far beyond.
+def series(mp: Any, term: Function, start: int, breaks: Sequence[Any] = ()) -> Any:
+    """The sum of a series. It is NaN if a term is.
 
-    It is NaN if a term is.
+    It stops when the terms are negligible and stay so far beyond, but not before the last of the `breaks`,
+    at which they may have a pole or a peak.
     """
+    least = int(max(breaks, default=start)) - start + 2
     total, size, quiet, small = mp.zero, mp.zero, 0, tolerance(mp) / 10**6
     for count in range(1, MOST_TERMS):
         value = term(mp.mpf(start + count - 1))
         if not mp.isfinite(value):
             return mp.nan
         total, size = total + value, max(size, abs(value))
-        quiet = quiet + 1 if abs(value) <= small * size else 0
+        quiet = quiet + 1 if abs(value) <= small * size and count >= least else 0
         if quiet == 12:
             probes = list(
                 takewhile(partial(gt, max(1200, 4 * count)), (int(count * 1.15**j) + j for j in range(99)))
@@ -156,7 +158,7 @@ def series(mp: Any, term: Function, start: int) -> Any:
                 return total
         if count == 500 and all(abs(term(mp.mpf(start + 10**n))) > size for n in (3, 6, 9, 12)):
             break
-        if count == 500 and (slow := _accelerated(mp, term, start)) is not None:
+        if count == 500 and least < 500 and (slow := _accelerated(mp, term, start)) is not None:
             return slow
     raise PrecisionError("the partial sums of a series did not settle on a value")
 

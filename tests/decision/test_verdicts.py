@@ -53,6 +53,9 @@ Integral(1/x^2 - cos(x)/x^2, (x, 0, oo)) == pi/2
 Sum(sin(k)/k, (k, 1, oo)) == (pi-1)/2
 Sum(1/(k^2+1), (k, 1, oo)) == (pi*coth(pi) - 1)/2
 Product(1 - 1/k^2, (k, 2, oo)) == 1/2
+Integral(airyai(x), (x, 0, oo)) == 1/3
+Limit(digamma(x) - log(x), x, oo) == 0
+Limit(im(-I*y + sqrt(I*y - 2)*sqrt(I*y + 2)), y, 0+) == 2
 """
 REFUTED = """
 cos(2*pi*x) == 1; x > 0, n integer
@@ -84,6 +87,17 @@ Limit(abs(x)/x, x, 0) == 1
 Limit(a*x/(1 + a*x), x, oo) == 1
 Limit(sin(x), x, oo) == 0
 log(1+x) == x - x^2/2 + o(x^3); x -> 0
+(cos(x) - x)^2*exp(x) > 0
+Sum(2^(-k^2)/(k - 300), (k, 0, oo)) < 0
+"""
+NEVER_A_PASS = """
+Integral(exp(-x^2)/(1 + cos(x/5)), (x, 0, oo)) > 0
+Integral(exp(-x^2)*tan(x/10), (x, 0, oo)) > 0
+Sum(1/2^k + floor(k/10000)/k^2, (k, 1, oo)) == 1
+Sum(1/2^k + exp(-(k - 3000)^2)*zeta(k + 1), (k, 1, oo)) == 1
+cosh(exp(x) - 3x) > 1
+Limit(digamma(x) - log(x), x, oo) == 10^(-9)
+Limit(im(-I*y + sqrt(I*y - 2)*sqrt(I*y + 2)), y, 0) == 2
 """
 
 
@@ -109,6 +123,15 @@ def test_supported(case):
 @cases(REFUTED)
 def test_refuted(case):
     assert checked(case).verdict == "refuted"
+
+
+@cases(NEVER_A_PASS)
+def test_false_where_numbers_hardly_reach(case):
+    assert not checked(case).verdict.holds
+
+
+def test_a_derivative_of_an_integral_is_not_supported_across_its_jump():
+    assert not st.check("diff(Integral(x/(x^2+t^2), (t, 0, 1)), x) == -1/(1+x^2)", time_limit=4).verdict.holds
 
 
 @pytest.mark.parametrize(("value", "verdict"), [("pi^2/6", "supported"), ("1.645", "refuted")])

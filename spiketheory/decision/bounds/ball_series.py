@@ -10,6 +10,7 @@ from spiketheory.arithmetic import balls
 from spiketheory.decision.bounds.ball_integrals import ZERO, Bounded, plus_minus, to_infinity
 from spiketheory.decision.bounds.majorants import Tail, Y
 from spiketheory.decision.bounds.waves import by_phase
+from spiketheory.decision.search.landmarks import breakpoints
 from spiketheory.errors import PrecisionError
 from spiketheory.proof.calculus.analysis import Analysis
 from spiketheory.proof.calculus.smoothness import KINKED, substituted
@@ -36,6 +37,8 @@ def enclosed_sum(term: sp.Expr, k: sp.Symbol, lower: sp.Expr, upper: sp.Expr, bi
         )
     if upper != sp.oo:
         return _terms(term, k, int(lower), int(upper))
+    for late in (place for place in breakpoints(term, k, lower, upper) if place.is_Integer):
+        _terms(term, k, int(late), int(late))  # it may be undefined, however far out
     f, done, head, best = term.xreplace({k: Y}), int(lower) - 1, ZERO, None
     for reach in (max(int(lower), 0) + n for n in REACHES):
         with suppress(PrecisionError):

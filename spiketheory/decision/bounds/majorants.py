@@ -129,6 +129,8 @@ class Tail:
             return self._stirling(rate, sp.expand(u - rate * Y))
         if isinstance(f, sp.erfc) and is_real and factor > 0:
             return Size(_UNIT, -(u**2))
+        if isinstance(f, sp.airyai) and is_real and factor > 0:
+            return Size(_UNIT, -2 * u ** sp.Rational(3, 2) / 3)
         if is_real and (
             f.func in _BOUNDED or (isinstance(f, sp.besselj) and f.args[0].is_nonnegative and factor > 0)
         ):

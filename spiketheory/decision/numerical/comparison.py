@@ -13,14 +13,14 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball, Point
 from spiketheory.decision.bounds.enclosures import GUARD_BITS, at_point, enclosed
 from spiketheory.decision.numerical import cubature
-from spiketheory.decision.numerical.divergence import diverges
+from spiketheory.decision.numerical.divergence import diverges, may_hide_a_pole
 from spiketheory.decision.numerical.quadrature_values import Tau, value_at
 from spiketheory.decision.outcome import Evidence, Verdict, Witness
 from spiketheory.decision.search.counterexamples import truth_at, with_closed_forms
 from spiketheory.errors import PrecisionError
 from spiketheory.formulas.exact import describe
 from spiketheory.proof.algebra.generators import Undefined
-from spiketheory.proof.calculus.operators import ACCUMULATIONS, certainly_evaluated
+from spiketheory.proof.calculus.operators import ACCUMULATIONS, Limit, certainly_evaluated, outermost
 
 FEWEST_DIGITS = 12
 """Sides that are known to fewer digits are not said to agree."""
@@ -47,6 +47,8 @@ def by_any_method(
         return found
     if divergent := _divergence(relation, point):
         return divergent, 0
+    if any(isinstance(n, sp.Integral) and may_hide_a_pole(at_point(n, point)) for n in outermost(relation)):
+        return _undecided("an integrand may have a pole inside its range", point), 0
     if cubature.depth(relation) > 1:
         return _by_cubature(relation, point), NESTED_DIGITS
     return _by_quadrature(relation, point, min(digits, 20)), min(digits, 20)
@@ -112,6 +114,8 @@ def _by_quadrature(relation: sp.Basic, point: Point, digits: int) -> Evidence:
             return _undecided(
                 "the first terms of a series disagree, but no bound on its tail was found", point
             )
+        if relation.has(Limit):
+            return _undecided("the values near a limit disagree with it, but no rule finds the limit", point)
         again = [value_at(side, point, digits + 5, rule="second") for side in relation.args]
     except PrecisionError as error:
         return _undecided(str(error), point)

@@ -1,11 +1,14 @@
-"""Shows that a series or an integral of numbers diverges, by comparing it with one that does."""
+"""Whether a series or an integral of numbers diverges, by comparing it with one that does."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
 import sympy as sp
+from flint import arb
 
+from spiketheory.arithmetic import balls
+from spiketheory.decision.bounds.majorants import Tail, Y
 from spiketheory.decision.search.landmarks import breakpoints
 from spiketheory.errors import PrecisionError
 from spiketheory.proof.algebra.generators import Undecided, Undefined
@@ -13,6 +16,9 @@ from spiketheory.proof.calculus.analysis import Analysis
 from spiketheory.proof.calculus.asymptotics import Asymptotics
 from spiketheory.proof.calculus.limits import approach, with_waves_named
 from spiketheory.proof.calculus.operators import OPERATORS, unpacked
+
+FAR = 1024
+MOST_PIECES = 20_000
 
 
 def diverges(node: sp.Expr) -> bool:
@@ -35,6 +41,47 @@ def diverges(node: sp.Expr) -> bool:
     return False
 
 
+def may_hide_a_pole(node: sp.Integral) -> bool:
+    """Whether a denominator is not shown to avoid zero between the integrand's known singular points.
+
+    Quadrature steps over a pole at which the rest of the integrand is tiny.
+    """
+    body, x, *ends = unpacked(node)
+    if body.has(*OPERATORS, sp.Lambda) or not all(end.is_comparable for end in ends):
+        return False
+    below = [power.base for power in body.atoms(sp.Pow) if power.exp.is_negative]
+    below += [sp.cos(*f.args) for f in body.atoms(sp.tan, sp.sec)]
+    below += [sp.sin(*f.args) for f in body.atoms(sp.cot, sp.csc)]
+    lower, upper = sorted(ends)
+    with balls.precision(200):
+        return not all(
+            _avoids_zero(mark, x, a, b)
+            for mark in below
+            if not (mark.is_rational_function(x) or mark.is_positive)
+            for a, b in pairwise([lower, *breakpoints(body, x, lower, upper), upper])
+        )
+
+
+def _avoids_zero(mark: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> bool:
+    """By halving the range, whose ends are left out. An infinite end needs a bound on the whole tail."""
+    ends = []
+    try:
+        for end, side in ((lower, 1), (upper, -1)):
+            if end.is_infinite:
+                Tail(FAR).size(1 / mark.xreplace({x: -side * Y}))
+            ends.append(arb(-side * FAR) if end.is_infinite else balls.constant(end) + side * 1e-3)
+        run, pieces = balls.program(mark, [x]), [ends]
+    except PrecisionError:
+        return False
+    for _ in range(MOST_PIECES):
+        if not pieces:
+            return True
+        a, b = pieces.pop()
+        if not abs(run(a.union(b))) > 0:
+            pieces += [[a, (a + b) / 2], [(a + b) / 2, b]]
+    return False
+
+
 def _approaches(
     node: sp.Expr, body: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr
 ) -> Iterator[tuple[sp.Expr, int]]:
@@ -42,7 +89,8 @@ def _approaches(
         if node.limits[-1][1] == lower and not body.has(sp.Piecewise, sp.floor, sp.ceiling):
             yield from ((end, 0) for end in (lower, upper) if end.is_infinite)
     elif lower != upper:
-        for a, b in pairwise([lower, *breakpoints(body, x, lower, upper), upper]):
+        near = breakpoints(body, x, sp.Max(lower, -FAR), sp.Min(upper, FAR))[:4]  # a wave's first poles
+        for a, b in pairwise([lower, *sorted({*breakpoints(body, x, lower, upper), *near}), upper]):
             yield from ((a, 1), (b, -1))
 
 

@@ -19,7 +19,7 @@ from spiketheory.decision.search.landmarks import singular
 from spiketheory.errors import PrecisionError
 from spiketheory.formulas.evaluate.digits import evalf
 from spiketheory.formulas.reading.parsing import number
-from spiketheory.proof.calculus.operators import ACCUMULATIONS, Slope
+from spiketheory.proof.calculus.operators import ACCUMULATIONS, OPERATORS, Limit, Slope
 from spiketheory.quadrature import integrals
 from spiketheory.theory.symbols import x
 
@@ -129,12 +129,16 @@ def _accumulate(kind: type, body: sp.Expr, variable: sp.Symbol, method: _Method,
         return mp.exp(_accumulate(sp.Sum, sp.log(body, evaluate=False), variable, method, *values))
     if not all(mp.isinf(end) or mp.isint(end) for end in (lower, upper)):
         raise PrecisionError("the ends of a sum must be integers")
-    total = mp.zero
+    total, breaks = mp.zero, list[Any]()
+    if mp.isinf(upper - lower):
+        if any(step.has(variable) for step in body.atoms(sp.floor, sp.ceiling)):
+            raise PrecisionError("no bound was found on the tail of a series whose terms jump")
+        breaks = _breaks(body, variable, others, method)
     if lower == -mp.inf:
         lower = min(upper + 1, 0)
-        total = integrals.series(mp, lambda index: f(-index), int(1 - lower))
+        total = integrals.series(mp, lambda index: f(-index), int(1 - lower), [-place for place in breaks])
     if upper == mp.inf:
-        return total + integrals.series(mp, f, int(lower))
+        return total + integrals.series(mp, f, int(lower), breaks)
     if upper - lower > integrals.MOST_TERMS:
         raise PrecisionError(f"a sum has more than {integrals.MOST_TERMS} terms")
     return total + mp.fsum(f(mp.mpf(index)) for index in range(int(lower), int(upper) + 1))
@@ -230,7 +234,12 @@ def _step(method: _Method, node: sp.Basic) -> Step:
         return partial(_accumulate, node.func, body, variable, method), (lower, upper, *others)
     if isinstance(node, Slope) and node.args[2] == 1:
         return partial(_slope, node.body, node.variable, method), (node.point, *ordered_symbols(node.args[0]))
-    if node.is_Add and method.rule == "sizes" and needs_quadrature(node):
+    if type(node) is Limit and node.variable.is_real and not node.body.has(*OPERATORS, Tau):
+        others = ordered_symbols(node.args[0])
+        return partial(_limit, node.body, node.variable, node.args[2], method), (node.point, *others)
+    if isinstance(node, Limit | Slope):
+        raise PrecisionError("no rule gives a derivative or a limit in it, and numbers cannot either")
+    if node.is_Add and method.rule == "sizes" and (needs_quadrature(node) or node.has(Limit)):
         return lambda *terms: mp.fsum(terms, absolute=True), node.args
     if node in (sp.true, sp.false):
         return partial(bool, node), ()
@@ -268,6 +277,24 @@ def _slope(body: sp.Expr, variable: sp.Symbol, method: _Method, at: Any, *others
     if not abs(above + below - 2 * here) <= step * 1e-10 * max(abs(above - below) / step, abs(here)):
         raise PrecisionError("the difference quotients on the two sides do not agree")
     return mp.convert((above - below) / (2 * step))
+
+
+def _limit(body: sp.Expr, variable: sp.Symbol, side: int, method: _Method, at: Any, *others: Any) -> Any:
+    """The value that the body has at several places very near the point, if it has the same at all."""
+    finer, mp = _Method(30 * method.digits, method.rule), _context(method.digits)
+    convert = _context(finer.digits).convert
+    f = _function(body, variable, [convert(value) for value in others], finer)
+
+    def near(far: int) -> list[Any]:
+        if mp.isinf(at):
+            return [f(convert(far if at > 0 else -far))]
+        return [f(convert(at) + sign / convert(far)) for sign in ([int(side)] if side else [1, -1])]
+
+    values = [value for far in (10**50, 10**50 + 1, 7**120) for value in near(far)]
+    size = max(abs(value) for value in (*values, *near(1009)))
+    if not all(abs(value - values[-1]) <= size / 10**method.digits for value in values):
+        raise PrecisionError("no rule finds a limit in it, and the values near that limit do not settle")
+    return mp.convert(size if method.rule == "sizes" else values[-1])
 
 
 def _special(node: Special, method: _Method, *values: Any) -> Any:

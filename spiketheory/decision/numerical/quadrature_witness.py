@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import sympy as sp
 
@@ -21,6 +21,7 @@ from spiketheory.decision.search.points import (
 )
 from spiketheory.formulas.domain import Domain
 from spiketheory.formulas.exact import describe
+from spiketheory.proof.calculus.operators import Slope
 
 POINTS = 3
 DIGITS = 25
@@ -55,6 +56,9 @@ def in_numbers(statement: sp.Basic, domain: Domain, settings: Settings) -> Evide
     needed = _distinct(
         chain(spread(domain, POINTS, seed), points(cells, domain, min(len(cells), 6), seed, extremes=False))
     )
+    if statement.has(Slope):  # a derivative that no rule gave may not exist just there
+        special = special_points([statement], domain, seed, lines=1, reach=4, descend=False)
+        needed = _distinct(chain(needed, islice(filter(is_moderate, special), 4)))
     if not (trials := list(needed)):
         return _undecided(NO_POINT)
     held, doubt, deadline = list[tuple[Evidence, int]](), None, time.monotonic() + (settings.seconds or 0) / 4

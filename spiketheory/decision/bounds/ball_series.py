@@ -12,6 +12,7 @@ from spiketheory.decision.bounds.majorants import Tail, Y
 from spiketheory.decision.bounds.waves import by_phase
 from spiketheory.decision.search.landmarks import breakpoints
 from spiketheory.errors import PrecisionError
+from spiketheory.proof.algebra.generators import Undefined
 from spiketheory.proof.calculus.analysis import Analysis
 from spiketheory.proof.calculus.smoothness import KINKED, substituted
 
@@ -37,8 +38,10 @@ def enclosed_sum(term: sp.Expr, k: sp.Symbol, lower: sp.Expr, upper: sp.Expr, bi
         )
     if upper != sp.oo:
         return _terms(term, k, int(lower), int(upper))
-    for late in (place for place in breakpoints(term, k, lower, upper) if place.is_Integer):
-        _terms(term, k, int(late), int(late))  # it may be undefined, however far out
+    for late in [] if term.has(sp.Piecewise) else breakpoints(term, k, lower, upper):
+        below = (power.base for power in term.atoms(sp.Pow) if power.exp.is_negative)
+        if late.is_Integer and any(base.xreplace({k: late}) == 0 for base in below):
+            raise Undefined
     f, done, head, best = term.xreplace({k: Y}), int(lower) - 1, ZERO, None
     for reach in (max(int(lower), 0) + n for n in REACHES):
         with suppress(PrecisionError):

@@ -86,6 +86,9 @@ class Tail:
             with suppress(PrecisionError):
                 if not (total := self._sum([self.size(term) for term in f.args])).factor.contains(0):
                     return total
+            if (factored := sp.factor_terms(f)).is_Mul and sum(part.has(Y) for part in factored.args) > 1:
+                with suppress(PrecisionError):
+                    return self.size(factored)
             with suppress(PrecisionError, Undecided):
                 return self._by_taylor(f)
             return self._sum([self.size(term) for term in f.args])

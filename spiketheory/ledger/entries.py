@@ -149,6 +149,11 @@ class Mistake:
     displays: Sequence[str]
 
     @property
+    def ids(self) -> list[str]:
+        """Those of its rows."""
+        return [entry.id for entry in self.rows]
+
+    @property
     def quoted(self) -> list[tuple[str, str]]:
         """The formulas of the page that hold the mistake, as printed and as corrected, in LaTeX."""
         erratum, printed, corrected = self.erratum, self.statement.printed, self.statement.asserted
@@ -219,15 +224,16 @@ class Ledger:
 
         return [used for used in _reachable(row, lambda row: outline(row)[0]) if outline(used)[1]]
 
-    def resting_on(self, rows: Sequence[Entry]) -> list[str]:
+    def resting_on(self, *rows: str) -> list[str]:
         """The other rows that rest on these: those of this run through `uses`, and those that errata list."""
 
         def users(row: str) -> list[str]:
             return [entry.id for entry in self.entries if row in entry.uses]
 
-        listed = [row for e in rows for part in e.parts if part.erratum for row in part.erratum.affects]
-        found = [row for entry in rows for row in _reachable(entry.id, users)]
-        return [row for row in dict.fromkeys([*listed, *found]) if row not in (entry.id for entry in rows)]
+        parts = [part for entry in self.entries if entry.id in rows for part in entry.parts]
+        listed = [row for part in parts if part.erratum for row in part.erratum.affects]
+        found = [user for row in rows for user in _reachable(row, users)]
+        return [row for row in dict.fromkeys([*listed, *found]) if row not in rows]
 
 
 def _total(counts: Iterable[Mutants | None]) -> Mutants | None:

@@ -129,9 +129,9 @@ def test_an_unwritable_report_is_refused_before_the_run(cli, tmp_path):
 
 
 def test_a_result_knows_the_errata_behind_it_without_examining_them():
-    ledger = st.run_ledger("jcl:1.7")
-    assert [entry.id for entry in ledger.entries] == ["jcl:1.7"]
-    assert "jcl:1.9" in ledger.errata_behind("jcl:1.7")
+    ledger = st.run_ledger("srn:B2")
+    assert [entry.id for entry in ledger.entries] == ["srn:B2"]
+    assert "srn:B1" in ledger.errata_behind("srn:B2")
 
 
 def test_a_wrong_decimal_is_shown_beside_the_true_one():

@@ -40,8 +40,7 @@ def as_json(ledger: Ledger) -> dict[str, Any]:
     return {
         "claims": claims,
         "errata": [
-            asdict(mistake.erratum)
-            | {"rows": [entry.id for entry in mistake.rows], "affects": ledger.resting_on(mistake.rows)}
+            asdict(mistake.erratum) | {"rows": mistake.ids, "affects": ledger.resting_on(*mistake.ids)}
             for mistake in ledger.mistakes
         ],
         "unchecked": [{"id": row, "reason": why} for row, why in ledger.unchecked.items()],
@@ -120,7 +119,7 @@ def print_entry(entry: Entry, ledger: Ledger) -> None:
         "uses": entry.uses,
         "axioms": entry.axioms,
         "rests on errata": ledger.errata_behind(entry.id),
-        "affects": ledger.resting_on([entry]) if entry.changes_a_result else (),
+        "affects": ledger.resting_on(entry.id) if entry.changes_a_result else (),
     }
     _print_fields(console, [(label, ", ".join(rows)) for label, rows in links.items()])
 

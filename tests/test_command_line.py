@@ -40,7 +40,7 @@ def test_a_suffix_names_a_format(cli):
 
 def test_the_scale_needs_a_variance(cli):
     assert json.loads(cli("noise", "student_t", "--json").out)["scale"]["where"] == "nu > 2"
-    assert "\nshift     0\n" in cli("noise", "gaussian").out
+    assert "shift 0 scale 1" in " ".join(cli("noise", "gaussian").out.split())
 
 
 @pytest.mark.parametrize(

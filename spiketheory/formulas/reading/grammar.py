@@ -248,27 +248,32 @@ class Parser:
             return items[0]
         return Sequence("[" if token.text == "[" else "(", items)
 
-    def items(self, opening: str, *, keywords: bool = False) -> tuple[Node, ...]:
-        """What stands between a bracket that was just read and its partner."""
+    def items(self, opening: str, *, keywords: bool = False, lists: bool = False) -> tuple[Node, ...]:
+        """What stands between a bracket that was just read and its partner.
+
+        With `lists`, square brackets around a whole item make a list, even of one entry.
+        """
         self.brackets.append(opening)
         found: list[Node] = []
         while not found or self.accept(","):
             if keywords and self.peek().kind == "name" and self.peek(1).text == "=":
                 name = self.take().text
                 self.take()
-                is_word = name.startswith("noise") and self.peek(1).text in (
-                    ",",
-                    ")",
-                )  # sech is a function too
-                found.append(Keyword(name, (Name(self.take().text) if is_word else self.expression(),)))
+                is_word = name.startswith("noise") and self.peek(1).text in (",", ")")  # not sech(...)
+                found.append(Keyword(name, (Name(self.take().text) if is_word else self._item(lists),)))
             else:
-                found.append(self.expression())
+                found.append(self._item(lists))
         self.expect(CLOSING[self.brackets.pop()])
         if opening == "|" and self.peek().text != "|" and self.at_operand():
             bars = (pair for pair in pairwise(self.tokens[self.position :]) if pair[1].text == "|")
             if (last := next(bars, (_END, _END))[0]).kind in ("name", "number") or last.text == ")":
                 raise self.ambiguous("Abs(a)*b*Abs(c)", "Abs(a*Abs(b)*c), as |a|b|c| is")
         return tuple(found)
+
+    def _item(self, lists: bool) -> Node:
+        if lists and self.peek().text == "[" and _in_brackets(self.tokens[self.position :])[1] in (",", ")"):
+            return Sequence("[", self.items(self.take().text))
+        return self.expression()
 
     def at_operand(self) -> bool:
         """Whether the next token can begin a factor. Inside bars, a bar after a factor closes them."""
@@ -290,21 +295,24 @@ class Parser:
         if "." in name and self.peek().text in _SHOWN:
             return Call(name, self.items(self.take().text, keywords=True))
         bracket = _after_power(self.tokens, self.position)
-        is_constant_power = bracket > self.position and (name in CONSTANTS or "." in name)
-        if self.peek(bracket - self.position).text in _SHOWN and not is_constant_power:
-            inside = _in_brackets(self.tokens[bracket:])
-            if name == "beta" and "," in inside and bracket == self.position:
+        if self.peek(bracket - self.position).text in _SHOWN:
+            inside, after = _in_brackets(self.tokens[bracket:])
+            is_simple = len(inside) == 1 or inside[:-1] == ["-"]  # nobody brackets a lone factor
+            if bracket > self.position and (
+                name in CONSTANTS or after == "^" or not (is_simple or name in "fgh")
+            ):
+                return _symbol_or_constant(name)  # as in σ^2(1 + d), and unlike f^2(x)
+            if name == "beta" and "," in inside:
                 return Call(name, self.items(self.take().text))
             if either and not token.letter:
                 raise self.error(
                     f"{name} is used both as a symbol and as a function: write {name}*(...) for a product"
                 )
-            is_simple = len(inside) == 1 or inside[:-1] == ["-"]  # nobody brackets a lone factor
             if name not in self.usage.symbols or "," in inside or is_simple:
                 known = () if len(name) < 3 or token.letter else FUNCTION_NAMES | self.usage.functions
                 unknown = UnknownNameError.among("function", name, known)
                 raise UnknownNameError(f"{unknown} (for a product, write {name}*(...))")
-        return Name(SYNONYMS[name] if SYNONYMS.get(name) in CONSTANTS else name)
+        return _symbol_or_constant(name)
 
     def applied(self, name: str) -> Node:
         """A function with its arguments. A power may come first, as in sin^2(x)."""
@@ -328,7 +336,7 @@ class Parser:
             raise self.error(f"{name} is a function: write {name}(...) with brackets")
         if name == "Limit":
             return self._limit_arguments()
-        return self.items("(", keywords=True)
+        return self.items("(", keywords=True, lists=name in self.usage.functions)
 
     def _limit_arguments(self) -> tuple[Node, ...]:
         """``f, x, 0+``, or ``f, x, 0, '+'``, or ``f, x -> 0+``, and the closing bracket."""
@@ -384,7 +392,7 @@ class Parser:
             raise self.error("only arithmetic, comparisons and known functions can be used in a formula")
         known = {*GREEK_NAMES, *CONSTANTS}
         for word in (node.text for node in (left, right) if isinstance(node, Name)):
-            if word in self.usage.lone - known:
+            if word in self.usage.lone - known and not {*word} <= self.usage.symbols:  # xy has its own hint
                 raise self.error(
                     f"the word {word!r} is not known: if it is a symbol, write its products with *"
                 )
@@ -401,6 +409,10 @@ class Parser:
         self._depth -= 1
 
 
+def _symbol_or_constant(name: str) -> Node:
+    return Name(SYNONYMS[name] if SYNONYMS.get(name) in CONSTANTS else name)
+
+
 def _after_power(tokens: list[Token], at: int) -> int:
     """The position after the exponent that begins here, as in f^2(x). With none, the same position."""
     if [token.text for token in tokens[at : at + 1]] != ["^"]:
@@ -413,17 +425,20 @@ def _after_power(tokens: list[Token], at: int) -> int:
     return at
 
 
-def _in_brackets(tokens: list[Token]) -> list[str]:
-    """The tokens directly inside the bracket that comes first. An inner bracket counts as its two ends."""
+def _in_brackets(tokens: list[Token]) -> tuple[list[str], str]:
+    """The tokens directly inside the bracket that comes first, and the one after it.
+
+    An inner bracket counts as its two ends.
+    """
     depth, inside = 0, []
-    for token in tokens:
+    for token, after in pairwise([*tokens, _END]):
         depth -= token.text in (")", "]", "}")
         if depth == 1:
             inside.append(token.text)
         depth += token.text in _SHOWN
         if not depth:
-            break
-    return inside
+            return inside, after.text
+    return inside, ""
 
 
 def product(factors: list[Node]) -> Node:

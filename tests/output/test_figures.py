@@ -111,7 +111,7 @@ def test_the_latent_figure_has_the_printed_curve_the_corrected_one_and_the_cross
         ("srn:4", 1.38, 4.85, {"cross"}),
         ("srn:6", 3.5, 2.5, {"cross"}),
         ("srn:6", 6, 0.5, {"joint"}),
-        ("ext:methods", 0.65, 0.1, {"optimal *"}),
+        ("ext:methods", 0.65, 0.1, {"optimal"}),
     ],
 )
 def test_a_phase_diagram_fills_the_regions_of_the_methods_that_succeed(id, a, b, methods):

@@ -32,6 +32,8 @@ from spiketheory.proof.calculus.operators import ACCUMULATIONS, OPERATORS
 POINTS = 60
 """Points at which a claim with no proof is tried, besides the landmarks."""
 
+TOO_SLOW = "the search for a counterexample did not end in time"
+
 
 def decide(
     statement: sp.Basic,
@@ -67,7 +69,13 @@ def decide(
             return Evidence("exact" if exact else "ball", Verdict.PROVED, detail)
         if not bold:
             trials = chain(trials, among(cells), special_points([statement], domain, settings.seed))
-        further = search(trials, MOST_DIGITS, time.monotonic() + (settings.seconds or math.inf) / 5)
+        deadline = time.monotonic() + (settings.seconds or math.inf) / 5
+        if statement.has(*ACCUMULATIONS):  # closed forms can be slow, and quadrature must still get its turn
+            further = settings.patiently(0.25, search, list(trials), MOST_DIGITS, deadline) or _undecided(
+                TOO_SLOW
+            )
+        else:
+            further = search(trials, MOST_DIGITS, deadline)
         if further.verdict is Verdict.REFUTED:
             return further
         if not bold and (crossed := settings.patiently(0.1, crossing, statement, domain, settings.seed)):

@@ -24,6 +24,8 @@ Sum(Piecewise((1, k == 500), (0, True)), (k, 1, oo)) == 1
 Sum(1/2^k + exp(-(k-2000)^2), (k, 0, oo)) > 3
 Sum(floor(k/1000)/2^(k/1000), (k, 0, oo)) > 1
 Product(k, (k, 1, n)) == n!
+7!! + 8!! == 105 + 384
+\\sqrt[3]{(x-1)^3} = x - 1
 Integral(sqrt(1+1/x), (x, 1, 2)) > 1
 Integral(exp(x)/(x + 10^(-20)), (x, 0, 1)) > 46
 Integral(t, (t, 0, I)) == -1/2

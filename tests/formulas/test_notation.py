@@ -48,7 +48,7 @@ def test_no_word_of_a_condition_is_dropped(condition, reading):
         (r"\sin 2x = 2\sin x\cos^1 x", "sin(2*x) == 2*sin(x)*cos(x)^1"),
         (
             r"\tilde w_4 + \hat{\lambda}_{\rm max}^2 = \sqrt[3]{8}\bigl[1+E\bigr]",
-            "wtilde_4 + lambdahat_max^2 == root(8, 3)*(1 + E_)",
+            "wtilde_4 + lambdahat_max^2 == real_root(8, 3)*(1 + E_)",
         ),
         (r"{a + b} c = \left| a \right|", "a + b*c == Abs(a)"),
         (r"\det\begin{pmatrix} a & b \\ c & d\end{pmatrix} = ad", "det(Matrix([[a, b], [c, d]])) == a*d"),
@@ -62,6 +62,8 @@ def test_no_word_of_a_condition_is_dropped(condition, reading):
         (r"\Gamma^2(x) \stackrel{(a)}{=} \sum_{k \ge 1} x^k", "gamma(x)^2 == Sum(x^k, (k, 1, oo))"),
         (r"\lim_{x \uparrow 1} x \equiv 1", "Limit(x, x, 1, '-') == 1"),
         (r"a + b = c, \quad a - b = d", "(a + b == c, a - b == d)"),
+        (r"$(1 - c)_+^2 = (2n-1)!!$", "Max(1 - c, 0)^2 == factorial2(2*n - 1)"),
+        (r"x = O(x) \quad \text{as } x \to 0", "x == O(x)"),
     ],
 )
 def test_latex(latex, reading):
@@ -117,6 +119,10 @@ def test_subscripts_that_differ_make_symbols_that_differ():
         (r"\begin{multline} a = (x+1) \\ (x-1) = b \end{multline}", "may go on with a product"),
         (r"x \stackrel{d}{=} y", "with d over it"),
         (r"x > 0; x \in \mathbb{R}^+", "may hold 0 or not"),
+        (r"\prod_{j=1}^n j \prod_{k=1}^n k = 1", "ambiguous"),
+        (r"\frac{d}{dx} x^2 \frac{d}{dx} x^3 = 1", "ambiguous"),
+        (r"\lim_{x \to 0} 1 + x = 1", "a free x outside it"),
+        (r"x^{2}! = 1", "after an exponent"),
         (r"x \approx 1", "no exact relation"),
     ],
 )

@@ -212,11 +212,7 @@ class Parser:
                 return Operation("-", (self.factor(),)) if sign == "-" else self.factor()
         node = self.atom()
         if self.accept("!"):
-            if self.peek().text == "!":
-                raise self.ambiguous(
-                    "a double factorial, which is not known", f"factorial(factorial({node}))"
-                )
-            node = Call("factorial", (node,))
+            node = Call("factorial2" if self.accept("!") else "factorial", (node,))
         return self.raised(node) if self.accept("^") else node
 
     def raised(self, base: Node) -> Node:

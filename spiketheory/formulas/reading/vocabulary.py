@@ -49,6 +49,11 @@ DEFINED = {
     ("sqrt", "x"): "x^(1/2)",
     ("cbrt", "x"): "x^(1/3)",
     ("root", "x n"): "x^(1/n)",
+    ("real_root", "x n"): "Piecewise((-(-x)^(1/n), im(x) == 0 and re(x) < 0), (x^(1/n), True))",
+    (
+        "factorial2",
+        "n",
+    ): "2^(n/2)*gamma(n/2 + 1)*Piecewise((1, floor(n/2) == n/2), (sqrt(2/pi), floor(n) == n))",
     ("Rational", "p q"): "p/q",
     ("log", "x b"): "log(x)/log(b)",
     ("log2", "x"): "log(x)/log(2)",

@@ -72,8 +72,10 @@ class LatexParser(Parser):
 
     def whole(self, *, until: tuple[str, ...] = ()) -> Node:
         node = super().whole(until=until)
-        for call in (part for part in node.walk() if isinstance(part, Call) and part.text in tree.BINDERS):
-            variable, *ends = call.parts[1].parts
+        for call in (
+            part for part in node.walk() if isinstance(part, Call) and part.text in (*tree.BINDERS, "Limit")
+        ):
+            variable, *ends = call.parts[1:3] if call.text == "Limit" else call.parts[1].parts
             outside = free_names(node) - set[str]().union(*map(free_names, ends))
             if variable.text in outside:
                 raise self.ambiguous(f"{variable} inside {call}", f"a free {variable} outside it")
@@ -135,7 +137,8 @@ class LatexParser(Parser):
         if self.peek() == DIFFERENTIAL and self.at_operand():
             return self._differential()
         if self.peek().kind != "command" or self.peek() == DIFFERENTIAL:
-            return super().atom()
+            node = super().atom()
+            return Call("Max", (node, Number("0"))) if self.accept("₊") else node
         if self.peek().letter and "d" in self.usage.symbols:
             raise self.error("d is a symbol here, so write the d of a derivative as \\mathrm{d}")
         name = self.take().text
@@ -151,26 +154,37 @@ class LatexParser(Parser):
             self.expect("->")
             point, side = self.point()
             self.expect("⟩")
-            return Call(name, limit_arguments(self._body(variable.text), variable, point, side))
+            return Call(name, limit_arguments(self._body(name, variable.text), variable, point, side))
         self.expect("," if name == "diff" else "=")
         ends = self.items("⟨")
         if name != "diff":
-            return Call(name, (self._body(variable.text), Sequence("(", (variable, *ends))))
+            return Call(name, (self._body(name, variable.text), Sequence("(", (variable, *ends))))
         if self.peek().text in ("(", "[", "{"):
             start, body = self.position, self.factor()
             self._refuse_sequences(start, variable.text)
             if self.at_operand() or self.peek().text in ("*", "/"):
                 raise self.ambiguous(f"diff({body}, {variable})*...", f"diff(({body})*..., {variable})")
         else:
-            body = self._body(variable.text)
+            body = self._body(name, variable.text)
         if variable.text not in free_names(body) and not any(
             n.text in self.usage.defined for n in body.walk()
         ):
             raise self.error(f"nothing shows how {body} depends on {variable}")
         return Call("diff", (body, variable, *(ends if ends != (Number("1"),) else ())))
 
-    def _body(self, variable: str) -> Node:
+    def _body(self, name: str, variable: str) -> Node:
+        """The product that follows. For Π and d/dx it matters whether a last factor belongs to it."""
         start, body = self.position, self.term()
+        if name in ("Product", "diff") and body.text == "*":
+            first, last = product(list(body.parts[:-1])), body.parts[-1]
+            is_apart = (
+                last.text in ("diff", "Product", "Sum", "Integral")
+                or Token("sign", "*") in self.tokens[start : self.position]
+            )
+            if (name, last.text) == ("diff", "diff") or (
+                name == "Product" and is_apart and variable not in free_names(last)
+            ):
+                raise self.ambiguous(f"{name}({body}, ...)", f"{name}({first}, ...)*{last}")
         self._refuse_sequences(start, variable)
         return body
 
@@ -226,7 +240,10 @@ class LatexParser(Parser):
                 f"a subscript, "
                 f"or add the condition '{label} real'"
             )
-        return super().raised(base)
+        exponent = self.atom()
+        if self.peek().text in ("^", "!"):
+            raise self.error(f"write brackets to show what {self.peek().text} after an exponent applies to")
+        return Operation("^", (base, exponent))
 
     def applied(self, name: str) -> Node:
         order = self.atom() if self.accept("_") else None

@@ -118,6 +118,13 @@ class _Lexer:
             raise ParseError(
                 "a dot between two letters with hats is ambiguous between numbers and unit vectors"
             )
+        if (
+            text == "_"
+            and self._found
+            and self._found[-1].text in (")", "]")
+            and joined(self._script()) == "+"
+        ):
+            return [_sign("₊")]
         if text == "_":
             raise ParseError("a subscript is read only on a symbol")
         if text in commands.SIGNS:
@@ -153,7 +160,8 @@ class _Lexer:
             return _call("binomial", self._argument(), self._argument())
         if text == "\\sqrt":
             degree = [_tokens(stream.until("]"))] if stream.accept("[") else []
-            return _call("root" if degree else "sqrt", self._argument(), *degree)
+            is_odd = any(re.fullmatch(r"\d*[13579]", " ".join(t.text for t in own)) for own in degree)
+            return _call("real_root" if is_odd else "root" if degree else "sqrt", self._argument(), *degree)
         if text in commands.OPERATORS:
             return self._operator(text)
         if text == "\\partial":
@@ -215,6 +223,7 @@ class _Lexer:
             return [DIFFERENTIAL if text == "d" else Token("name", text.upper())]
         if text in FUNCTION_NAMES or text in _SPELLED:
             return self._function(_SPELLED.get(text, text))
+        text = re.sub(r"^(as|with|whenever)\b", "for", text)
         if all(name_token(word).text in WORDS | {"all", "a"} for word in text.split()):
             return typed_tokens(text.replace("all", ""))
         if text.isalpha():

@@ -97,7 +97,11 @@ def _residues(degree: int, orders: tuple[int, ...], logarithm: bool) -> tuple[li
         total -= taylor(numerator * others * transform((z - middle - root) / half, root), pole, order - 1)
     # At infinity, R is its polynomial part, and the residue is its mean against L and the arcsine law.
     quotient = sp.quo(numerator, sp.Mul(*((z - pole) ** order for pole, order in poles.items())), z)
-    for (n,), c in sp.Poly(quotient.xreplace({z: middle + half * z / 2}), z).terms():
+    terms = sp.Poly(quotient, z).terms()
+    for n in range(degree + 1):  # z is middle + half cos θ, and c the coefficient of (2 cos θ)ⁿ
+        c = (half / 2) ** n * sp.Add(
+            *(a * sp.binomial(m, n) * middle ** (m - n) for (m,), a in terms if m >= n)
+        )
         for ell in range(n % 2, n + 1, 2) if logarithm or n % 2 == 0 else ():  # (2 cos θ)ⁿ holds cos ℓθ
             cosine = -2 * ((left - right) / (left + right)) ** ell / ell if ell and logarithm else 0
             total += c * sp.binomial(n, (n - ell) // 2) * (cosine if ell else transform(sp.S.Zero, sp.S.One))

@@ -112,3 +112,12 @@ def test_a_quantile_near_zero_keeps_its_relative_accuracy():
     p = 0.5 + np.array([1e-5, -1e-7, 1e-9])
     y = np.pi * (p - 0.5)
     np.testing.assert_allclose(st.Semicircle().ppf(p=p), y + y**3 / 24, rtol=1e-13)
+
+
+@pytest.mark.parametrize("ratio", ["1/1000", "1/2", 1, 1.000001, 3])
+def test_a_long_array_of_marchenko_pasturs_cdf_keeps_its_digits_up_to_the_edges(ratio):
+    law = st.MarchenkoPastur(ratio=ratio)
+    lower, upper, shares = law.lower_edge(), law.upper_edge(), np.geomspace(1e-12, 0.5, 20)
+    x = np.r_[-1, 0, lower, upper, 20, lower + (upper - lower) * shares, upper - (upper - lower) * shares]
+    expected = [float(law.cdf.evalf(x=point, digits=17)) for point in x]
+    np.testing.assert_allclose(law.cdf(x=np.tile(x, 6))[: x.size], expected, rtol=1e-13, atol=0)

@@ -1,5 +1,6 @@
-"""Float forms that are chosen by hand, for speed alone: lower edges, and the Marchenko–Pastur density."""
+"""Float forms that are chosen by hand, for speed alone: lower edges, and Marchenko–Pastur's pdf and cdf."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -8,11 +9,16 @@ import sympy as sp
 
 from spiketheory.formulas.evaluate.digits import nearest_float
 from spiketheory.formulas.evaluate.floats.evaluator import BLOCK
+from spiketheory.formulas.evaluate.floats.kernel import FUNCTION_ROUNDINGS
+from spiketheory.formulas.evaluate.floats.rounded import TOLERANCE
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.reading.parsing import number
 from spiketheory.theory import symbols
 from spiketheory.theory.curve import CROSS_COVARIANCE, MARCHENKO_PASTUR, Curve
 from spiketheory.theory.symbols import q_x, q_y, ratio
+
+_TERM_ERROR = (FUNCTION_ROUNDINGS + 15) * 2.0**-53
+"""The roundings of one arctangent, of its argument, and of the products and sums after it."""
 
 
 @cache
@@ -62,10 +68,33 @@ def _density(x: Any, value: sp.Rational) -> Any:
     return result
 
 
-class _MarchenkoPasturDensity(Formula):
-    """Takes `_density` for a long float64 array of x at one moderate ratio."""
+def _distribution(x: Any, value: sp.Rational) -> Any:
+    """With t² = (x − lower)/(upper − x), the mass is the atom plus 1/(π ratio) times
+
+        t (upper − x)/2 + (1 + ratio) atan(t) − |1 − ratio| atan(t √(upper/lower)).
+
+    Each term errs by at most `_TERM_ERROR` of itself. Where they cancel too far for that, the result is NaN.
+    """
+    (lower, lower_rest), (upper, upper_rest) = _edges_in_two_floats(value)
+    result, atom, scale = np.empty(x.size), float(max(0, 1 - 1 / value)), 1 / (np.pi * float(value))
+    plus, minus, stretch = float(1 + value), float(abs(1 - value)), np.sqrt(upper / (lower or 1))
+    with np.errstate(all="ignore"):
+        for start in range(0, x.size, BLOCK):
+            block, out = x[start : start + BLOCK], result[start : start + BLOCK]
+            above, below = block - lower - lower_rest, upper - block + upper_rest
+            t = np.sqrt(above / below)
+            gain = t * below / 2 + plus * np.arctan(t)
+            out[:] = (gain - minus * np.arctan(stretch * t)) * scale + atom
+            out[(gain * (2 * scale * _TERM_ERROR / TOLERANCE) > out) | (block < 1e-290)] = np.nan
+            out[above <= 0], out[block < 0], out[below <= 0] = atom, 0, 1
+    return result
+
+
+class _MarchenkoPasturFormula(Formula):
+    """Takes a `quick` form for a long float64 array of x at one moderate ratio, where it gives no NaN."""
 
     derived: sp.Expr
+    quick: Callable[[Any, sp.Rational], Any]
 
     def __call__(self, *positional: Any, **values: Any) -> Any:
         values = self._named(positional, values) if positional else values
@@ -74,7 +103,10 @@ class _MarchenkoPasturDensity(Formula):
         if is_long and self._expr is self.derived and values.keys() == set(self.parameters):
             exact = number(value) if isinstance(value, float | int | str | sp.Rational) else sp.nan
             if exact.is_Rational and 1e-6 < float(exact) < 1e6:
-                return _density(values["x"].ravel(), exact).reshape(values["x"].shape)
+                result = self.quick(values["x"].ravel(), exact).reshape(values["x"].shape)
+                if (doubtful := np.isnan(result)).any():
+                    result[doubtful] = super().__call__(**values | {"x": values["x"][doubtful]})
+                return result
         return super().__call__(**values)
 
 
@@ -83,8 +115,8 @@ def with_float_form(formula: Formula, curve: Curve) -> Formula:
     expr = formula.unbound[0]
     if expr == curve.edges[0]:
         formula.float_forms = {expr: _lower_edge(curve)}
-    if curve != MARCHENKO_PASTUR or not expr.has(symbols.x) or expr != curve.pdf:
+    if curve != MARCHENKO_PASTUR or not expr.has(symbols.x):
         return formula
-    faster = object.__new__(_MarchenkoPasturDensity)
-    vars(faster).update(vars(formula), derived=expr)
-    return faster
+    faster = object.__new__(_MarchenkoPasturFormula)
+    vars(faster).update(vars(formula), derived=expr, quick=_density if expr == curve.pdf else _distribution)
+    return faster if expr == curve.pdf or expr == curve.cdf else formula

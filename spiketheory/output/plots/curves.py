@@ -73,7 +73,7 @@ class Curves:
         if (total := len(sweep) * len(sweep.names)) > MOST_POINTS:
             raise InputError(f"the plot would have {total:,} points, and the limit is {MOST_POINTS:,}")
         points: dict[Any, list[tuple[GridValue, TableCell]]] = defaultdict(list)
-        for values, cells in sweep.rows():
+        for values, cells in sweep.rows_to_plot():
             row = dict(zip(sweep.parameters, values, strict=True))
             x = row.pop(self.along)
             for name, cell in zip(sweep.names, cells, strict=True):

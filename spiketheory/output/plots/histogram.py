@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.models.model import Model
+from spiketheory.models.model_law import ModelLaw
 from spiketheory.output.plots.style import COLOURS, drawing, legend
 from spiketheory.theory.catalogue import FAMILIES
 from spiketheory.theory.laws.law import Law
@@ -15,7 +17,7 @@ _PALE = "#A5D5F2"
 
 
 def plot_law(
-    law: str | Law,
+    law: str | Law | Model,
     eigenvalues: Any,
     ax: Axes | None = None,
     *,
@@ -30,7 +32,8 @@ def plot_law(
     Parameters
     ----------
     law, **parameters
-        A name in the catalogue with its values, or a law that has its own.
+        A name in the catalogue, a model or a model's law, with the values of its parameters. Any other law
+        must have its values already.
     eigenvalues
         Real numbers, on the law's own scale.
     ax
@@ -54,8 +57,12 @@ def plot_law(
         if law not in laws:
             raise UnknownNameError.among("law", law, laws)
         law = laws[law](**parameters)
-    elif parameters or not isinstance(law, Law):
-        raise InputError("give a law's name and its values, or a law that has its own")
+    elif isinstance(law, Model | ModelLaw):
+        law = (law if isinstance(law, Model) else Model(law.definition[1])).bind(**parameters).law
+    elif not isinstance(law, Law):
+        raise InputError(f"plot_law takes a law, its name or a model, and got {type(law).__name__}")
+    elif parameters:
+        raise InputError(f"this law takes {', '.join(parameters)} where it is made, and not in plot_law")
     values, power = np.asarray(eigenvalues), 2 if singular else 1
     if values.ndim != 1 or values.dtype.kind not in "iuf" or not np.isfinite(values).all():
         raise InputError("the eigenvalues must be a list of finite real numbers")

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy as sp
 from flint import arb, fmpq
 
@@ -16,7 +18,7 @@ from spiketheory.formulas.evaluate import digits as precise
 from spiketheory.formulas.exact import exact_value, holds, simplest
 from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.notation import latex
-from spiketheory.matrices.pencil.functions import in_closed_form
+from spiketheory.matrices.pencil.functions import PencilFormula, in_closed_form
 from spiketheory.output.labels import literal
 from spiketheory.output.tables.grids import GridValue
 from spiketheory.theory.caveats import caveats
@@ -59,6 +61,7 @@ class Column:
     ):
         self._arguments = (formula, names, noises, digits, exact)
         self._digits, self._exact = digits, exact
+        self.is_typed_model = isinstance(formula, PencilFormula)
         self._failure: TableCell | None = None
         self.notes: tuple[str, ...] = ()
         """What holds of every cell."""
@@ -70,6 +73,7 @@ class Column:
             self._failure = TableCell(None, (_reason(error),))
             return
         self._by_noise = formula if isinstance(formula, NoisyFormula) and formula.varies_with_noise else None
+        self._formula = formula
         self._expr, self._domain, self._fixed = formula.unbound
         self._swept = [formula._symbol(names[k]) for k in self._positions]
         symbols = [*self._swept, *self._fixed]
@@ -100,6 +104,16 @@ class Column:
             TableCell(text, self.notes) if text and k not in broken else self._unusual(rows[k], broken.get(k))
             for k, text in enumerate(texts)
         ]
+
+    def floats(self, rows: Sequence[Sequence[GridValue]]) -> list[TableCell]:
+        """The cells of a typed model in floats, for a plot. Floats solve for all the rows at once."""
+        if not self._failure:
+            places = zip(self._swept, self._positions, strict=True)
+            values = {s.name: np.real_if_close([row[k].rounded for row in rows]) for s, k in places}
+            with suppress(DomainError, PrecisionError):  # `cells` says which rows have no value
+                found = np.broadcast_to(self._formula(**values), len(rows))
+                return [TableCell(str(value), self.notes) for value in found.tolist()]
+        return self.cells(rows)
 
     def _pass(self, columns: list[list[fmpq]], count: int) -> tuple[list[Any], dict[int, int | None]]:
         """The values, and by row the index of the first condition that fails, or None for one in doubt."""

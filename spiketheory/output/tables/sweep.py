@@ -159,15 +159,20 @@ class Table:
         """The parameters' values and the cells of each row."""
         return iter(self._kept) if len(self) <= 4 * _BLOCK else self._computed()
 
+    def rows_to_plot(self) -> Iterator[Row]:
+        """The same, with floats in place of correctly rounded digits if all formulas are of typed models."""
+        is_slow = all(column.is_typed_model for _, columns in self._sheets for column in columns)
+        return self._computed(Column.floats) if is_slow else self.rows()
+
     @cached_property
     def _kept(self) -> list[Row]:
         return list(self._computed())
 
-    def _computed(self) -> Iterator[Row]:
+    def _computed(self, compute: Callable[..., list[TableCell]] = Column.cells) -> Iterator[Row]:
         for labels, columns in self._sheets:
             points = _combinations(list(self.grids.values()))
             while block := list(islice(points, _BLOCK)):
-                cells = zip(*(column.cells(block) for column in columns), strict=True)
+                cells = zip(*(compute(column, block) for column in columns), strict=True)
                 yield from zip((labels + point for point in block) if labels else block, cells, strict=True)
 
     def _layout(self, format: str) -> Layout:

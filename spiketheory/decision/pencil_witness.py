@@ -60,6 +60,8 @@ def by_pencil(statement: sp.Basic, domain: Domain, settings: Settings, *, prove:
         return replace(
             proof, kind="pencil", detail=f"proved from the pencil's closed form, and {numbers.detail}"
         )
+    if proof is not None and proof.verdict is Verdict.SUPPORTED and proof.kind == "pencil":
+        return replace(proof, detail=f"{proof.detail}, and {numbers.detail}")
     if proof is not None and proof.witness is not None:
         named = {symbol.name: symbol for symbol in domain.symbols}
         found = _at(
@@ -86,7 +88,12 @@ def _scattered(domain: Domain, count: int, seed: int) -> list[Point]:
 
 def _from_closed_form(statement: sp.Basic, domain: Domain, settings: Settings) -> Evidence | None:
     closed = statement.func(*map(in_closed_form, statement.args), evaluate=False)
-    return None if needs_pencil(closed) else decide(closed, domain, replace(settings, seconds=None))
+    if needs_pencil(closed):
+        return None
+    proof = decide(closed, domain, replace(settings, seconds=None))
+    if proof.verdict is Verdict.PROVED and any(needs_pencil(in_closed_form(s, True)) for s in statement.args):
+        return Evidence("pencil", Verdict.SUPPORTED, "equal to a closed form that samples chose")
+    return proof
 
 
 def _screened(statement: sp.Basic, many: Sequence[Point]) -> list[bool | None]:

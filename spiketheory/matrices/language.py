@@ -41,7 +41,10 @@ class EntryLaw(sp.Atom):
         """From `ANY`, or from anything that `Noise` takes."""
         from spiketheory.noise.density import Noise  # slow to import
 
-        return spec if isinstance(spec, EntryLaw) else cls(Noise(spec))
+        if isinstance(spec, EntryLaw):
+            return spec
+        (noise := Noise(spec)).constant("scale")  # refuses a noise that has no variance
+        return cls(noise)
 
     def fisher(self, on_diagonal: bool = False) -> sp.Expr:
         """Its Fisher information, which for `ANY` is a symbol."""
@@ -373,6 +376,16 @@ def noise_matrix(matrix: sp.MatrixExpr) -> NoiseMatrix:
     if len(noises) != 1:
         raise InputError(f"a score transform needs one matrix of noise, and {matrix} has {len(noises)}")
     return noises[0]
+
+
+def has_inverse(expression: sp.Basic) -> bool:
+    """Whether a matrix is inverted somewhere in an expression."""
+    return any(power.exp.is_negative for power in expression.atoms(sp.MatPow))
+
+
+def unspiked(matrix: sp.MatrixExpr) -> sp.MatrixExpr:
+    """A matrix with zeros for its unit vectors."""
+    return matrix.xreplace({vector: sp.ZeroMatrix(*vector.shape) for vector in matrix.atoms(UnitVector)})
 
 
 def same_size(first: sp.Expr, second: sp.Expr) -> bool:

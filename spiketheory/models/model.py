@@ -198,7 +198,8 @@ class Model:
     @cached_property
     def _moment_conditions(self) -> list[sp.Basic]:
         """Those on the noises, without which the largest entries make eigenvalues of their own."""
-        matrices = [block for block in building_blocks(self.expression) if isinstance(block, NoiseMatrix)]
+        blocks = building_blocks(self.expression)
+        matrices = [block for block in blocks if isinstance(block, NoiseMatrix) and 1 not in block.shape]
         needs = [need for need in PLAIN.spike if isinstance(need, Need)]
         pairs = [(block.law.noise, need) for block in matrices for need in needs if need.option == "noise"]
         diagonals = (block.diagonal_law.noise for block in matrices if isinstance(block, WignerMatrix))

@@ -9,7 +9,7 @@ from flint import arb, ctx
 from spiketheory.arithmetic import balls
 from spiketheory.errors import InputError, SpikeTheoryError
 from spiketheory.formulas.formula import Formula
-from spiketheory.matrices.language import UnitVector
+from spiketheory.matrices.language import unspiked
 from spiketheory.matrices.pencil import bulk_law
 from spiketheory.matrices.pencil.exact.elimination import output
 from spiketheory.matrices.pencil.functions import PencilFormula, Reading, Subject
@@ -156,17 +156,17 @@ class ModelLaw(OwnLaw):
         self.conditions = tuple(c for c in self._cauchy.conditions if c.free_symbols <= set(self.parameters))
         if clash := {symbol.name for symbol in self.parameters} & {"x", "z", "n"}:
             raise InputError(f"a law's formulas take {min(clash)} as their argument: rename that parameter")
+        bulk_law.Moment.of(matrix).check_branch()
         super().__init__(_algebraic(self._cauchy) or PencilCurve(matrix), "from_model", matrix)
 
     def formula(
         self, name: str, expr: sp.Expr, *arguments: sp.Symbol, where: Any = (), summary: str = ""
     ) -> Formula:
         (matrix,), reading = self._cauchy.definition, Reading.__members__.get(name.upper())
-        unspiked = matrix.xreplace({v: sp.ZeroMatrix(*v.shape) for v in matrix.atoms(UnitVector)})
         return PencilFormula(
             expr,
             (*self.conditions, *where),
-            reading and Subject(reading, (unspiked,)),
+            reading and Subject(reading, (unspiked(matrix),)),
             parameters=(*arguments, *self.parameters),
             name=f"{self.name}.{name}",
             summary=summary,

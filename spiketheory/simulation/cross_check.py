@@ -16,7 +16,7 @@ from spiketheory.decision.outcome import Settings, Verdict
 from spiketheory.errors import DomainError, InputError, PrecisionError
 from spiketheory.formulas.evaluate.digits import evalf
 from spiketheory.formulas.formula import Formula
-from spiketheory.matrices.language import UnitVector, same_size
+from spiketheory.matrices.language import UnitVector, has_inverse, same_size
 from spiketheory.matrices.moments.averages import limit as counted_limit
 from spiketheory.matrices.pencil.bulk_law import Moment
 from spiketheory.matrices.sampling import free_parts
@@ -127,7 +127,7 @@ def cross_check(
 def _counted(model: Model) -> Iterator[Comparison]:
     """The moments of the pencil's own solution, beside those that counting walks gives."""
     matrix = model.expression
-    if any(power.exp.is_negative for power in matrix.atoms(sp.MatPow)):
+    if has_inverse(matrix):
         return
     solved = Formula(Moment.of(matrix).applied(n))
     for order in range(1, 7):

@@ -1,6 +1,7 @@
 """rm.Model, against closed forms, exact moments and draws."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from sympy import Identity, Trace, sqrt
 
 import spiketheory as st
 from spiketheory import matrices as rm
+from spiketheory.matrices.pencil.spectrum import resolvent
 
 N, snr, ratio = rm.N, st.symbols.snr, st.symbols.ratio
 W, V, u, t = rm.wigner("W", N), rm.wigner("V", N), rm.vector("u", N), rm.vector("t", N)
@@ -21,6 +23,7 @@ P, ONE = u * u.T, Identity(N)
 A, B, v = rm.iid("A", N, N / 4), rm.iid("B", N, N / 4), rm.vector("v", N / 4)
 SPIKED = A * (Identity(N / 4) + 2 * v * v.T)
 X = rm.iid("X", ratio * N, N)
+GREEN = (3 * ONE - W).inv()
 WIGNER = rm.Model(W + sqrt(snr) * P)
 
 
@@ -182,6 +185,14 @@ def test_a_numerical_law_has_the_bands_and_quantiles_of_the_algebraic_one():
     assert pickle.loads(pickle.dumps(ours)).cdf(x=5) == 0.5
 
 
+def test_vectors_of_equal_entries_are_not_independent():
+    p, q = (rm.vector(name, N, "positive") for name in "pq")
+    assert rm.Model(W + 2 * p * p.T + 2 * q * q.T).outliers() == [4.25]
+    same, zero = Identity(N / 2), sp.ZeroMatrix(N / 2, N / 2)
+    swap = sp.BlockMatrix([[zero, same], [same, zero]])  # it leaves p as it is
+    assert rm.limit(p.T * swap * GREEN * p)() == approx((3 - 5**0.5) / 2, 1e-13)
+
+
 def test_complex_matrices_have_the_same_limits():
     Z = rm.iid("Z", N, 2 * N, beta=2)
     assert rm.Model(Z * Z.adjoint() + 5 * P).outlier() == approx(5 + 2 * 5 / 4, 1e-13)
@@ -263,6 +274,13 @@ def test_limits_with_inverses():
         (lambda: rm.Model(X * X.T).law.support, "needs a number for ratio"),
         (lambda: rm.limit(Trace((3 * ONE - W).inv())), "leading order"),
         (lambda: rm.limit(Trace(W.inv()) / N), "singular in the limit"),
+        (lambda: rm.limit(1 / (1 + Trace(GREEN * V) ** 2)), "depends on its fluctuations"),
+        (lambda: rm.limit(sp.sign(Trace(u.T * GREEN * t))), "sums, products, fixed powers"),
+        (
+            lambda: rm.limit(Trace(GREEN * rm.wigner("T", N, noise="student_t(nu=3)") ** 4) / N),
+            "fourth moment",
+        ),
+        (lambda: rm.Model(rm.wigner("T", N, noise="1/(1 + x^2)")).law, "variance is infinite"),
         (lambda: st.simulate(WIGNER.threshold(snr), size=10), "no matrix shows"),
     ],
 )
@@ -283,6 +301,8 @@ def test_tables_simulations_and_plots_take_a_models_formulas():
     assert ax.containers[0][0].get_ydata() == approx([0.5, 0.75], abs=0.15)
     ax = st.plot_phases(rm.Model(ratio * W + snr * P).threshold(snr), Figure().subplots(), ratio="1,2")
     assert list(ax.lines[0].get_ydata()) == [1, 2]
+    ax = st.plot_law(rm.Model(ratio * W + snr * P).law, [-1.0, 0.0, 1.0], Figure().subplots(), ratio=3)
+    assert ax.lines[0].get_xdata().max() == approx(6, 1e-6)
 
 
 @pytest.mark.parametrize(
@@ -299,6 +319,51 @@ def test_a_claim_is_held_against_the_pencil(printed, where, verdict):
         st.Claim("mine", "An overlap", printed=printed, derived=WIGNER.overlap(u), where=where)
     )
     assert (outcome.verdict, outcome.evidence) == (verdict, ["pencil"])
+
+
+@pytest.mark.parametrize(
+    "scale", [1 - snr / 10**8, (snr - 5) ** 2 + (ratio - 3) ** 2 - sp.Rational(1, 100)], ids=["far", "small"]
+)
+def test_a_formula_that_fails_in_a_region_that_samples_miss_is_not_proved(scale):
+    """The top eigenvalue is 2 |scale|."""
+    outlier = rm.Model(scale * W).outlier
+    assert sp.expand(outlier.expr - 2 * scale) != 0
+    assert st.examine(st.Claim("mine", "An edge", printed=2 * scale, derived=outlier)).verdict != "proved"
+
+
+def test_a_closed_form_knows_a_small_region_with_no_outlier():
+    strength = (snr - 5) ** 2 + (ratio - 3) ** 2 + sp.Rational(99, 100)
+    assert rm.Model(W + strength * P).outlier.expr.subs({snr: 5, ratio: 3}) == 2
+
+
+def test_a_root_that_only_samples_chose_is_supported():
+    trace = rm.limit(Trace((X * X.T).inv()) / N)
+    claim = st.Claim("mine", "A trace", printed=ratio / (1 - ratio), derived=trace, where="ratio < 1")
+    assert st.examine(claim).verdict is st.Verdict.SUPPORTED
+
+
+def test_a_law_on_the_wrong_branch_is_refused(monkeypatch):
+    def other_root(problem, values, z):
+        """The two roots of g² − z g + 1 have the product 1."""
+        state, arrived = solutions(problem, values, z)
+        return SimpleNamespace(trace=1 / state.trace), arrived
+
+    solutions = resolvent.solutions
+    monkeypatch.setattr(resolvent, "solutions", other_root)
+    with pytest.raises(st.PrecisionError, match="moment 0 comes out as"):
+        _ = rm.Model(W).law
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_gap_that_floats_cannot_see_is_not_passed_over(side):
+    """W + diag(−a, a) splits at a = 1, and the gap grows as the power 3/2 of a − 1."""
+    a = 1 + sp.Rational(side, 10**8)
+    law = rm.Model(sp.pi * (W + rm.diagonal("D", N, [-a, a])) + ONE).law
+    if side < 0:
+        assert len(law.support) == 1
+    else:
+        with pytest.raises(st.PrecisionError, match="gap too narrow"):
+            _ = law.support
 
 
 def test_a_claim_where_the_model_has_no_value_is_undecided():

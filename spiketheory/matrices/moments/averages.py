@@ -12,7 +12,15 @@ import sympy as sp
 from spiketheory.arithmetic.program import ordered_symbols
 from spiketheory.errors import DomainError, InputError
 from spiketheory.formulas.formula import Formula
-from spiketheory.matrices.language import DiagonalLevels, Entrywise, N, NoiseMatrix, building_blocks, x
+from spiketheory.matrices.language import (
+    DiagonalLevels,
+    Entrywise,
+    N,
+    NoiseMatrix,
+    building_blocks,
+    has_inverse,
+    x,
+)
 from spiketheory.matrices.moments.factors import add_product, times
 from spiketheory.matrices.moments.multiplying_out import ROOT_N, Multiplier, order_in_root_n
 from spiketheory.matrices.moments.words import Hop, Word, Words
@@ -148,7 +156,7 @@ def limit(expression: sp.Expr | Formula) -> Formula:
     if isinstance(expression, _Covariance) and not expression.is_counted:
         expression = expression.pair
     subject = _checked(expression)
-    if any(power.exp.is_negative for power in subject.atoms(sp.MatPow)):
+    if has_inverse(subject):
         if subject.has(CovarianceOf):
             raise InputError("a covariance takes polynomials in random matrices, and no inverse")
         from spiketheory.matrices.pencil import trace_limits  # slow to import

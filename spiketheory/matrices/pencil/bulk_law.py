@@ -1,7 +1,8 @@
 """The quantities of a model's bulk: its transform, density, distribution function, moments and edges."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball
 from spiketheory.arithmetic.rationals import as_flint, from_flint
 from spiketheory.errors import DomainError, InputError, PrecisionError
+from spiketheory.matrices.language import has_inverse, unspiked
 from spiketheory.matrices.moments.averages import limit as counted_limit
 from spiketheory.matrices.pencil.computation import TIE_BITS, Computation
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem
 from spiketheory.matrices.pencil.exact import root_choice
 from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
-from spiketheory.matrices.pencil.expression_tree import TreeReader, without_vectors
+from spiketheory.matrices.pencil.expression_tree import Inverted, TreeReader, without_vectors
+from spiketheory.matrices.pencil.first_moments import first_moments
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import Array
 from spiketheory.matrices.pencil.solver.continuation import polished, settled
@@ -60,7 +63,7 @@ def _system_above(problem: Eigenproblem, values: Array) -> System:
 
 
 def _polynomial(system: System) -> sp.Expr:
-    return system.expression(system.eliminated([system.defining(system.outputs[len(system.unknowns)])]))
+    return system.relation(system.outputs[len(system.unknowns)])
 
 
 def _poles(problem: Eigenproblem, point: tuple[sp.Expr, ...]) -> list[sp.Expr]:
@@ -99,6 +102,19 @@ class SpectralComputation(Computation):
         super().__init__(matrix)
         self.problem, self.conditions = _read(matrix)
         self.symbols, self.width = self.problem.symbols, self.problem.dyson.width
+
+    def system(self) -> System:
+        """The equations around a solution above the bulk."""
+        with np.errstate(all="ignore"):
+            values = root_choice.samples(self.symbols, 24, 3)
+            return _system_above(self.problem, values[:, [self.problem.reference(values).is_known.argmax()]])
+
+    def cuts(self) -> Iterator[sp.Expr]:
+        """The coefficients, and the polynomial whose roots in g meet or diverge at every edge and atom."""
+        yield from (c for c in self.problem.dyson.expressions if c.free_symbols)
+        if (polynomial := CauchyTransform.of(self.definition[0]).polynomial) is None:
+            raise TooLarge
+        yield polynomial
 
 
 class BulkComputation(SpectralComputation):
@@ -196,12 +212,6 @@ class CauchyTransform(PointComputation):
 
     def at_exact_boundary(self, support: Support, boundary: Boundary, values: Array) -> Ball:
         raise DomainError(f"z = {boundary.place} is an atom or a hard edge, where the transform has no value")
-
-    def system(self) -> System:
-        """The equations around a solution above the bulk."""
-        with np.errstate(all="ignore"):
-            values = root_choice.samples(self.symbols, 24, 3)
-            return _system_above(self.problem, values[:, [self.problem.reference(values).is_known.argmax()]])
 
     @property
     def is_small(self) -> bool:
@@ -307,17 +317,40 @@ class Moment(BulkComputation):
                 raise PrecisionError(f"moment {order} cannot be told from 0: it is {ball.str(5)}")
         return ball
 
+    def check_branch(self) -> None:
+        """Raise an error unless the pencil's solution has the exact moments 0 to 2, at one sample."""
+        (matrix,), samples = self.definition, root_choice.samples(self.symbols, 24, 3)
+        term = without_vectors(TreeReader().square(matrix).build())
+        if any(isinstance(part, Inverted) for part in term.walk()):
+            return
+        with balls.precision(128), np.errstate(all="ignore"):
+            values = samples[:, [self.problem.reference(samples).is_known.argmax()]]
+            point, extent = arrays.to_balls(values)[:, 0], resolvent.extent(self.problem, values)
+            exact = first_moments(term, cache(lambda scalar: balls.program(scalar, self.symbols)(*point)))
+            circle = 8 * extent * np.exp(1j * np.pi * (np.arange(8) + 0.5) / 8)
+            transform = resolvent.solutions(self.problem, values.repeat(8, 1), circle)[0].trace
+        for order, counted in enumerate(map(float, (1, *exact))):
+            solved = (circle ** (order + 1) * transform).real.mean()  # the trapezoid rule for ∮ zⁿ g(z) dz
+            if abs(solved - counted) > 1e-10 * extent**order:
+                raise PrecisionError(
+                    f"the law cannot be found{self.problem.describe(values)}: its moment {order} comes out "
+                    f"as {solved:.12g}, and the exact one is {counted:.12g}"
+                )
+
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         if not own[0].is_Integer:
             return None
         (matrix,) = self.definition
-        if not any(power.exp.is_negative for power in matrix.atoms(sp.MatPow)):
+        if not has_inverse(matrix):
             with suppress(InputError):  # the order is out of reach of counting
-                return counted_limit(sp.Trace(matrix ** own[0]) / matrix.rows).expr
+                return counted_limit(sp.Trace(unspiked(matrix) ** own[0]) / matrix.rows).expr
         if own[0] % 2 and self.problem.is_plainly_even:
             return sp.S.Zero
         moments = CauchyTransform.of(matrix).rational_moments(int(own[0]) + 1)
         return None if moments is None else from_flint(moments[-1])
+
+    def is_proved(self, closed: sp.Expr) -> bool:  # type: ignore[override]
+        return True  # it is counted, and no root is chosen
 
 
 class NthBoundary(BulkComputation):
@@ -375,8 +408,7 @@ class UpperEdge(BulkComputation):
 
     @cached_property
     def _survey(self) -> tuple[Array, State, Array]:
-        values = root_choice.samples(self.symbols)
-        values = values[:, np.isfinite(self.problem.anchors(values).z)]
+        values = self.samples()[:, np.isfinite(self.problem.anchors(self.samples()).z)]
         return values, *edges.lowest_above_bulk(self.problem, values)
 
     def relation(self, variable: sp.Symbol) -> sp.Expr:
@@ -408,8 +440,8 @@ class UpperEdge(BulkComputation):
     @property
     def is_soft(self) -> bool:
         """Whether the bulk ends in a square-root edge at all but the most extreme samples."""
-        found = self._survey[2]
-        return bool(found.size and found[: 1 + 2 * len(found) // 3].all())
+        values, _, found = self._survey
+        return bool(found.any() and found[(abs(np.log10(abs(values))) < 1.5).all(0)].all())
 
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         if not self.is_soft:

@@ -1,6 +1,7 @@
 """How a number that a pencil gives is computed: in floats, in balls and in closed form."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self, cast
 
@@ -8,8 +9,13 @@ import numpy as np
 import sympy as sp
 from flint import ctx
 
+from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball
-from spiketheory.matrices.pencil.exact.elimination import TooLarge
+from spiketheory.errors import SpikeTheoryError
+from spiketheory.matrices.language import has_inverse
+from spiketheory.matrices.pencil.exact import root_choice
+from spiketheory.matrices.pencil.exact.cells import cell_points
+from spiketheory.matrices.pencil.exact.elimination import TooLarge, output, z
 from spiketheory.matrices.pencil.functions import PencilFunction
 from spiketheory.matrices.pencil.solver.arrays import Array
 
@@ -29,6 +35,10 @@ class Computation:
 
     name: ClassVar[str]
     symbols: tuple[sp.Symbol, ...]
+    conditions: list[sp.Basic]
+
+    unknowns: tuple[sp.Symbol, ...] = (z, output)
+    """What the `cuts` hold besides the symbols."""
 
     width: int = 1
     """The number of terms that one point takes."""
@@ -57,6 +67,52 @@ class Computation:
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         """A closed form in the symbols, if one is found. It may raise `TooLarge`."""
         return None
+
+    def cuts(self) -> Iterator[sp.Expr]:
+        """Expressions whose zeros cut the symbols' space into cells, on each of which the result is analytic.
+
+        The cheap ones come first, and the rest may raise `TooLarge`.
+        """
+        raise TooLarge
+
+    @lru_cache(maxsize=256)  # noqa: B019 (the computations themselves are kept as long)
+    def samples(self, count: int = 200, decades: float = 6) -> Array:
+        """The points that choose a closed form: random ones, then one in each cell that can be afforded."""
+        cuts, points = list[sp.Expr](), root_choice.samples(self.symbols, count, decades)
+        with suppress(TooLarge):
+            for cut in self.cuts() if self.symbols else ():
+                cuts.append(cut)
+        for some in (cuts, [cut for cut in cuts if cut.free_symbols <= set(self.symbols)]) if cuts else ():
+            with suppress(TooLarge):
+                return np.hstack([points, np.array(cell_points(some, self.symbols, self.unknowns), float).T])
+        return points
+
+    @lru_cache(maxsize=256)  # noqa: B019
+    def is_proved(self, closed: sp.Expr) -> bool:
+        """Whether a closed form is the right root at every value of the symbols.
+
+        It is analytic on each cell, as the result is, so one generic point decides for the whole cell. With
+        an inverse the model may exist on several regions, and its polynomials are known to hold on one.
+        """
+        if not self.symbols:
+            return True
+        if any(map(has_inverse, self.definition)):
+            return False
+        own = [condition.lhs - condition.rhs for condition in closed.atoms(sp.Rel)]
+        own += [power.base for power in closed.atoms(sp.Pow) if not power.exp.is_Integer]
+        own += [modulus.args[0] for modulus in closed.atoms(sp.Abs)]
+        conditions = sp.And(*(c for c in self.conditions if c.free_symbols <= set(self.symbols)))
+        exists, formula = (balls.program(each, self.symbols) for each in (conditions, closed))
+
+        def agrees(point: list[Ball]) -> bool:
+            difference = self.ball(np.array(point, object)[:, None]) - (value := formula(*point))
+            return bool(difference.contains(0) and abs(difference) <= abs(value) * 2.0**-100)
+
+        with suppress(TooLarge, SpikeTheoryError), balls.precision(256), np.errstate(all="ignore"):
+            cells = cell_points([*self.cuts(), *own], self.symbols, self.unknowns)
+            points = (list(map(balls.constant, point)) for point in cells)
+            return all(agrees(point) for point in points if exists(*point) is not False)
+        return False
 
     def floats(self, values: Array) -> Array:
         """The results where they are right to 1e-13, and NaN elsewhere.

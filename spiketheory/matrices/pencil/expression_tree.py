@@ -384,6 +384,8 @@ class TreeReader:
             rows, columns = self._axes[expr]
             if isinstance(expr, language.IidMatrix) and rows == columns:
                 raise InputError(f"{expr} is a single random number, which has no limit")
+            if isinstance(expr, language.UnitVector) and expr.args[3] == _ONES.args[3] and rows != columns:
+                return Draft(rows, columns, lambda: _equal_entries(_uncut(rows)))
             return Draft(rows, columns, lambda: Letter(_uncut(rows), _uncut(columns), expr))
         if isinstance(expr, sp.ZeroMatrix | sp.MatrixBase):
             rows, columns = self._axis(sp.S(expr.rows)), self._axis(sp.S(expr.cols))
@@ -466,6 +468,20 @@ def _uncut(axis: Sequence[SpacePiece]) -> Axis:
     if len(pieces) > MOST_PIECES:
         raise InputError(f"the blocks cut a space into more than {MOST_PIECES} pieces")
     return tuple(pieces)
+
+
+_ONES = language.vector("ones", N, "positive")
+
+
+def _equal_entries(axis: Axis) -> Term:
+    """The unit vector of equal entries. On any one piece, all such vectors are multiples of one letter."""
+    length, embeddings = sp.Add(*(piece.share for piece in axis)), _embeddings([(piece,) for piece in axis])
+    return combination(
+        [
+            (sp.sqrt(sp.cancel(piece.share / length)), chain([embedding, Letter((piece,), (SINGLE,), _ONES)]))
+            for piece, embedding in zip(axis, embeddings, strict=True)
+        ]
+    )
 
 
 def _diagonal(axis: Axis, values: Sequence[sp.Expr]) -> Draft:

@@ -57,17 +57,19 @@ class PencilFunction(OwnFunction):
             return arb.nan()
         return cls.computation.ball(np.array([*own, *(p.real for p in parameters)], object).reshape(-1, 1))
 
-    def doit(self, **hints: Any) -> sp.Expr:
+    def doit(self, proved: bool = False, **hints: Any) -> sp.Expr:
         own = self._own(self.args)
         given = dict(zip(self.computation.symbols, self.args[own:], strict=True))
         numbers = {symbol: value for symbol, value in given.items() if value.is_number}
-        found = self.computation.at(numbers).closed_form(*self.args[:own])
-        return self if found is None else found.xreplace(given)
+        found = (computation := self.computation.at(numbers)).closed_form(*self.args[:own])
+        if found is None or (proved and not computation.is_proved(found)):
+            return self
+        return found.xreplace(given)
 
 
-def in_closed_form(expr: sp.Basic) -> sp.Basic:
-    """An expression with a closed form for each of a pencil's functions that has one."""
-    return expr.xreplace({call: call.doit() for call in expr.atoms(PencilFunction)})
+def in_closed_form(expr: sp.Basic, proved: bool = False) -> sp.Basic:
+    """An expression with a closed form for each of a pencil's functions that has one, or a `proved` one."""
+    return expr.xreplace({call: call.doit(proved) for call in expr.atoms(PencilFunction)})
 
 
 class Reading(Enum):

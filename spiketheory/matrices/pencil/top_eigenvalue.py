@@ -1,5 +1,6 @@
 """A model's largest eigenvalue, its eigenvector's overlap, and the threshold at which it leaves the bulk."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,7 @@ from spiketheory.matrices.pencil.bulk_law import SpectralComputation, UpperEdge,
 from spiketheory.matrices.pencil.computation import TIE_BITS
 from spiketheory.matrices.pencil.eigenproblem import Eigenproblem, describe
 from spiketheory.matrices.pencil.exact import root_choice
-from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output, z
+from spiketheory.matrices.pencil.exact.elimination import BITS, Ratio, System, TooLarge, output, z
 from spiketheory.matrices.pencil.expression_tree import SINGLE, Fixed, Term, TreeReader, chain, combination
 from spiketheory.matrices.pencil.functions import PencilFormula, PencilFunction
 from spiketheory.matrices.pencil.solver import arrays
@@ -122,10 +123,24 @@ class Largest(SpectralComputation):
     def enclose(self, values: Array) -> Ball:
         return enclose_top(self.problem, values)[0]
 
+    def cuts(self) -> Iterator[sp.Expr]:
+        yield from super().cuts()
+        yield from self._all_outliers
+
+    @cached_property
+    def _all_outliers(self) -> list[sp.Expr]:
+        """Polynomials in z among whose roots is every outlier, whichever spike makes it."""
+        if not self.problem.spikes:
+            return []
+        system = self.system()
+        determinant = system.determinant(system.small).top
+        parts = (Ratio(part, part**0) for part, _ in determinant.factor()[1])
+        return [system.relation(part).xreplace({output: 0}) for part in parts]
+
     @cached_property
     def survey(self) -> tuple[Array, Array, Array]:
         """The samples at which floats are sure, which have an outlier, and the largest eigenvalues."""
-        return self._surveyed(root_choice.samples(self.symbols))
+        return self._surveyed(self.samples())
 
     def _surveyed(self, values: Array) -> tuple[Array, Array, Array]:
         found = top(self.problem, values)
@@ -303,6 +318,10 @@ class Overlap(SpectralComputation):
             )
         return product / length
 
+    def cuts(self) -> Iterator[sp.Expr]:
+        yield from (c for c in self.problem.dyson.expressions if c.free_symbols)
+        yield from Largest.of(self.definition[0]).cuts()
+
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
         """The ratio of the outlier's derivatives when the probe's square is added, and when the part's is."""
         largest = Largest.of(self.definition[0])
@@ -311,7 +330,7 @@ class Overlap(SpectralComputation):
                 return sp.S.Zero
         elif not largest.problem.spikes or largest.has_rivals:
             return None
-        values = root_choice.samples(self.symbols)
+        values = self.samples()
         truth = self.floats(values.astype(np.longdouble)).astype(float)
         if not (chosen := truth > 0).any():
             return None
@@ -356,6 +375,10 @@ class Threshold(SpectralComputation):
             tuple(other for other in self.symbols if other != symbol),
             self.width * len(SCAN),
         )
+        self.unknowns = (symbol, *self.unknowns)
+
+    def cuts(self) -> Iterator[sp.Expr]:
+        return Largest.of(self.definition[0]).cuts()
 
     def _with(self, values: Array, strength: Any) -> Array:
         return np.insert(values, self._row, strength, 0)
@@ -457,11 +480,12 @@ class Threshold(SpectralComputation):
         if not (known := SCAN[np.isfinite(margins)]).size:
             self.problem.checked_reference(self._with(values, SCAN[len(SCAN) // 3]))
             return f"the bulk does not end in a square-root edge, so no threshold can be found{where}"
-        state = "always an outlier" if np.nanmin(margins) < 0 else "no outlier"
-        return f"no threshold{where}: from {symbol} = {known[0]:.2g} to {known[-1]:.2g} there is {state}"
+        state = "an outlier at each" if np.nanmin(margins) < 0 else "no outlier at any"
+        tried = f"{known.size} values of {symbol} from {known[0]:.2g} to {known[-1]:.2g}"
+        return f"no threshold was found{where}: there is {state} of {tried}"
 
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
-        values = root_choice.samples(self.symbols, 24, 1.5)
+        values = self.samples(24, 1.5)
         if not self.symbols:
             with balls.precision(128):
                 truth = np.array([float(self.enclose(arrays.to_balls(values)))])

@@ -1,5 +1,7 @@
 """The limits of traces and quadratic forms that hold inverses."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,13 +12,13 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from spiketheory.arithmetic import balls
 from spiketheory.arithmetic.balls import Ball
-from spiketheory.errors import DomainError, InputError
+from spiketheory.errors import DomainError, InputError, NoiseError
 from spiketheory.formulas.formula import Formula
-from spiketheory.matrices.language import N
+from spiketheory.matrices.language import N, NoiseMatrix
 from spiketheory.matrices.pencil.computation import Computation
 from spiketheory.matrices.pencil.eigenproblem import SINGULAR, describe, nested_inverses, signature, solution
 from spiketheory.matrices.pencil.exact import root_choice
-from spiketheory.matrices.pencil.exact.elimination import BITS, System, output
+from spiketheory.matrices.pencil.exact.elimination import BITS, System, TooLarge, output
 from spiketheory.matrices.pencil.expression_tree import SINGLE, TreeReader
 from spiketheory.matrices.pencil.functions import PencilFormula, Reading, Subject
 from spiketheory.matrices.pencil.linearisation import Pencil, blocks_of
@@ -82,30 +84,35 @@ class Average(Computation):
             if not self._solution(values)[1][0]:
                 raise DomainError(SINGULAR + describe(self.symbols, values))
 
+    def cuts(self) -> Iterator[sp.Expr]:
+        yield from (c for c in self._dyson.expressions if c.free_symbols)
+        yield self._polynomial
+
     @cached_property
-    def _samples(self) -> tuple[Array, Array]:
-        truth = self.floats((values := root_choice.samples(self.symbols)).astype(np.longdouble))
-        return values[:, np.isfinite(truth)], truth[np.isfinite(truth)].astype(float)
+    def _polynomial(self) -> sp.Expr:
+        """The irreducible one that the limit is a root of."""
+        values = root_choice.samples(self.symbols)
+        with balls.precision(BITS):
+            point = arrays.to_balls(values[:, [self._solution(values)[1].argmax()]])
+            state, found = self._solution(point)
+            if not found[0]:
+                raise TooLarge
+            system = System(state, point)
+            return system.relation(system.complement() if self._is_form else system.outputs[self._dyson.size])
 
     def exactly(self, *own: sp.Expr) -> sp.Expr | None:
-        values, truth = self._samples
-        if not self.symbols:
-            self.check(values := np.zeros((0, 1)))
-        elif not truth.size:
-            return None
-        with balls.precision(BITS):
-            state, found = self._solution(point := arrays.to_balls(values[:, :1]))
-            if not found[0]:
-                return None
-            system, ball = System(state, point), arb(self._value(state)[0])
-            equation = system.defining(
-                system.complement() if self._is_form else system.outputs[self._dyson.size], ball
-            )
-            polynomial = system.expression(system.eliminated([equation]))
-        if not polynomial.xreplace({output: 0}):
+        values = self.samples()
+        if self.symbols:
+            truth = self.floats(values.astype(np.longdouble)).astype(float)
+        else:
+            with balls.precision(BITS):
+                truth = np.array([float(self.enclose(arrays.to_balls(values)))])
+        if not self._polynomial.xreplace({output: 0}):
             return sp.S.Zero
-        truth = truth if self.symbols else np.array([float(ball)])
-        return root_choice.matching_root(polynomial, output, self.symbols, values, truth)
+        known = np.isfinite(truth)
+        return root_choice.matching_root(
+            self._polynomial, output, self.symbols, values[:, known], truth[known]
+        )
 
 
 def limit(expression: sp.Expr) -> Formula:
@@ -131,7 +138,12 @@ def limit(expression: sp.Expr) -> Formula:
             if matrix.shape != (1, 1):
                 raise InputError(f"a limit is of a number, and {matrix} is a matrix: take its Trace")
             return trace(matrix)
-        return expr.func(*map(scalar, expr.args)) if expr.has(sp.MatrixExpr) else expr
+        if not expr.has(sp.MatrixExpr):
+            return expr
+        is_power = expr.is_Pow and not expr.exp.has(N, sp.MatrixExpr)
+        if not (is_power or isinstance(expr, sp.Add | sp.Mul | sp.Abs | sp.exp | sp.log)):
+            raise InputError(f"a limit takes sums, products, fixed powers, exp, log and Abs, and not {expr}")
+        return expr.func(*map(scalar, expr.args))
 
     def trace(matrix: sp.MatrixExpr) -> sp.Expr:
         if isinstance(matrix, sp.MatAdd):
@@ -142,6 +154,7 @@ def limit(expression: sp.Expr) -> Formula:
         return scalar(scale) * average(turned) * (1 if turned.shape == (1, 1) else N)
 
     leading = scalar(expression)
+    _refuse_unstable(leading.xreplace(dict.fromkeys(corrections, 0)), averages)
     value = sp.limit(sp.together(leading), N, sp.oo)
     if value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.Limit, sp.AccumBounds, *corrections):
         raise InputError("with an inverse, a trace is known only to leading order in N: divide it by N")
@@ -149,9 +162,46 @@ def limit(expression: sp.Expr) -> Formula:
         if not own.symbols:
             own.check(np.zeros((0, 1)))
     conditions = [condition for own in averages.values() for condition in own.conditions]
+    conditions += _on_the_noises(expression)
     return PencilFormula(
         value.xreplace({name: own.applied() for name, own in averages.items()}),
         conditions,
         Subject(Reading.VALUE, (expression,)),
         name="limit",
     )
+
+
+def _refuse_unstable(expr: sp.Expr, averages: dict[sp.Symbol, Average]) -> None:
+    """SymPy's limit takes the averages to be generic. That fails in x²/(x² + 1/N) if x is 0."""
+    small = sp.Dummy(positive=True)
+    for node in (node for node in expr.atoms(sp.Pow, sp.exp, sp.log) if node.has(*averages)):
+        if node.is_Pow and node.exp.is_positive:
+            continue
+        term, order = sp.together(node.args[0].xreplace({N: 1 / small})).leadterm(small)
+        if order < 0 if isinstance(node, sp.exp) else _vanishes(term, averages):
+            raise InputError(
+                "with an inverse, a trace is known only to leading order in N, and this limit depends on its "
+                "fluctuations: it divides by 0 or takes log 0 at that order, or an exponent grows"
+            )
+
+
+def _vanishes(term: sp.Expr, averages: dict[sp.Symbol, Average]) -> bool:
+    """Whether a function of the averages is 0 at the first sample of the parameters where it has a value."""
+    term = term.xreplace({name: own.applied() for name, own in averages.items()})
+    symbols = sorted(term.free_symbols, key=str)
+    for point in arrays.to_balls(root_choice.samples(symbols, 24, 3)).T:
+        with suppress(DomainError), balls.precision(256):
+            return bool(balls.program(term, symbols)(*point).contains(0))
+    return False
+
+
+def _on_the_noises(expression: sp.Expr) -> Iterator[sp.Basic]:
+    """The conditions for a finite fourth moment. A single column or row needs none."""
+    for block in expression.atoms(NoiseMatrix):
+        if (noise := block.law.noise) is not None and 1 not in block.shape:
+            if noise.w4.expr == sp.oo:
+                raise NoiseError(
+                    f"a limit with an inverse has no value for the noise {noise.name}",
+                    "its fourth moment is infinite, so its largest entries make eigenvalues outside the bulk",
+                )
+            yield from noise.w4.domain

@@ -194,7 +194,7 @@ def _real_mantissa(expr: sp.Expr, place: Any) -> Any:
     """The m of m exp(E), which has the expression's sign. Raises `InputError` unless both are real."""
     mantissa, exponent, _ = form_near(expr, place)(0, place)
     if not all(isinstance(part, arb) and not part.is_nan() for part in (mantissa, exponent)):
-        raise InputError(f"{expr} is not a real number at x = {float(place):.6g}: does it need a support?")
+        raise InputError(f"{expr} is not a real number at x = {float(place):z.6g}: does it need a support?")
     return mantissa
 
 
@@ -203,4 +203,4 @@ def _check_sign(piece: Piece) -> None:
     mantissa, *_ = (_real_mantissa(expr, place) for expr in piece.exprs)
     if not mantissa > 0:
         kind = "negative" if mantissa < 0 else "not positive"
-        raise InputError(f"the density is {kind} at x = {float(place):.6g}: does it need a support?")
+        raise InputError(f"the density is {kind} at x = {float(place):z.6g}: does it need a support?")

@@ -200,6 +200,12 @@ class System:
         self._point[len(self.unknowns) + 1] = _exact(self.state.trace[0] if ball is None else ball)
         return self.ratio(output) - value
 
+    def relation(self, value: Ratio) -> sp.Expr:
+        """The irreducible polynomial in z and `output` that a ratio satisfies on the whole branch."""
+        with balls.precision(BITS):
+            here = arb(value.top(*self._point) / value.bottom(*self._point))
+        return self.expression(self.eliminated([self.defining(value, here)]))
+
     def ratio(self, expr: sp.Expr) -> Ratio:
         """A rational expression in the variables."""
         if expr.is_Rational:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import arb
+from flint import acb, arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.errors import PrecisionError
@@ -22,8 +22,8 @@ from spiketheory.matrices.pencil.eigenproblem import Eigenproblem
 from spiketheory.matrices.pencil.expression_tree import Fixed, Term, summands
 from spiketheory.matrices.pencil.solver import arrays
 from spiketheory.matrices.pencil.solver.arrays import UNKNOWN, Array
-from spiketheory.matrices.pencil.solver.continuation import controls_at, follow, moved
-from spiketheory.matrices.pencil.solver.dyson import State
+from spiketheory.matrices.pencil.solver.continuation import controls_at, follow, moved, polished
+from spiketheory.matrices.pencil.solver.dyson import State, Z
 from spiketheory.matrices.pencil.spectrum import edges, resolvent
 
 RESOLUTION = 2.0**-27
@@ -31,6 +31,9 @@ RESOLUTION = 2.0**-27
 
 CLOSENESS, BITS = 100, 768
 """An atom or a hard edge is placed to within 2^−CLOSENESS of the spectrum's width, with this precision."""
+
+NARROWEST = 66
+"""Between two bands, a gap is sought down to 2^−NARROWEST of the spectrum's width."""
 
 MOST_CELLS = 20_000
 
@@ -207,12 +210,41 @@ class Support:
         if (boundary := self._among(likely, left, right)) is not None:
             return boundary
         if is_steady and left.below is None and right.below is None:
+            pole = next((place for place in likely if low < float(place.xreplace(self._point)) < high), None)
+            if self._hides_gap(ends[0], low, high) if pole is None else not self._is_in_band(pole):
+                raise self._unresolved(f"near {low:.7g} it seems to have a gap too narrow to be measured")
             return None  # a cusp, or a pole of the density with no atom
         if (boundary := self._among(self._poles(), left, right)) is not None:
             return boundary
         raise self._unresolved(
             f"its singular point near {low:.7g} is neither a square-root edge nor at a simple number"
         )
+
+    def _is_in_band(self, place: sp.Expr) -> bool:
+        """Whether the density is proved to be positive just beside an exact point."""
+        with balls.precision(BITS):
+            point = balls.constant(place.xreplace(self._point)) + self._width * 2.0**-NARROWEST
+            state = resolvent.enclose_solution(self.problem, self.values, point)
+            return state is not None and arrays.is_complex(state.x)
+
+    def _hides_gap(self, start: State, low: float, high: float) -> bool:
+        """Whether a gap may lie between two points of bands that are too close for floats to tell.
+
+        This zooms in, with more digits, on the point where the equations are most nearly singular. It keeps
+        above the real axis, at a height that shrinks with the interval, and then drops to the axis.
+        """
+        with balls.precision(BITS // 2):
+            state = polished(start, self.problem.dyson.coefficients(self.values))[[0] * 5]
+            centre, radius = arb(low + high) / 2, arb(high - low) / 2
+            while radius > self._width * 2.0**-NARROWEST:
+                places = np.array([acb(centre + k * radius / 2, radius / 4).mid() for k in range(-2, 3)])
+                state, reached = follow(state, controls_at(places))
+                feet = np.concatenate([state.x[:Z], controls_at(arrays.real_parts(places))])
+                if not reached.all() or resolvent.in_gap(state.at(feet))[1].any():
+                    return True
+                nearest = abs(arrays.to_floats(state.along(Z))).max(0).argmax()
+                state, centre, radius = state[[nearest] * 5], places[nearest].real, radius / 3
+        return False
 
     def _simple_points(self) -> Iterator[sp.Expr]:
         """Likely places for an atom or a hard edge: 0, and the values of the model's fixed part."""

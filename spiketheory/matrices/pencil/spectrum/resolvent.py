@@ -126,12 +126,17 @@ def _argument(stack: Array, inverses: Array) -> Array:
     return np.asarray(rough + np.angle(determinant * np.exp(-1j * rough)) + missed.imag)
 
 
+def extent(problem: Eigenproblem, values: Array) -> float:
+    """A bound on the modulus of the bulk, at one point in floats."""
+    return float(max(abs(side.anchors(values).z[0]) for side in (problem, problem.mirror)))
+
+
 def moment(problem: Eigenproblem, values: Array, order: int) -> Any:
     """A ball around a moment, by the trapezoid rule for ∮ zⁿ g(z) dz on a very large circle."""
     floats = arrays.to_floats(values)
-    extent = arb(max(abs(side.anchors(floats).z[0]) for side in (problem, problem.mirror)))
+    bound = arb(extent(problem, floats))
     count, bits = 2 * max(order // 2 + 1, ctx.prec // 8), ctx.prec
-    radius = extent * 2 ** (bits // count + 2)
+    radius = bound * 2 ** (bits // count + 2)
     total = arb(0)
     with balls.precision(bits + (order + 2) * (bits // count + 3)):
         turns = [acb(arb(2 * k + 1) / count).exp_pi_i() * radius for k in range(count // 2)]
@@ -147,4 +152,4 @@ def moment(problem: Eigenproblem, values: Array, order: int) -> Any:
             if not arrived[column] or (box := proved(State(problem.dyson, coefficients, x))) is None:
                 return arb.nan()
             total += (point ** (order + 1) * box.trace[0]).real
-        return 2 * total / count + arb(0, (2 * extent**order * (extent / radius) ** count).upper())
+        return 2 * total / count + arb(0, (2 * bound**order * (bound / radius) ** count).upper())

@@ -1,7 +1,7 @@
 """Closed forms: roots of the polynomials that elimination gives, chosen by the pencil's numbers.
 
-A polynomial holds on the whole branch. Which of its roots is meant, and where, is decided at sample points
-that span twelve orders of magnitude, and nothing is returned unless one choice fits them all.
+Which root is meant, and where, is decided at sample points, and nothing is returned unless one choice fits
+them all. `Computation.samples` gives random ones over twelve orders of magnitude, and one in each cell.
 """
 
 from collections import Counter

@@ -133,8 +133,7 @@ LIKELIHOOD = (
 def caveats(formula: Formula) -> list[str]:
     """What a reader must be told before quoting a formula, with the noises that are bound to it."""
     remarks = [need for need in getattr(formula, "needs", ()) if isinstance(need, Remark)]
-    notes = [remark.text for remark in remarks if not remark.if_skewed or _may_be_skewed(formula)]
-    return [formula.source] * formula.heuristic + notes
+    return [remark.text for remark in remarks if not remark.if_skewed or _may_be_skewed(formula)]
 
 
 def needs_centred_spike(formula: Formula) -> bool:

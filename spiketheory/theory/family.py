@@ -29,9 +29,6 @@ class Family:
     needs: Mapping[str, Needs] = {}
     """What each formula needs of the noise. The key "" serves the others."""
 
-    heuristic: bool = False
-    """Whether its formulas rest on an argument that is not a published theorem."""
-
     default_alpha: sp.Expr | None = None
     """What `alpha` is when it is left out, in a formula that has no simpler form there."""
 
@@ -78,7 +75,6 @@ class Family:
                 name=f"{self.name}.{name}",
                 summary=summary,
                 source=source,
-                heuristic=self.heuristic,
             )
             needs = self.needs.get(name, self.needs.get("", ()))
             return built.needing(needs) if isinstance(built, NoisyFormula) else built

@@ -35,7 +35,8 @@ class DensityCurve(PlaneCurve):
             if not (mass := self._mass()).is_finite():
                 raise InputError(
                     "the density's integral does not converge: it must be smooth inside each interval of the "
-                    "support, and grow no faster than distance^(−3/4) at the ends"
+                    "support, and grow no faster than distance^(−3/4) at the ends. Split the support at any "
+                    "kink or narrow peak"
                 )
         if not mass > 0:
             raise InputError("the density is zero")

@@ -105,7 +105,7 @@ def lss(model: str | Family, f: sp.Expr | str, /, **parameters: object) -> Linea
         source = test.sources[""] if isinstance(test, MultiplicativeTest) else "JCL Section 5"
         where = [*model.conditions, *subcritical, *tau.conditions]
         moment = _Moment(expr, where, parameters=symbols, name=f"{model.name}.lss.{name}", source=source)
-        moment.heuristic, moment.needs = test.heuristic, needs
+        moment.needs = needs
         if alpha in own and spikes == [snr]:
             best = entrywise.optimum()[0].xreplace({entrywise.gamma: entrywise.GAMMA})
             moment.at_best_alpha = moment.bind(alpha=best)

@@ -92,7 +92,7 @@ def _from_closed_form(statement: sp.Basic, domain: Domain, settings: Settings) -
         return None
     proof = decide(closed, domain, replace(settings, seconds=None))
     if proof.verdict is Verdict.PROVED and any(needs_pencil(in_closed_form(s, True)) for s in statement.args):
-        return Evidence("pencil", Verdict.SUPPORTED, "equal to a closed form that samples chose")
+        return Evidence("pencil", Verdict.SUPPORTED, "equal to a closed form whose root is not proved")
     return proof
 
 

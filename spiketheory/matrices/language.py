@@ -281,7 +281,8 @@ def vector(name: str, size: object, prior: str = "rademacher") -> UnitVector:
     """A random real column of length 1.
 
     `prior` is ``"rademacher"`` (entries ±1/√size), ``"spherical"``, ``"sparse(share)"`` or ``"positive"``
-    (entries 1/√size). Vectors of different names are independent, so they are orthogonal only in the limit.
+    (entries 1/√size). Random vectors of different names are independent, so they are orthogonal only in the
+    limit. Positive ones of the same size are equal.
 
     Examples
     --------

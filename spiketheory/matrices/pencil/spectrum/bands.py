@@ -217,7 +217,8 @@ class Support:
         if (boundary := self._among(self._poles(), left, right)) is not None:
             return boundary
         raise self._unresolved(
-            f"its singular point near {low:.7g} is neither a square-root edge nor at a simple number"
+            f"near {low:.7g} it has an atom, a pole of the density, or edges too close to tell apart, and "
+            "the exact place is not found"
         )
 
     def _is_in_band(self, place: sp.Expr) -> bool:

@@ -322,7 +322,9 @@ def test_a_claim_is_held_against_the_pencil(printed, where, verdict):
 
 
 @pytest.mark.parametrize(
-    "scale", [1 - snr / 10**8, (snr - 5) ** 2 + (ratio - 3) ** 2 - sp.Rational(1, 100)], ids=["far", "small"]
+    "scale",
+    [1 - sp.pi * snr / 10**9, (snr - 5) ** 2 + (ratio - 3) ** 2 - sp.Rational(1, 100)],
+    ids=["far", "small"],
 )
 def test_a_formula_that_fails_in_a_region_that_samples_miss_is_not_proved(scale):
     """The top eigenvalue is 2 |scale|."""

@@ -81,7 +81,7 @@ class Computation:
         cuts, points = list[sp.Expr](), root_choice.samples(self.symbols, count, decades)
         with suppress(TooLarge):
             for cut in self.cuts() if self.symbols else ():
-                cuts.append(cut)
+                cuts.append(cut.xreplace({c: sp.Rational(float(c)) for c in cut.atoms(sp.NumberSymbol)}))
         for some in (cuts, [cut for cut in cuts if cut.free_symbols <= set(self.symbols)]) if cuts else ():
             with suppress(TooLarge):
                 return np.hstack([points, np.array(cell_points(some, self.symbols, self.unknowns), float).T])

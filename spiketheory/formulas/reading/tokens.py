@@ -116,13 +116,6 @@ def name_token(name: str, *, letter: bool = False) -> Token:
     return Token("word", word) if word in WORDS else Token("name", name, letter)
 
 
-def in_ascii(text: str) -> str:
-    """Superscripts as powers, Greek letters by name, and typographic signs as plain ones."""
-    spelled = {sign: plain for sign, plain in _SIGNS.items() if not sign.isascii()}
-    spelled |= {letter: f" {name} " for letter, name in GREEK.items()} | {"√": " sqrt"}
-    return _on_one_line(text).translate(str.maketrans(spelled))
-
-
 def _on_one_line(text: str) -> str:
     """Raised and lowered characters and fractions, spelled out before Unicode's normal form flattens them."""
 

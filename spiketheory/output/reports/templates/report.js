@@ -27,7 +27,7 @@ function filter() {
 function measure() {
   const pieces = [...document.querySelectorAll(":is(article, details[open]:not([hidden])) .math math:not([style])")];
   const widths = pieces.map(piece => {
-    const right = Math.max(...[...piece.children].map(part => part.getBoundingClientRect().right));
+    const right = Math.max(...[...piece.querySelectorAll("*")].map(part => part.getBoundingClientRect().right));
     return (right - piece.getBoundingClientRect().left) / parseFloat(getComputedStyle(piece).fontSize);
   });
   pieces.forEach((piece, i) => widths[i] > 0 && piece.style.setProperty("--width", widths[i]));

@@ -63,6 +63,7 @@ def test_no_word_of_a_condition_is_dropped(condition, reading):
         (r"\lim_{x \uparrow 1} x \equiv 1", "Limit(x, x, 1, '-') == 1"),
         (r"a + b = c, \quad a - b = d", "(a + b == c, a - b == d)"),
         (r"$(1 - c)_+^2 = (2n-1)!!$", "Max(1 - c, 0)^2 == factorial2(2*n - 1)"),
+        (r"\log x\, y \le e^{x}", "log(x)*y <= E^x"),
         (r"x = O(x) \quad \text{as } x \to 0", "x == O(x)"),
     ],
 )

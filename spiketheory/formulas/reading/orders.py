@@ -80,9 +80,17 @@ def _is_order(node: Node) -> bool:
     return isinstance(node, Call) and node.text in ("O", "o")
 
 
+def _is_lower_bound(condition: Node, variable: str) -> bool:
+    match condition:
+        case Chain(">" | ">=", (Name(name), bound)) | Chain("<" | "<=", (bound, Name(name))):
+            return name == variable and variable not in free_names(bound)
+    return False
+
+
 def _side(near: Approach, point: sp.Expr, given: Conditions, meaning: ClaimMeaning) -> int:
     """The side from which the conditions let the variable approach, or 0 for both."""
     own = [node for node in given.relations if near.variable in free_names(node)]
+    own = [node for node in own if not (point == sp.oo and _is_lower_bound(node, near.variable))]
     if not own:
         return near.side
     variable, conditions = meaning.named(near.variable), sp.And(*map(meaning.condition, own), evaluate=False)

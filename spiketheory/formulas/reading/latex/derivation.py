@@ -155,12 +155,17 @@ class Derivation:
         return found
 
     def _define(self, name: Node, value: Node) -> None:
+        if _is_square(name):  # as in c^2 := ..., which says nothing of c itself
+            spelled = self._spelled_out(value)
+            self._defined |= {name.parts[0].text: None, str(name): _Definition((), spelled)}
+            return
         if not isinstance(name, Name | Call) or not all(isinstance(part, Name) for part in name.parts):
             raise ParseError(f"{name} is neither a symbol nor a function of symbols, and cannot be defined")
         parameters = tuple(part.text for part in name.parts)
         if name.text in free_names(value := self._spelled_out(value, parameters)) - {*parameters}:
             raise ParseError(f"{name} is defined by itself")
         self._defined[name.text] = _Definition(parameters, value)
+        self._defined.pop(f"{name.text}^2", None)
         for other, known in self._defined.items():  # it may have been used before it was defined
             if known and name.text in free_names(known.value):
                 self._defined[other] = replace(known, value=self._spelled_out(known.value, known.parameters))
@@ -173,7 +178,11 @@ class Derivation:
         for text in [*(re.split(apart, t)[-1] for t in before), *(re.split(apart, t)[0] for t in after)]:
             with suppress(InputError):
                 tokens = latex_tokens(text)
-                if tokens and tokens[0].letter and [token.text for token in tokens[1:2]] in ([], ["("]):
+                if (
+                    tokens
+                    and tokens[0].letter
+                    and [token.text for token in tokens[1:2]] in ([], ["("], ["^"])
+                ):
                     gone = tokens[0].text
                     self._defined |= {
                         other: None
@@ -181,15 +190,18 @@ class Derivation:
                         if known and gone in free_names(known.value) - {*known.parameters}
                     }
                     self._defined[gone] = None
+                    self._defined.pop(f"{gone}^2", None)
 
     def _spelled_out(self, node: Node, parameters: tuple[str, ...] = (), bound: tuple[str, ...] = ()) -> Node:
         """With each defined name replaced, but for the parameters of a function that is being defined."""
         local = (*parameters, *bound)
+        if _is_square(node) and str(node) in self._defined and node.parts[0].text not in local:
+            node = Name(str(node))
         node = node.mapped(lambda part: self._spelled_out(part, parameters, (*bound, *_bound_by(node))))
         if not isinstance(node, Name | Call) or node.text not in self._defined or node.text in local:
             return node
         if (known := self._defined[node.text]) is None:
-            raise ParseError(f"it uses {node.text}, whose definition could not be read")
+            raise ParseError(f"it uses {node.text}, whose definition could not be read or is not complete")
         if len(node.parts) != len(known.parameters):
             raise ParseError(f"{node.text} was defined with {len(known.parameters)} arguments")
         for name in sorted(free_names(known.value) - {*known.parameters} & {*parameters}):
@@ -220,7 +232,9 @@ class Derivation:
             _of_kind(value, kind)
             for conditions in every
             for name, kind in conditions.kinds.items()
-            if (value := self._spelled_out(Name(name))) != Name(name) and kind != "complex"
+            if self._defined.get(name, True)
+            and (value := self._spelled_out(Name(name))) != Name(name)
+            and kind != "complex"
         ]
         names = free_names(link)
         for node in relations * len(relations):
@@ -236,6 +250,10 @@ class Derivation:
 
 
 _CONSTANTS = {"pi", "E", "I", "oo"}
+
+
+def _is_square(node: Node) -> bool:
+    return node.text == "^" and isinstance(node.parts[0], Name) and node.parts[1] == Number("2")
 
 
 def _of_kind(value: Node, kind: str) -> Node:

@@ -20,15 +20,15 @@ def with_constants(texts: list[list[Token]]) -> list[list[Token]]:
     pairs = [pair for tokens in texts for pair in pairwise([Token("sign", ","), *tokens, Token("sign", "")])]
     symbols = {letter for token, _ in pairs for letter in token.indices}
     for tokens in texts:
-        for before, token, after in zip([Token("sign", ","), *tokens], tokens, tokens[1:], strict=False):
+        for before, token, after in zip(
+            [Token("sign", ","), *tokens], tokens, [*tokens[1:], Token("sign", "")], strict=False
+        ):
             is_subject = before.text in ("⟨", ",") and (
                 after.kind == "word" or after.text in (*RELATIONS, "->")
             )
-            if is_subject or (token.text == "e" and after.text != "^" and not token.letter):
+            is_bound = before.text in ("d", "<", "<=") and after.text != "^"  # as in de and 0 < i
+            if is_subject or is_bound or (token.text == "e" and after.text != "^" and not token.letter):
                 symbols.add(token.text)
-    symbols |= {
-        token.text for before, token in pairs if before.text in ("d", "<", "<=") and token.text in "ei"
-    }
     has_power = any((token.text, after.text) == ("e", "^") for token, after in pairs)
     constants = ({"i", "e"} if has_power else {"i"}) - symbols
     return [
@@ -270,6 +270,8 @@ class LatexParser(Parser):
         is_simple = self.peek().kind in ("name", "number")
         factors = [self.factor()]
         while self.at_operand() and self.peek().kind != "command" and not self.is_function(self.peek().text):
+            if name == "log" and self.peek().spaced and isinstance(factors[0], Name):
+                break
             is_plain = is_simple and self._at_letter() and not self.peek().spaced
             following = self.factor()
             after_number = all(isinstance(factor, Number) or factor.text == "pi" for factor in factors)

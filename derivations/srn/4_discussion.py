@@ -131,7 +131,7 @@ cca = [
 ]
 
 # SRN conjecture such a method. One is PCA of (a X/√(a² + q_X), b Y/√(b² + q_Y)), in the latent model, which
-# succeeds when this strength exceeds 1. Its overlap has a heuristic derivation, and so is simulated.
+# succeeds when this strength exceeds 1.
 strength = a**4 / q_x + b**4 / q_y
 root = Max(
     *solve((1 - m) * (a**4 / (q_x + a**2 * m) + b**4 / (q_y + b**2 * m)) - 1, m, simplify=False, check=False)

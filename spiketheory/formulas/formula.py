@@ -34,8 +34,6 @@ class Formula:
         The symbols in their positional order. One that `expr` lacks may be given, but need not be.
     name, summary, source
         What the quantity is, and where it is published.
-    heuristic
-        Whether its derivation rests on an argument that is not a published theorem.
 
     Examples
     --------
@@ -60,13 +58,12 @@ class Formula:
         name: str = "",
         summary: str = "",
         source: str = "",
-        heuristic: bool = False,
     ):
         self._expr = sp.sympify(expr, strict=True)
         self._domain = Domain.of([*parameters, *ordered_symbols(self._expr)], where)
         self._fixed: dict[sp.Symbol, sp.Expr] = {}
         self._plans: dict[object, FloatEvaluator] = {}
-        self.name, self.summary, self.source, self.heuristic = name, summary, source, heuristic
+        self.name, self.summary, self.source = name, summary, source
 
     @cached_property
     def expr(self) -> sp.Expr:

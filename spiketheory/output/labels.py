@@ -17,6 +17,8 @@ from spiketheory.formulas.formula import Formula
 from spiketheory.formulas.notation import LETTERS, latex
 from spiketheory.noise.density import Noise
 
+_PATH = r"\w+(\.\w+)+((?<=\.overlap)\(\w+\)|(?<=\.threshold)\(\w+\))?"
+
 _WORDS = {
     "spiked_wigner": "spiked Wigner",
     "marchenko_pastur": "Marchenko–Pastur",
@@ -72,6 +74,8 @@ def capitalised(label: str) -> str:
 
 
 def _words(name: str) -> str:
+    if call := re.fullmatch(r"(overlap|threshold)\((\w+)\)", name):  # those of a model that a user typed
+        return f"{call[1]} {'with' if call[1] == 'overlap' else 'in'} {letter(call[2])}"
     return _WORDS.get(name, name.replace("_", " "))
 
 
@@ -111,13 +115,13 @@ class Labels:
     ):
         self.noises = {noise.name: noise for noise in noises}
         self.chosen = _checked(chosen or {}, [*formulas, *parameters, *self.noises, "title", "ylabel"])
-        paths = {name: name.split(".") for name in formulas if re.fullmatch(r"\w+(\.\w+)+", name, re.ASCII)}
+        paths = {name: name.split(".") for name in formulas if re.fullmatch(_PATH, name, re.ASCII)}
         self._paths = paths
         alike = list(paths.values()) if len(paths) == len(formulas) else []
         levels = zip(*(path[:-1] for path in alike), strict=False)
         shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
         ends = {path[-1] for path in alike}
-        self.model = _path(shared)
+        self.model = _path(shared[shared[:1] == ["model"] :])  # a typed model's default name says nothing
         """What all the formulas are about, such as "spiked mean, transformed"."""
         self.quantity = _words(ends.pop()) if len(ends) == 1 else ""
         """What they all give, such as "threshold"."""

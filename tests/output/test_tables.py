@@ -173,6 +173,13 @@ def test_every_name_in_the_catalogue_has_a_title():
         assert labels.title and not re.search(r"[_.]", re.sub(r"\$.*?\$", "", labels.title)), name
 
 
+def test_a_typed_model_has_titles_too():
+    W, u = st.matrices.wigner("W", st.matrices.N), st.matrices.vector("u", st.matrices.N)
+    model = st.matrices.Model(W + st.symbols.snr * u * u.T)
+    table = st.table(model.outlier, model.overlap(u), snr="2,4", digits=4)
+    assert "| Outlier | Overlap with $u$ |" in table.render("markdown")
+
+
 def test_a_grid_holds_the_cells_of_the_long_table():
     names, values = (
         ["spiked_mean.overlap", "spiked_mean.transformed.overlap"],

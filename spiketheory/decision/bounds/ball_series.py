@@ -39,8 +39,8 @@ def enclosed_sum(term: sp.Expr, k: sp.Symbol, lower: sp.Expr, upper: sp.Expr, bi
     if upper != sp.oo:
         return _terms(term, k, int(lower), int(upper))
     for late in [] if term.has(sp.Piecewise) else breakpoints(term, k, lower, upper):
-        below = (power.base for power in term.atoms(sp.Pow) if power.exp.is_negative)
-        if late.is_Integer and any(base.xreplace({k: late}) == 0 for base in below):
+        divisors = (power.base for power in term.atoms(sp.Pow) if power.exp.is_negative)
+        if late.is_Integer and any(base.xreplace({k: late}) == 0 for base in divisors):
             raise Undefined
     f, done, head, best = term.xreplace({k: Y}), int(lower) - 1, ZERO, None
     for reach in (max(int(lower), 0) + n for n in REACHES):

@@ -235,8 +235,8 @@ def _step(method: _Method, node: sp.Basic) -> Step:
     if isinstance(node, Slope) and node.args[2] == 1:
         return partial(_slope, node.body, node.variable, method), (node.point, *ordered_symbols(node.args[0]))
     if type(node) is Limit and node.variable.is_real and not node.body.has(*OPERATORS, Tau):
-        others = ordered_symbols(node.args[0])
-        return partial(_limit, node.body, node.variable, node.args[2], method), (node.point, *others)
+        limit = partial(_limit, node.body, node.variable, node.args[2], method)
+        return limit, (node.point, *ordered_symbols(node.args[0]))
     if isinstance(node, Limit | Slope):
         raise PrecisionError("no rule gives a derivative or a limit in it, and numbers cannot either")
     if node.is_Add and method.rule == "sizes" and (needs_quadrature(node) or node.has(Limit)):

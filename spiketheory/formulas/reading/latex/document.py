@@ -13,8 +13,8 @@ LARGEST_FILE = 2_000_000
 MOST_EXPANSIONS = 2000
 """In one display."""
 
-_DEFINING = ("\\newcommand", "\\renewcommand", "\\providecommand", "\\DeclareRobustCommand")
-_DEFINING += ("\\def", "\\let", "\\DeclareMathOperator")
+_DEFINING = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\DeclareRobustCommand"}
+_DEFINING |= {"\\def", "\\let", "\\DeclareMathOperator"}
 _UNREAD = ("verbatim", "comment", "lstlisting", "minted")
 _MARK = "spiketheory:"
 

@@ -96,7 +96,7 @@ def detect(
 def _two_views(
     fits: list[NoiseFit], level: float, max_rank: int | None, transform: bool, rng: np.random.Generator
 ) -> SharedDetection:
-    x, y = shared.views(fits)
+    (x, y), notes = shared.tested_views(fits, rng)
     p_value, signals, calibration = shared.shared_signals(x, y, level, max_rank, rng)
     thresholds = shared.thresholds(x.ratio, y.ratio)
     alone_x, alone_y = (
@@ -118,4 +118,5 @@ def _two_views(
         singular_values=np.linalg.svd(x.scores.T @ y.scores, compute_uv=False),
         calibration=calibration,
         is_truncated=len(signals[:max_rank]) < len(signals),
+        notes=notes,
     )

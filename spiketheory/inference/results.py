@@ -13,11 +13,6 @@ from spiketheory.inference.one_view.outliers import NoiseModel
 from spiketheory.inference.one_view.weak_tests import WeakTest
 
 _MOST_LISTED = 10
-_NOISE_WORDS = {
-    NoiseModel.WHITE: "white noise",
-    NoiseModel.CORRELATED: "correlated noise",
-    NoiseModel.INDEPENDENT_COLUMNS: "noise taken as independent columns",
-}
 _CALIBRATION_WORDS = {
     Calibration.TRACY_WIDOM: "Tracy–Widom",
     Calibration.PERMUTATION: "permutations",
@@ -142,7 +137,7 @@ class Detection:
         return "\n".join(self._summary())
 
     def _summary(self) -> Iterator[str]:
-        noise = _NOISE_WORDS[self.noise_model]
+        noise = f"{self.noise_model} noise"
         if order := len(self.autoregression):
             noise = (
                 f"AR({order}) noise, whitened"
@@ -211,6 +206,8 @@ class SharedDetection:
         The one of SRN's methods that suits these dimensions, and the least amplitude a = b that each finds.
     singular_values
         Those of the cross covariance of the whitened views.
+    notes
+        What was done to both views before the test.
     """
 
     rank: int
@@ -225,6 +222,7 @@ class SharedDetection:
     singular_values: Array
     calibration: Calibration
     is_truncated: bool
+    notes: list[str]
 
     def __repr__(self) -> str:
         return "\n".join(self._summary())
@@ -248,8 +246,9 @@ class SharedDetection:
             yield f"     largest loadings in Y: {_largest(signal.loadings_y, self.y.columns)}"
         if self.rank > _MOST_LISTED:
             yield f"  … and {self.rank - _MOST_LISTED} more"
-        yield f"The {self.method} covariance suits these dimensions. The least a = b that each finds:"
-        yield "  " + ", ".join(f"{method} {least:.3g}" for method, least in self.thresholds.items())
+        yield from self.notes
+        least = ", ".join(f"{method} {least:.3g}" for method, least in self.thresholds.items())
+        yield f"The weakest shared amplitude that each method finds at this shape: {least}."
         for label, view in (("X", self.x), ("Y", self.y)):
             yield f"\n{label} alone"
             yield from (f"  {line}" for line in repr(view).split("\n"))

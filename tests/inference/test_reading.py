@@ -104,11 +104,11 @@ def test_numbers_come_back(tmp_path_factory, values, marks):
 
 
 def test_columns_are_chosen_by_name(cli, frame, tmp_path):
-    frame.assign(year=range(1960, 2020)).to_csv(path := tmp_path / "a.csv")
+    frame.assign(wave=range(1960, 2020)).to_csv(path := tmp_path / "a.csv")
     assert "--drop or --columns" in cli("detect", path).err
-    assert cli("detect", path, "--drop", "year,g0").out.startswith("60 × 29")
-    assert st.read_table(path, columns=["g2", "year"]).header == ["g2", "year"]
-    assert "did you mean 'year'" in cli("detect", path, "--drop", "yeer").err
+    assert cli("detect", path, "--drop", "wave,g0").out.startswith("60 × 29")
+    assert st.read_table(path, columns=["g2", "wave"]).header == ["g2", "wave"]
+    assert "did you mean 'wave'" in cli("detect", path, "--drop", "wavy").err
     found = st.detect(frame.assign(kind="a", patientID=range(500, 560)), drop="g1")
     assert "Text and identifier columns were left out: kind, patientID." in found.notes
     assert list(found.loadings.index) == ["g0", *frame.columns[2:]]

@@ -24,7 +24,7 @@ _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # and no error of a spreadsheet
 _DECIMAL_COMMA = re.compile(r"[+-]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+([eE][+-]?\d+)?")
 _UNUSED = "\x1f"
 _VERBATIM: dict[str, Any] = {"sep": _UNUSED, "quoting": csv.QUOTE_NONE, "skip_blank_lines": False}
-_NUMERIC_CELL = re.compile(r"(?<![^\x1f\n])[-+\d.,eE]+(?![^\x1f\n])")
+_NUMERIC_CELL = re.compile(r"(?<![^\x1f\n])(?!\d\d?[.]\d\d?[.])[-+\d.,eE]+(?![^\x1f\n])")  # and no date
 
 
 @dataclass(frozen=True)
@@ -132,8 +132,12 @@ def _parse(lines: list[str], header: bool | None) -> _Contents:
     width = len(rows[len(rows) // 2][1])
     while len(rows) > 1 and _is_title(rows[0][1], width):
         del rows[0]
+    while len(rows) > 1 and not any(rows[-1][1][1:]) and _is_title(rows[-1][1], width):  # a footnote
+        del rows[-1]
     has_header = _is_header([cells for _, cells in rows], width) if header is None else header
     names = rows.pop(0)[1] if has_header else _numbered(width)
+    if has_header and len(rows) > 2 and _is_units(rows[0][1], rows[len(rows) // 2][1]):
+        del rows[0]
     if not rows:
         raise InputError("there is a header and no data")
     if len(names) == width - 1:  # R leaves the labels' column unnamed
@@ -189,6 +193,15 @@ def _as_numbers(cells: list[str]) -> Array:
 def _is_title(cells: list[str], width: int) -> bool:
     is_short = len(cells) < width - 1 or (width > 2 and sum(map(bool, cells)) == 1)
     return is_short and bool(np.isnan(_as_numbers(cells[:1])[0]))
+
+
+def _is_units(cells: list[str], typical: list[str]) -> bool:
+    """Whether a row has words and no number above the columns of numbers, as a second line of the header."""
+    above = [cell for cell, number in zip(cells, _as_numbers(typical), strict=False) if not np.isnan(number)]
+    words = [cell for cell in above if cell.lower() not in _MISSING]
+    return bool(words) and not any(
+        re.fullmatch(r"[-+$€£(\s]*\d[-\d.,eE%$€£)\s]*|#.+", cell) for cell in words
+    )
 
 
 def _is_header(rows: list[list[str]], width: int) -> bool:

@@ -4,11 +4,13 @@ import re
 import sys
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from spiketheory.errors import InputError, UnknownNameError
+from spiketheory.inference.data.dates import as_dates, date_keys
 from spiketheory.inference.data.inputs import FEWEST_ROWS, Array, as_matrix, listed
 
 Selection = Iterable[Hashable] | str | None
@@ -21,6 +23,7 @@ _IDENTIFIER = re.compile(
 _UNCLEAR_NUMBER = re.compile(r"[+-]?(\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?|\d*,\d+)")
 _FORMATTED_NUMBER = re.compile(r"[$€£]\s?[+-]?[\d.,]+|[+-]?[\d.,]+\s?[-%$€£]|\([\d.,]+\)")
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
+_CALENDAR = ("year", "quarter", "month", "week", "day")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     frame_axes: tuple[Any, Any] | None = field(default=None, repr=False)
     """The index and the columns, if the data came as a DataFrame."""
+
+    @cached_property
+    def dates(self) -> Any:
+        """The labels as a DatetimeIndex, or None if they are no dates."""
+        return as_dates(self.labels) if self.labels else None
 
     def column_names(self, indices: Iterable[int]) -> list[str]:
         """Their names, or their places counting from 1."""
@@ -90,7 +98,7 @@ def from_frame(
     variables: dict[int, Array] = {}
     identifiers: list[int] = []
     left_out: list[str] = []
-    names = list(map(str, frame.columns))
+    names, calendar = list(map(str, frame.columns)), _calendar_columns(frame)
     for place, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
         says_labels = labels if place == 0 else None
         if name in dropped:
@@ -102,7 +110,8 @@ def from_frame(
         numbers = None if says_labels else _numbers(column, place, lines)
         if numbers is None and name in wanted:
             raise InputError(f"the column {name!r} does not hold numbers")
-        if numbers is None or (not wanted and says_labels is None and _is_identifier(name, numbers, place)):
+        is_open = not wanted and says_labels is None
+        if numbers is None or (is_open and (place in calendar or _is_identifier(name, numbers, place))):
             identifiers.append(place)
             left_out.append(name or f"column {place + 1}")
         else:
@@ -110,7 +119,7 @@ def from_frame(
     if len(variables) < 2:
         others = f", besides text and identifiers ({listed(left_out)})" * bool(left_out)
         raise InputError(f"the data need two columns of numbers, and have {len(variables)}{others}")
-    row_labels = None if labels is False else _labels(frame, identifiers)
+    row_labels = None if labels is False else _labels(frame, identifiers, calendar)
     if row_labels and row_labels[-1].lower() in _SUMMARIES:
         last = f"line {lines[-1]}" if lines else "the last row"
         raise InputError(f"{last} is labelled {row_labels[-1]!r}, and is no sample: remove it")
@@ -171,9 +180,27 @@ def counts_up(numbers: Any) -> bool:
     return len(numbers) > 2 and numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
 
 
-def _labels(frame: Any, identifiers: list[int]) -> list[str] | None:
+def _calendar_columns(frame: Any) -> list[int]:
+    """The places of a column of years, and of any quarters, months, weeks and days that go with it."""
+    names = [str(name).strip().lower() for name in frame.columns]
+    if "year" not in names or not frame.iloc[:, names.index("year")].isin(range(1000, 3000)).all():
+        return []
+    return [names.index(name) for name in _CALENDAR if name in names]
+
+
+def _labels(frame: Any, identifiers: list[int], calendar: list[int]) -> list[str] | None:
     """The frame's own index, or else the first of the identifiers that tells all the rows apart."""
     columns = [frame.iloc[:, place] for place in identifiers]
+    if calendar:
+        parts = {
+            str(name).strip().lower(): part.astype(str) for name, part in frame.iloc[:, calendar].items()
+        }
+        for name in sorted(parts.keys() & {"quarter", "week"}):  # as in 2003-Q1, unless a month says more
+            part, mark = parts.pop(name), name[0].upper()
+            if "month" not in parts:
+                parts[name] = mark + part.str.lstrip(mark)
+        year, *others = parts.values()
+        columns.append(year.str.cat(others, sep="-") if others else year)
     distinct = [column for column in columns if column.is_unique]
     if frame.index.dtype.kind not in "iu" or frame.index.name is not None:
         found = frame.index
@@ -190,7 +217,8 @@ def _labels(frame: Any, identifiers: list[int]) -> list[str] | None:
 
 def _paired(x: Dataset, y: Dataset) -> list[Dataset]:
     """The samples that both views have, in the order of X."""
-    first, second = _keys(x, y), _keys(y, x)
+    are_dated = x.dates is not None and y.dates is not None
+    first, second = date_keys(x.dates, y.dates) if are_dated else (_keys(x, y), _keys(y, x))
     if first is None or second is None or first == second or (_are_places(x) and _are_places(y, len(first))):
         if len(x.values) != len(y.values):
             raise InputError(
@@ -210,10 +238,10 @@ def _paired(x: Dataset, y: Dataset) -> list[Dataset]:
             f"the views share {len(shared)} labels, where X has {first[0]!r} and Y has {second[0]!r}: "
             + by_position
         )
-    paired = []
+    paired, kind = [], "dates" if are_dated else "labels"
     for view, own, other in zip((x, y), places, places[::-1], strict=True):
         alone = [label for label in own if label not in other]
-        note = f"The rows were paired with the other view's by their labels, {len(shared)} in all."
+        note = f"The rows were paired with the other view's by their {kind}, {len(shared)} in all."
         note += f" Dropped, since only this view has them: {listed(alone)}." * bool(alone)
         paired.append(replace(view.with_rows([own[label] for label in shared]), notes=[*view.notes, note]))
     return paired

@@ -17,8 +17,8 @@ from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatri
 from spiketheory.inference.noise_model.whitening import Whitened
 from spiketheory.theory.statistics.standardised import with_equal_norms
 
-LIMIT = 2.0
-"""The misfit, in standard deviations, that white noise exceeds once or twice in 100."""
+LIMIT = 3.0
+"""The misfit, in standard deviations, that white noise exceeds about once in 1000."""
 
 GROSS = 30.0
 """A misfit that heavy tails cannot explain."""
@@ -51,13 +51,13 @@ def fits(white: Whitened, rank: int, rng: np.random.Generator) -> bool:
     return any(misfit(noise, 0) >= observed for noise in permuted_noise(white, rank, 50, rng))
 
 
-def narrowed_top(white: Whitened, rank: int) -> float:
-    """The weakest of `rank` outliers, less the distance by which the bulk's misfit would move the edge.
+def narrowed_top(white: Whitened, rank: int, bulk_misfit: float) -> float:
+    """The weakest of `rank` outliers, less the distance by which this misfit would move the edge.
 
     To first order, a misfit of z moves it as far as 2z more in the kurtosis would. The higher moments, which
     are too noisy to measure, move it further: 2z² is an allowance for them, set by simulation.
     """
-    bulk, z = white.bulk(rank - 1), np.clip(misfit(white, rank), 0, LIMIT)
+    bulk, z = white.bulk(rank - 1), np.clip(bulk_misfit, 0, LIMIT)
     excess = 2 * z + 2 * z**2
     centre = fluctuation(WIGNER if isinstance(white, SymmetricMatrix) else MEAN, 0).centre
     low, high = (

@@ -51,8 +51,11 @@ class Score:
         return white.like(entries, exact=self.is_exact and trusts_variance)
 
 
-def score_of(white: Whitened, entries: Array | None = None) -> Score | None:
-    """The given score, or that of the `entries` or the matrix. None if a straight line is as good."""
+def score_of(white: Whitened, entries: Array | None = None, finest: float = 0.0) -> Score | None:
+    """The given score, or that of the `entries` or the matrix. None if a straight line is as good.
+
+    An estimated score has no step narrower than `finest`.
+    """
     if white.lost.size:  # a constraint mixes the entries, and a transform would undo it
         return None
     noise = white.known.noise
@@ -60,7 +63,7 @@ def score_of(white: Whitened, entries: Array | None = None) -> Score | None:
         return Score(noise.transform(), fisher, is_exact=True) if fisher > 1 + 1e-9 else None
     if white.count < 30 or _is_discrete(white.data):
         return None
-    return _estimate(sample(white, 0) if entries is None else entries)
+    return _estimate(sample(white, 0) if entries is None else entries, finest)
 
 
 def sample(white: Whitened, rank: int) -> Array:
@@ -79,7 +82,7 @@ def _is_discrete(data: Array) -> bool:
     return bool(np.mean(ties) > 0.05 * len(sample) * (len(sample) - 1) / 2)
 
 
-def _estimate(entries: Array) -> Score | None:
+def _estimate(entries: Array, finest: float) -> Score | None:
     """The score by score matching: least squares needs no density, since E[h φ] = E[φ′] for every φ.
 
     The basis is 1, x and smooth steps at quantiles. Two-fold cross-validation chooses how many.
@@ -87,7 +90,7 @@ def _estimate(entries: Array) -> Score | None:
     best, most = None, _LEAST_GAIN + 100 / entries.size
     ordered = np.sort(entries)
     for count in _KNOTS:
-        basis = _Basis(ordered, count)
+        basis = _Basis(ordered, count, finest)
         first, second = (basis.moments(half) for half in np.array_split(entries, 2))
         gain = (_held_out(first, second) + _held_out(second, first)) / 2 * min(float(np.mean(entries**2)), 1)
         if gain > most:
@@ -112,11 +115,11 @@ def _held_out(training: tuple[Array, Array], other: tuple[Array, Array]) -> floa
 class _Basis:
     """1, x, and tanh((x − knot)/width) for knots at evenly spaced quantiles."""
 
-    def __init__(self, ordered: Array, count: int):
+    def __init__(self, ordered: Array, count: int, finest: float):
         shares = (np.arange(2 * count + 1) + 0.2) / (2 * count + 0.4)
         quantiles = np.interp(shares * (ordered.size - 1), np.arange(ordered.size), ordered)
         self.knots = quantiles[1::2]
-        self.widths = np.maximum(np.diff(quantiles[::2]), (quantiles[-2] - quantiles[1]) / 16 + 1e-9)
+        self.widths = np.diff(quantiles[::2]).clip(max((quantiles[-2] - quantiles[1]) / 16 + 1e-9, finest))
 
     def _steps(self, x: Array) -> Array:
         return np.asarray(np.tanh((x - self.knots[:, None]) / self.widths[:, None]))

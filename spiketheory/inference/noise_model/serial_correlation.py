@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.fft import irfft, rfft
-from scipy.linalg import solve_banded
+from scipy.linalg import null_space, solve_banded
 
 from spiketheory.inference.data.inputs import Array
+from spiketheory.inference.noise_model import gaps
 
 _MOST_COLUMNS, _MOST_LAGS, _MOST_ROUNDS = 128, 24, 12
 
@@ -47,15 +48,17 @@ def autocorrelations(series: Array, lags: int) -> Array:
     return np.asarray(covariances[1 : lags + 1] / np.maximum(covariances[0], np.finfo(float).tiny))
 
 
-def serial_noise(data: Array) -> Autoregression | None:
+def serial_noise(data: Array, *, spares_signals: bool = True) -> Autoregression | None:
     """The autoregression of the noise, or None if its serial correlation is too weak to move the edge.
 
     A signal has a time course of its own, so the top components are left out. Those are the components of the
-    whitened data, since before that the noise's own slow parts are among them.
+    whitened data, since before that the noise's own slow parts are among them. A long filter
+    could still cancel a trend or a cycle that the columns share. If it `spares_signals`, it is fitted without
+    the components that stand above a gap after a short one.
     """
     samples, size = data.shape
     lags = min(_MOST_LAGS, samples // 10)
-    if samples < 30:
+    if not lags:
         return None
     part = data[:, :: 1 + (size - 1) // _MOST_COLUMNS]
     part = (part - part.mean(axis=0)) / np.ptp(part, axis=0)
@@ -65,6 +68,24 @@ def serial_noise(data: Array) -> Autoregression | None:
     is_significant = samples * columns * squares > 15 + 3 * np.arange(1, lags + 1)
     if not np.any(is_significant & (size * squares > 0.25)):
         return None
+    if spares_signals and lags > 1:
+        part = _without_outliers(part, _converged(part, 1).whiten(part))
+    return _converged(part, lags)
+
+
+def _without_outliers(data: Array, white: Array) -> Array:
+    """The components of the data that lie below the last significant gap in the spectrum of `white`."""
+    scales = np.maximum(white.std(axis=0), 1e-100)
+    _, singular, axes = np.linalg.svd((white - white.mean(axis=0)) / scales, full_matrices=False)
+    variances = singular[singular > 1e-6 * singular[0]] ** 2
+    if len(variances) < gaps.FEWEST_EIGENVALUES:
+        return data
+    top = axes[: 1 + max(np.flatnonzero(gaps.gap_p_values(variances) < 0.05), default=-1)]
+    return np.asarray(data / scales @ null_space(top)) if len(top) else data
+
+
+def _converged(part: Array, lags: int) -> Autoregression:
+    """The filter and the top components of the whitened data, each fitted to the other in turn."""
     fit = Autoregression(np.zeros(0))
     for _ in range(_MOST_ROUNDS):
         noise, columns = _with_top_lowered(part, fit.whiten(part), to_one_course=False)

@@ -198,7 +198,11 @@ def _notes(fit: NoiseFit) -> list[str]:
         )
     if fit.serial is not None:
         notes.append("The noise is correlated from row to row, and an autoregression whitened it.")
-    notes += _MODEL_NOTES[found.noise_model]
+    if found.noise_model is NoiseModel.CORRELATED:
+        notes.append(
+            "A few spikes in white noise do not fit the spectrum. Only eigenvalues above a gap count as "
+            "signal, and structure that fades with no gap counts as noise."
+        )
     names = ("mean", "variance", *(["w2"] if problem.model is WIGNER else []), "w4", "noise")
     given = [name for name in names if getattr(known, name) not in (None, "common")]
     estimated = [name for name in names if name not in given and not (name == "w4" and known.noise)]
@@ -212,16 +216,3 @@ def _notes(fit: NoiseFit) -> list[str]:
     if problem.model is WIGNER and found.eigenvalues[-1] < -2 - 6 * found.white.count ** (-2 / 3):
         notes.append("An eigenvalue lies below the bulk. Spikes are positive here: negate the matrix for it.")
     return notes
-
-
-_MODEL_NOTES = {
-    NoiseModel.WHITE: [],
-    NoiseModel.CORRELATED: [
-        "A few spikes in white noise do not fit the spectrum. Only eigenvalues above a gap count as signal, "
-        "and structure that fades with no gap counts as noise. The SNRs come from the sample's own bulk."
-    ],
-    NoiseModel.INDEPENDENT_COLUMNS: [
-        "A few spikes in white noise do not fit the spectrum, and it is too short to tell signal from "
-        "correlated noise. The rank counts the components that are too strong for independent columns."
-    ],
-}

@@ -1,9 +1,12 @@
 """Fitting the noise of one view: fill its missing cells, whiten it in time, and count its outliers."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import factorized
 
 from spiketheory.errors import InputError
 from spiketheory.inference.data.inputs import Array, Known, Mask
@@ -32,6 +35,7 @@ class NoiseFit:
         """A missing cell first has another value of its column, and then the spikes' fit plus noise.
 
         The fit takes in only a few more spikes at a time, since a strong one makes false ones until it is in.
+        A filter is fitted again too, since the first values break the series.
         """
         missing = np.isnan(problem.data)
         if not missing.any():
@@ -41,15 +45,17 @@ class NoiseFit:
                 f"{missing.mean():.0%} of the cells are missing, and at most {MOST_MISSING:.0%} can be "
                 "filled in: drop the rows or columns that lack the most"
             )
-        donors, fitted = _donors(missing, rng), 0
-        data = problem.data.copy()
-        data[missing] = data[donors]
+        data, fitted, serial_rounds = problem.data.copy(), 0, 0
+        data[missing] = data[_donors(missing, np.nonzero(missing), rng)]
         for _ in range(8):
             fit = cls._of_complete(problem, data, int(missing.sum()), level, rng)
             rank = min(fit.outliers.surely_rank(level), 2 * fitted + 1)
-            if rank == fitted:
+            if rank == fitted and (fit.serial is None or serial_rounds >= 2):
                 break
-            data, fitted = _filled(problem, data, missing, donors, rank), rank
+            if fit.serial is not None:
+                data = data if serial_rounds else _interpolated(problem.data)
+                serial_rounds += 1
+            data, fitted = _filled(fit, data, missing, rank, rng), rank
         return fit
 
     @classmethod
@@ -66,28 +72,53 @@ class NoiseFit:
         return cls(problem, data, missing, None, count_outliers(problem.whitened(data), level, rng))
 
 
-def _donors(missing: Mask, rng: np.random.Generator) -> Places:
-    """For each missing cell, the place of a random cell of its column that is there."""
-    rows, columns = np.nonzero(missing)
+def _donors(missing: Mask, places: Places, rng: np.random.Generator) -> Places:
+    """For each of the places, that of a random cell of its column that is not missing."""
+    rows, columns = rng.integers(len(missing), size=len(places[0])), places[1]
     while (again := missing[rows, columns]).any():
         rows[again] = rng.integers(len(missing), size=again.sum())
     return rows, columns
 
 
-def _filled(problem: Problem, data: Array, missing: Mask, donors: Places, rank: int) -> Array:
-    """The data with each missing cell at its fit of this rank, plus the noise of its donor."""
-    data, white = data.copy(), problem.whitened(data)
-    rows, columns = np.nonzero(missing)
+def _interpolated(data: Array) -> Array:
+    """Each missing cell lies on the line between its neighbours in the column."""
+    rows = np.arange(len(data))
+    return np.column_stack([np.interp(rows, rows[~np.isnan(x)], x[~np.isnan(x)]) for x in data.T])
+
+
+def _filled(fit: NoiseFit, data: Array, missing: Mask, rank: int, rng: np.random.Generator) -> Array:
+    """The data with each missing cell at its fit of this rank, plus the noise of a donor.
+
+    In serial noise that is asked of the whitened rows, by least squares. This draws the missing cells given
+    their neighbours. The rows that the filter uses up keep their values.
+    """
+    serial = fit.serial or Autoregression(np.zeros(0))
+    data, missing = data.copy(), missing[serial.order :]
+    if not missing.any():
+        return data
+    (rows, columns), effects = _effects(missing, serial)
+    donors, solve = _donors(missing, (rows, columns), rng), factorized((effects.T @ effects).tocsc())
+    model = fit.outliers.white
+    white = model.of(serial.whiten(data), model.known, lost=model.lost)
     for _ in range(12):
-        signal, scales = _signal(white, rank), white.scales
-        heights = np.ones(len(data)) if scales.rows is None else scales.rows
-        noise = (white.matrix - signal)[donors]
-        step = signal[missing] + noise - white.matrix[missing]
-        data[missing] += step * heights[rows] * scales.columns[columns]
-        if np.mean(step**2) < 0.01 * np.mean(noise**2):
+        noise, scales = white.matrix - _signal(white, rank), white.scales
+        heights = np.ones(len(noise)) if scales.rows is None else scales.rows
+        units = heights[rows] * scales.columns[columns]
+        step = solve(effects.T @ ((noise[donors] - noise[rows, columns]) * units))
+        data[serial.order :][missing] += step
+        if np.mean((effects @ step / units) ** 2) < 0.01 * np.mean(noise[donors] ** 2):
             break
-        white = type(white)(data, white.known, white.refitted(rank), white.lost)
+        white = type(white)(serial.whiten(data), white.known, white.refitted(rank), white.lost)
     return data
+
+
+def _effects(missing: Mask, serial: Autoregression) -> tuple[Places, Any]:
+    """The whitened cells that depend on missing ones, and the sparse matrix of that dependence."""
+    cells, width = np.flatnonzero(missing), missing.shape[1]
+    reached = cells[:, None] + width * np.arange(serial.order + 1)
+    cell, lag = np.nonzero(reached < missing.size)
+    touched, place = np.unique(reached[cell, lag], return_inverse=True)
+    return np.divmod(touched, width), csr_array((serial.taps[lag], (place, cell)))
 
 
 def _signal(white: Whitened, rank: int) -> Array:

@@ -24,8 +24,6 @@ class NoiseModel(StrEnum):
     """Independent entries, which fit the bulk."""
     CORRELATED = "correlated"
     """Any noise whose spectrum has no gap."""
-    INDEPENDENT_COLUMNS = "independent_columns"
-    """White noise does not fit, and the spectrum is too short for a gap test: Horn's parallel analysis."""
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,28 @@ class Outliers:
 def count_outliers(white: Whitened, level: float, rng: np.random.Generator) -> Outliers:
     """The outliers, under the simplest model of the noise that fits."""
     first_scales = white.scales
-    if found := in_white_noise(white, level, rng):
+    found = in_white_noise(white, level, rng)
+    if found and (white.count >= gaps.SHORT or _is_credible(white, found.rank)):
         return found
+    if found:
+        other = _above_a_gap(type(white)(white.data, white.known, first_scales, white.lost), level)
+        return found if other.rank >= found.rank - 1 else other
     if white.scales.columns is not first_scales.columns:
         white.rescale(first_scales)
-    if white.count < gaps.FEWEST_EIGENVALUES:
-        return _beyond_independent_columns(white, level, rng)
     return _above_a_gap(white, level)
+
+
+def _is_credible(white: Whitened, rank: int) -> bool:
+    """Whether so many spikes are few for a short spectrum, or stand far above a bulk that is left to check.
+
+    Otherwise they would fit correlated noise as well, and the gap test must bear them out.
+    """
+    if rank <= max(1, white.count // 6):
+        return True
+    root = np.sqrt(white.bulk(rank).shape.get("ratio", 1.0))
+    last, following = white.eigenvalues[rank - 1 : rank + 1]
+    # The step down to the bulk exceeds that across it, from edge to edge of the Marchenko–Pastur law.
+    return bool(2 * rank < white.count and last * (1 - root) ** 2 > following * (1 + root) ** 2)
 
 
 def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> Outliers | None:
@@ -74,7 +87,7 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
     The first test comes before any spike is fitted, so pure noise passes it with probability `level`.
     The result is None if white noise does not explain what is left.
     """
-    most = _identifiable(white)
+    most, first_scales = _identifiable(white), white.scales
     if _is_hopeless(white, level, most):
         return None
     null = EdgeNull.fitted(white, 0, level, rng)
@@ -94,34 +107,37 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
             null, recalibrated = EdgeNull.fitted(white, rank, level, rng), True
     *p_values, beyond = first, *_p_values(white, null, level, most)
     rank = len(p_values)
-    while beyond > level and rank > 1 and _is_self_made(white, rank, null, level):
+    has_rival = white.count >= gaps.FEWEST_EIGENVALUES  # with fewer, one spike is all that can be told
+    if beyond <= level and has_rival:
+        return None
+    while rank and (p_value := _weakest_p_value(white, rank, null, level, first_scales)) > level:
         rank -= 1
     # With enough spikes any spectrum can be fitted, so a high rank must also show as a gap.
-    if beyond <= level or not (white.is_low(rank) or rank in _clear_gaps(white)):
-        return None
-    # Dependence that is too mild to be sure of still moves the edge, which the weakest outlier must clear.
-    while rank and (p_value := null.p_value(white, rank - 1, bulk_fit.narrowed_top(white, rank))) > level:
-        rank -= 1
-    if not bulk_fit.fits(white, rank, rng):
+    is_plausible = white.is_low(rank) or rank in _clear_gaps(white)
+    if has_rival and not (is_plausible and bulk_fit.fits(white, rank, rng)):
         return None
     return Outliers(white, rank, p_values[:rank] or [p_value], calibration, resolution=null.resolution)
 
 
-def _is_self_made(white: Whitened, rank: int, null: EdgeNull, level: float) -> bool:
-    """Whether the last outlier goes when the scales are fitted without it. If so, those scales stay.
+def _weakest_p_value(white: Whitened, rank: int, null: EdgeNull, level: float, first_scales: Scales) -> float:
+    """That of the last outlier, against an edge that allows for dependence too mild to be sure of.
 
-    Scales that have not yet settled make outliers on a few columns, and a fit that includes those keeps them.
+    Scales that were fitted with an outlier strengthen it, and most so if it sits on a few columns. Unless it
+    is beyond doubt, they are fitted again without it, and they stay so if it then fails.
     """
-    if white.known.variance is not None or np.max(white.factors(rank)[1][:, -1] ** 2) < 0.15:
-        return False
-    before = white.scales
-    for _ in range(_MOST_ROUNDS):
-        if _refit(white, rank - 1):
-            break
-    if null.p_value(white, rank - 1) > level:
-        return True
-    white.rescale(before)
-    return False
+    misfit, before = bulk_fit.misfit(white, rank), white.scales
+    is_marginal = EdgeNull(white).p_value(white, rank - 1, bulk_fit.narrowed_top(white, rank, misfit)) > 1e-9
+    is_local = rank > 1 and np.max(white.factors(rank)[1][:, -1] ** 2) > 0.15
+    if white.known.variance is None and (is_marginal or is_local):
+        if rank == 1:
+            white.rescale(first_scales)
+        for _ in range(_MOST_ROUNDS if rank > 1 else 0):
+            if _refit(white, rank - 1):
+                break
+    p_value = null.p_value(white, rank - 1, bulk_fit.narrowed_top(white, rank, misfit))
+    if p_value <= level and white.scales is not before:
+        white.rescale(before)
+    return p_value
 
 
 def _is_hopeless(white: Whitened, level: float, most: int) -> bool:
@@ -173,15 +189,6 @@ def _above_a_gap(white: Whitened, level: float) -> Outliers:
     return Outliers(
         white, len(significant), significant or [float(found[0])], Calibration.GAP, NoiseModel.CORRELATED
     )
-
-
-def _beyond_independent_columns(white: Whitened, level: float, rng: np.random.Generator) -> Outliers:
-    """Each eigenvalue is held against the top one of the data with every column permuted."""
-    null = EdgeNull.fitted(white, 0, level, rng)
-    found = [null.p_value(white, 0, top) for top in white.bulk(0).eigenvalues[:-1]]
-    rank = sum(p <= level for p in found)
-    model = NoiseModel.INDEPENDENT_COLUMNS
-    return Outliers(white, rank, found[: max(rank, 1)], null.method, model, null.resolution)
 
 
 def _p_values(white: Whitened, null: EdgeNull, level: float, most: int) -> list[float]:

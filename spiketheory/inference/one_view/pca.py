@@ -20,6 +20,9 @@ from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatri
 from spiketheory.inference.noise_model.whitening import Whitened, blocks, in_units
 from spiketheory.inference.one_view.outliers import Outliers, in_white_noise
 
+_SMOOTHNESS = 8.0
+"""The steps of an estimated score are so many times as wide as the error of an entry's fit, or wider."""
+
 
 @dataclass(frozen=True)
 class Gain:
@@ -118,7 +121,9 @@ def _linearised(white: Whitened, rank: int, model: Model) -> tuple[Whitened, Gai
     """
     spread = np.sqrt(white.bulk(rank).variance)
     entries = sample(white, rank) / spread
-    if (score := score_of(white, entries)) is None:
+    # The fit's error stays in the noise. A score as sharp as that, as at an atom, makes spikes of its powers.
+    error = np.sqrt(max(rank, 1) * sum(1 / length for length in white.data.shape))
+    if (score := score_of(white, entries, _SMOOTHNESS * error)) is None:
         return None
     alpha = score.alpha(model)
     transform, limit = (

@@ -73,12 +73,31 @@ class SignFlips(Rearrangements):
     undo = apply
 
 
+class BlockSigns(SignFlips):
+    """A random sign for each run of rows.
+
+    This keeps what is local in time and not stationary, such as several rows from one subject.
+    """
+
+    FEWEST_BLOCKS = 16
+
+    def __init__(self, samples: int, draws: int, rng: np.random.Generator):
+        blocks = max(self.FEWEST_BLOCKS, round(np.sqrt(samples)))
+        super().__init__(blocks, draws, rng)
+        self._signs = self._signs[np.arange(samples) * blocks // samples]
+
+    def prepared(self, scores: Array) -> Array:
+        return scores
+
+
 def is_serial(scores: Array) -> bool:
     """Whether any of a view's top components, or all of them together, depend on the rows before."""
     samples, top = len(scores), scores[:, :50]
-    if samples < 20:
-        return False
-    z = (autocorrelations(top - top.mean(axis=0), min(12, samples // 10)) + 1 / samples) * np.sqrt(samples)
+    z = (autocorrelations(top - top.mean(axis=0), min(12, samples // 10) or 1) + 1 / samples) * np.sqrt(
+        samples
+    )
     together = z.sum(axis=1) / np.sqrt(z.shape[1])
     # The likeliest case, the first lag of the first few components, needs the least evidence.
-    return any(abs(part).max() > -ndtri(0.01 / part.size) for part in (z, together, z[0, :3]))
+    # So does a short series, which can give no more.
+    chance = 0.01 if samples > 40 else 0.2
+    return any(abs(part).max() > -ndtri(chance / part.size) for part in (z, together, z[0, :3]))

@@ -1,20 +1,30 @@
 """Two views of the same samples: SRN's estimators, and a test for a signal that the views share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import orth
 
 from spiketheory.errors import UnknownNameError
 from spiketheory.inference.data.datasets import Dataset, as_datasets
+from spiketheory.inference.data.dates import seasons
 from spiketheory.inference.data.exact_structure import Rows
 from spiketheory.inference.data.inputs import Array, Known, whole
 from spiketheory.inference.noise_model.data_theory import COVARIANCE, Problem, inverse
 from spiketheory.inference.noise_model.p_values import Calibration, permutation_count, permutation_p_value
+from spiketheory.inference.noise_model.serial_correlation import serial_noise
 from spiketheory.inference.one_view.noise_fit import NoiseFit
 from spiketheory.inference.one_view.outliers import NoiseModel
 from spiketheory.inference.results import SharedSignal
-from spiketheory.inference.two_views.rearrangements import Permutations, Rearrangements, SignFlips, is_serial
+from spiketheory.inference.two_views.rearrangements import (
+    BlockSigns,
+    Permutations,
+    Rearrangements,
+    SignFlips,
+    is_serial,
+)
 from spiketheory.inference.two_views.weighted_pca import optimal_pair
 from spiketheory.theory.laws.classical import CrossCovariance
 from spiketheory.theory.two_views.methods import Latent
@@ -27,12 +37,17 @@ _LANCZOS_STEPS = 12
 class View:
     """The last `samples` rows of one whitened view, over √samples, as its `scores` times its `loadings`."""
 
-    def __init__(self, fit: NoiseFit, samples: int):
+    def __init__(self, fit: NoiseFit, samples: int, series: Array | None = None):
+        """A `series` takes the place of the data that were fitted."""
         white, rank = fit.outliers.white, fit.outliers.rank
-        self.is_spiked = fit.outliers.noise_model is NoiseModel.WHITE and white.is_low(rank)
+        self.is_spiked = (
+            series is None and fit.outliers.noise_model is NoiseModel.WHITE and white.is_low(rank)
+        )
         if not self.is_spiked:  # no noise can be told from the rest: the total variance sets the scales
-            white, rank = white.of(white.data, white.known, uneven=False), 0
+            data, known = (white.data, white.known) if series is None else (series, Known())
+            white, rank = white.of(data, known, uneven=False), 0
         self.is_spiked &= fit.serial is None
+        self.is_series = series is not None
         self.columns, self.scales = fit.problem.columns, white.scales.columns
         self.ratio, self.samples = white.shape["ratio"], samples
         spread = np.sqrt(white.bulk(rank).variance * white.bulk(0).size / self.ratio)
@@ -73,6 +88,36 @@ def views(fits: list[NoiseFit]) -> list[View]:
     return [View(fit, min(len(fit.outliers.white.data) for fit in fits)) for fit in fits]
 
 
+def tested_views(fits: list[NoiseFit], rng: np.random.Generator) -> tuple[list[View], list[str]]:
+    """The views to test, and a note if they are time series.
+
+    Unrelated series have the same straight line for a trend, and the same seasons. So those are taken out,
+    and each view has a filter that cancels whatever else its past predicts.
+    """
+    plain, problem = views(fits), fits[0].problem
+    dates = next((fit.problem.dataset.dates for fit in fits if fit.problem.dataset.dates is not None), None)
+    are_serial = [
+        fit.serial is not None or (dates is not None and is_serial(view.scores))
+        for fit, view in zip(fits, plain, strict=True)
+    ]
+    if not all(are_serial):
+        return plain, []
+    times = np.flatnonzero(problem.rows.used)
+    cycles = np.zeros((len(times), 0)) if dates is None else seasons(dates[times])
+    line = times[:, None] / times[-1]
+    growth = [line * cycles, line**2] if 0 < 6 * cycles.shape[1] < len(times) else []
+    basis = orth(np.hstack([np.ones_like(line), line, cycles, *growth]))
+    series = []
+    for fit in fits:
+        rest = fit.complete - basis @ (basis.T @ fit.complete)
+        rest += 1e-6 * fit.complete.std(axis=0) * rng.standard_normal(rest.shape)  # a column may have no rest
+        serial = serial_noise(rest, spares_signals=False)
+        series.append(rest if serial is None else serial.whiten(rest))
+    removed = "A trend and the calendar's seasons were" if cycles.size else "A straight trend was"
+    note = f"{removed} taken out of each view first, since unrelated series have the same."
+    return [View(fit, min(map(len, series)), part) for fit, part in zip(fits, series, strict=True)], [note]
+
+
 def thresholds(q_x: float, q_y: float) -> dict[str, float]:
     """For each method, the least amplitude a = b at which it finds both directions in the latent model."""
 
@@ -96,18 +141,16 @@ def shared_signals(
     most = min(x.samples - 2, *(part.shape[1] for part in scores))
     most = most if max_rank is None else min(most, max_rank + 1)
     count = permutation_count(level, 50 * (x.scores.size + y.scores.size))
-    # If the rows of either view are exchangeable, permutations are exact.
-    null = (SignFlips if all(map(is_serial, scores)) else Permutations)(x.samples, count, rng)
-    scores = [null.prepared(part) for part in scores]
+    kinds: list[type[Permutations | SignFlips]] = [Permutations]  # exact if either view is exchangeable
+    if x.is_series or all(map(is_serial, scores)):
+        kinds = [SignFlips, BlockSigns] if x.samples >= 3 * BlockSigns.FEWEST_BLOCKS else [SignFlips]
+    nulls = [kind(x.samples, count, rng) for kind in kinds]
     signals: list[SharedSignal] = []
     while True:
         versions = [scores, [part * damping for part, damping in zip(scores, dampings, strict=True)]]
-        statistics = np.array([_standing(_top_singular_values(a, b, null, rng)) for a, b in versions])
-        larger = statistics.max(axis=0)
-        p_value = permutation_p_value(larger[0], larger[1:])
+        p_value, is_hidden = _p_value(versions, nulls, level, rng)
         if p_value > level or len(signals) >= most:
-            return signals[0].p_value if signals else p_value, signals, null.calibration
-        is_hidden = permutation_p_value(statistics[0, 0], larger[1:]) > level
+            return signals[0].p_value if signals else p_value, signals, nulls[0].calibration
         singular, *weights = _top_pair(*versions[is_hidden])
         is_latent = x.is_spiked and y.is_spiked and not is_hidden
         estimates = _latent_estimates(singular, scores, weights, x.ratio, y.ratio) if is_latent else {}
@@ -125,6 +168,22 @@ def shared_signals(
         scores = [
             part - np.outer(part @ weight, weight) for part, weight in zip(scores, weights, strict=True)
         ]
+
+
+def _p_value(
+    versions: list[list[Array]], nulls: Sequence[Rearrangements], level: float, rng: np.random.Generator
+) -> tuple[float, bool]:
+    """The largest over the nulls, and whether only the damped version of the views is significant."""
+    p_value, is_hidden = 0.0, False
+    for null in nulls:
+        tops = (_top_singular_values(null.prepared(a), null.prepared(b), null, rng) for a, b in versions)
+        statistics = np.array([_standing(values) for values in tops])
+        larger = statistics.max(axis=0)
+        p_value = max(p_value, permutation_p_value(larger[0], larger[1:]))
+        is_hidden |= permutation_p_value(statistics[0, 0], larger[1:]) > level
+        if p_value > level:
+            break
+    return p_value, is_hidden
 
 
 def _standing(values: Array) -> Array:

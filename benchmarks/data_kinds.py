@@ -4,6 +4,7 @@ Each of `KINDS` maps a NumPy generator to a matrix, or to two views, and has its
 """
 
 import numpy as np
+import pandas as pd
 from scipy.signal import lfilter
 
 SHAPE, SNRS = (300, 100), (20, 10, 6)
@@ -103,6 +104,23 @@ def sharing(rng, noise, course, snr):
     return tuple(spiked(rng, noise(), [snr], course[:, None]) for _ in range(2))
 
 
+def seasonal(rng, size, months=240):
+    """Monthly AR(1) series, each with its own slope and its own phase in the year: three spikes in all."""
+    times = np.arange(months)[:, None]
+    cycles = rng.uniform(0, 2, size) * np.sin(2 * np.pi * (times / 12 + rng.random(size)))
+    values = ar(rng, 0.5, (months, size)) + rng.normal(0, 4, size) * times / months + cycles
+    return pd.DataFrame(values, pd.date_range("2000", periods=months, freq="MS"))
+
+
+def walks(rng, shape):
+    return white(rng, (), shape).cumsum(axis=0)
+
+
+def grouped(rng):
+    """Five rows from each of 40 subjects."""
+    return white(rng, (), (200, 15)) + white(rng, (), (40, 15)).repeat(5, axis=0)
+
+
 VIEW = (300, 40)
 WAVE = np.sqrt(2) * np.sin(np.arange(300) / 10)
 
@@ -153,6 +171,18 @@ KINDS = {
     "a block of another density": (two_shapes, 0),
     "5% missing": (lambda r: with_gaps(r, white(r), 0.05), 0),
     "5% missing, strong spikes": (lambda r: with_gaps(r, white(r, (1000, 30, 3)), 0.05), 3),
+    "noise with 20% zeros": (lambda r: spiked(r, white(r) * (r.random(SHAPE) > 0.2), [10]), 1),
+    "correlated neighbours, 10 columns": (lambda r: ar(r, 0.5, (10, 300)).T, 0),
+    "white, 8 columns": (lambda r: white(r, (10, 5), (300, 8)), 2),
+    "trends and seasons": (lambda r: seasonal(r, 40).to_numpy(), 3),
+    "random walks, 25 rows": (lambda r: walks(r, (25, 10)), 0),
+    "yearly columns among monthly": (
+        lambda r: overwritten(white(r, (), VIEW), np.s_[:, :10], lambda x: x[::12, :10].repeat(12, axis=0)),
+        0,
+    ),
+    "two dated views, trends and seasons": (lambda r: (seasonal(r, 12), seasonal(r, 8)), 0),
+    "two views, walks of 18 rows": (lambda r: (walks(r, (18, 6)), walks(r, (18, 6))), 0),
+    "two views, grouped rows": (lambda r: (grouped(r), grouped(r)), 0),
     "two AR(1) views, ρ = 0.8": (lambda r: (ar(r, 0.8, VIEW), ar(r, 0.8, VIEW)), 0),
     "two views, ρ by channel": (lambda r: (own_memories(r, VIEW), own_memories(r, VIEW)), 0),
     "two views, a drift in each": (

@@ -13,6 +13,12 @@ from spiketheory.inference.one_view.outliers import NoiseModel
 from spiketheory.inference.one_view.weak_tests import WeakTest
 
 _MOST_LISTED = 10
+_ESTIMATE_WORDS = {
+    "sd": "median sd",
+    "w4": "kurtosis w4",
+    "w2": "diagonal variance w2",
+    "fisher": "Fisher information",
+}
 _CALIBRATION_WORDS = {
     Calibration.TRACY_WIDOM: "Tracy–Widom",
     Calibration.PERMUTATION: "permutations",
@@ -165,7 +171,8 @@ class Detection:
         yield f"The weakest SNR that makes an outlier here is {about}{self.threshold:.3g}{plain}."
         if self.test:
             yield from _weak_test(self.test)
-        yield "Noise: " + ", ".join(f"{name} = {value:.3g}" for name, value in self.estimates.items()) + "."
+        constants = (f"{_ESTIMATE_WORDS[name]} {value:.3g}" for name, value in self.estimates.items())
+        yield f"Noise: {', '.join(constants)}."
         yield from self.notes
 
 

@@ -7,6 +7,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
 import spiketheory as st
+from spiketheory.inference.data.datasets import as_datasets
 
 VALUES = np.array([[1.5, -2, 3], [4, 5.25, 6], [7, 8, -9.5], [0.5, 11, 12], [13, 14, 15]])
 
@@ -26,6 +27,7 @@ FORMS = {
     "pandas": ",0,1,2\n" + lines(",", "01234"),
     "numbered": "id,a,b,c\n" + lines(",", "97531"),
     "spreadsheet": "\ufeffA title;;\r\n;;\r\na;b;c\r\n" + lines(";").replace(".", ",").replace("\n", "\r\n"),
+    "units and a footnote": "day,a,b,c\n,m/s,°C,1/h\n" + lines(",", "vwxyz") + "\nSource: ours,,,\n",
     "labels last": lines(",").replace("\n", ",yes\n"),
     "two text columns": "name,kind,a,b,c\n" + lines(",", [f"{name},wild" for name in "vwxyz"]),
     "identifiers": "subject_id,a,b,c\n" + lines(",", map(str, range(1001, 1006))),
@@ -122,6 +124,18 @@ def test_views_are_paired_by_their_labels(labelled, frame):
     found = st.detect(x, y)
     assert (found.rank, found.shape[0][0]) == (1, 58)
     assert any(note.endswith(("has them: s0, s1.", "has them: 0, 1.")) for note in found.x.notes)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%b-%y", "year and month"])
+def test_dates_are_paired_however_they_are_written(form, frame, tmp_path):
+    """X has the last day of each month, and Y the first, from two months later."""
+    x = frame.set_axis(pd.date_range("2003", periods=60, freq="ME"))
+    dates, y = pd.date_range("2003-03", periods=60, freq="MS"), frame.reset_index(drop=True)
+    y = y.assign(Month=dates.month, Year=dates.year) if " " in form else y.assign(Date=dates.strftime(form))
+    y.to_csv(tmp_path / "y.csv", sep=";", decimal=",", index=False)
+    first, second = as_datasets([x, st.read_table(tmp_path / "y.csv")])
+    assert first.values == pytest.approx(frame.to_numpy()[2:])
+    assert second.values == pytest.approx(frame.to_numpy()[:-2])
 
 
 def test_views_that_cannot_be_paired(cli, tmp_path):

@@ -1,6 +1,7 @@
 """Noise that is not white, exact structure and missing cells."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as hs
@@ -85,6 +86,46 @@ def test_sorted_classes_are_still_shared(rng):
     assert (found.rank, found.calibration) == (1, "sign_flips")
 
 
+def test_a_long_filter_spares_a_shared_trend_and_cycle(rng):
+    months = np.arange(240)
+    courses = np.column_stack([months / 60, np.sin(months * np.pi / 6), np.cos(months * np.pi / 6)])
+    found = st.detect(serial(rng, 0.5, (240, 30)) + courses @ rng.standard_normal((3, 30)), level=STRICT)
+    assert found.rank == 3
+    assert found.autoregression == pytest.approx([0.5], abs=0.05)
+
+
+def test_dated_views_do_not_share_their_trend_and_seasons(rng):
+    dates, common = pd.date_range("2000", periods=120, freq="MS"), rng.standard_normal((120, 1))
+    courses = np.column_stack([np.arange(120) / 20, 3 * (dates.month == 12), np.cos(dates.month * np.pi / 6)])
+    views = [rng.standard_normal((120, 30)) + courses @ rng.standard_normal((3, 30)) for _ in range(2)]
+    for rank in (0, 1):
+        assert st.detect(*(pd.DataFrame(x + rank * common, dates) for x in views), level=0.02).rank == rank
+
+
+def test_gaps_in_a_series_are_filled_from_their_neighbours(rng):
+    """Another value of the column would be a jump, and the filter would be fitted to the jumps."""
+    found = st.detect(with_gaps(rng, serial(rng, 0.98)))
+    assert found.autoregression == pytest.approx([0.98], abs=0.03)
+
+
+def test_short_random_walks_share_nothing(rng):
+    assert st.detect(*rng.standard_normal((2, 18, 6)).cumsum(axis=1), level=0.02).rank == 0
+
+
+@pytest.mark.parametrize("snrs", [[], [30]])
+def test_few_correlated_columns_are_no_signal(snrs, rng):
+    found = st.detect(spiked(rng, serial(rng, 0.5, (12, 150)).T, snrs))
+    assert (found.rank, found.noise_model) == (len(snrs), "correlated")
+
+
+def test_the_transform_makes_no_spike_of_an_atom(rng):
+    """A score as sharp as the fit's error makes one in 4 draws of 10."""
+    data = (
+        spiked(rng, rng.standard_normal((300, 100)) * (rng.random((300, 100)) > 0.2), [10]) for _ in range(12)
+    )
+    assert [st.detect(x, level=0.01).rank for x in data].count(1) >= 11
+
+
 def put(data, place, values):
     data[place] = values
     return data
@@ -100,6 +141,9 @@ STRUCTURES = {
         x, np.s_[:, 8], 32 - 1.8 * x[:, 1]
     ),
     "combinations of others were set aside: column 1.": lambda x: put(x, np.s_[:, 0], x[:, 1:].sum(1)),
+    "sampled less often, were left out: column 1, column 2": lambda x: put(
+        x, np.s_[:, :10], x[::10, :10].repeat(10, axis=0)
+    ),
     "average reference": lambda x: (y := x * np.geomspace(1, 5, 50)) - y.mean(1, keepdims=True),
     "proportions of a total of 100": lambda x: (100 * (x + 20) / (x + 20).sum(1, keepdims=True)).round(3),
     "2 exact linear constraints": lambda x: x - np.repeat(x.reshape(-1, 2, 25).mean(2), 25, axis=1),

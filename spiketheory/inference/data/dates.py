@@ -43,23 +43,23 @@ def as_dates(labels: list[str]) -> Any:
 
 
 def date_keys(first: Any, second: Any) -> list[list[str]]:
-    """Names under which the same dates agree. Monthly data agree whichever day stands for the month."""
-    is_monthly = all(dates.to_period("M").is_unique for dates in (first, second))
-    return [
-        [str(date).removesuffix(" 00:00:00") for date in (dates.to_period("M") if is_monthly else dates)]
-        for dates in (first, second)
-    ]
+    """Names under which the same dates agree. Any day may stand for its year, quarter or month."""
+    for unit in "YQM":
+        periods = [dates.to_period(unit) for dates in (first, second)]
+        if all(part.is_unique for part in periods):
+            return [list(map(str, part)) for part in periods]
+    return [[str(date).removesuffix(" 00:00:00") for date in dates] for dates in (first, second)]
 
 
 def seasons(dates: Any) -> Array:
     """Columns that span the cycles of the year, the week and the day, where the dates cover two."""
     step, span = np.median(_steps(dates)), _steps(dates).sum()
     columns = [np.zeros((len(dates), 0))]
-    for days, phase in ((365, dates.month), (7, dates.dayofweek), (1, dates.hour)):
+    for days, phase in ((365, dates.month), (7, dates.day_of_week), (1, dates.hour)):
         if 2 * step <= days <= (span + step) / 2:
             columns.append(np.equal.outer(np.asarray(phase), np.unique(phase)))
     if step < 28 and span > 365:  # the year does not go by in twelve jumps
-        angles = np.outer(dates.dayofyear, [1, 2, 3]) * (2 * np.pi / 365.25)
+        angles = np.outer(dates.day_of_year, [1, 2, 3]) * (2 * np.pi / 365.25)
         columns += [np.cos(angles), np.sin(angles)]
     return np.hstack(columns)
 

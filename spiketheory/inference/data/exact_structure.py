@@ -105,16 +105,21 @@ class Columns:
     def of(cls, dataset: Dataset, data: Array, *, only_constant: bool = False) -> "Columns":
         """Those of `data`, which are some rows of the `dataset`."""
         size, missing = data.shape[1], np.isnan(data)
-        empty = np.zeros(size, bool)
+        empty, held = np.zeros(size, bool), _held(data) & (not only_constant)
         if missing.any():
             empty = missing.mean(axis=0) > 0.5
             complete = ~missing[:, ~empty].any(axis=1)
             data = _with_means(data)
         spread = np.ptp(data, axis=0)
-        varies = (spread > 1e-14 * abs(data[0])) & ~empty
+        varies = (spread > 1e-14 * abs(data[0])) & ~empty & ~held
+        kinds = {
+            "Mostly missing columns": empty,
+            "Columns that hold each value for several rows, as if sampled less often,": held & ~empty,
+            "Constant columns": ~(varies | empty | held),
+        }
         notes = [
-            f"{kind} columns were left out: {listed(dataset.column_names(np.flatnonzero(found)))}."
-            for kind, found in (("Mostly missing", empty), ("Constant", ~varies & ~empty))
+            f"{kind} were left out: {listed(dataset.column_names(np.flatnonzero(found)))}."
+            for kind, found in kinds.items()
             if found.any()
         ]
         source, factor, none = np.arange(size), 1.0 * varies, np.zeros((size, 0))
@@ -156,6 +161,20 @@ class Columns:
             weights = np.linalg.solve(self.constraints.T @ self.removed, (result @ self.constraints).T)
             result -= (self.removed @ weights).T
         return result[:, self.source] * self.factor
+
+
+def _held(data: Array) -> Mask:
+    """The columns that repeat each new value for some rows, as quarterly figures do among monthly ones.
+
+    Their steps come together and look like spikes. One or two do no harm, and a majority sets the pace.
+    """
+    top = data[:1000]
+    steps = abs(np.diff(top, axis=0))
+    changes = np.sum(steps > 0, axis=0)
+    held = (changes >= 5) & (changes <= np.sum(steps == 0, axis=0))
+    values = np.sum(np.diff(np.sort(top[:, held], axis=0), axis=0) > 0, axis=0)
+    held[held] = values > 0.8 * changes[held]
+    return np.asarray(held & (3 <= held.sum() <= len(held) / 2))
 
 
 def _copies(data: Array, spread: Array) -> list[tuple[int, int, float]]:

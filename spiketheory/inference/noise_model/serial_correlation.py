@@ -54,7 +54,7 @@ def serial_noise(data: Array, *, spares_signals: bool = True) -> Autoregression 
     A signal has a time course of its own, so the top components are left out. Those are the components of the
     whitened data, since before that the noise's own slow parts are among them. A long filter
     could still cancel a trend or a cycle that the columns share. If it `spares_signals`, it is fitted without
-    the components that stand above a gap after a short one.
+    them.
     """
     samples, size = data.shape
     lags = min(_MOST_LAGS, samples // 10)
@@ -69,19 +69,29 @@ def serial_noise(data: Array, *, spares_signals: bool = True) -> Autoregression 
     if not np.any(is_significant & (size * squares > 0.25)):
         return None
     if spares_signals and lags > 1:
-        part = _without_outliers(part, _converged(part, 1).whiten(part))
+        part = _without_signals(part)
     return _converged(part, lags)
 
 
-def _without_outliers(data: Array, white: Array) -> Array:
-    """The components of the data that lie below the last significant gap in the spectrum of `white`."""
-    scales = np.maximum(white.std(axis=0), 1e-100)
-    _, singular, axes = np.linalg.svd((white - white.mean(axis=0)) / scales, full_matrices=False)
+def _without_signals(data: Array) -> Array:
+    """The data without the components that still stand out when each column has its own filter of one lag."""
+    white = data[1:] - data[:-1] * np.vecdot(data[1:], data[:-1], axis=0) / np.sum(data[:-1] ** 2, axis=0)
+    white -= white.mean(axis=0)
+    white /= np.maximum(np.linalg.norm(white, axis=0), 1e-100)
+    courses, singular, _ = np.linalg.svd(white, full_matrices=False)
     variances = singular[singular > 1e-6 * singular[0]] ** 2
     if len(variances) < gaps.FEWEST_EIGENVALUES:
         return data
-    top = axes[: 1 + max(np.flatnonzero(gaps.gap_p_values(variances) < 0.05), default=-1)]
-    return np.asarray(data / scales @ null_space(top)) if len(top) else data
+    if data.shape[1] < min(30, len(data) / 5):  # a gap would hardly show, and white noise's edge must do
+        edge = np.median(variances) * (1 + np.sqrt(data.shape[1] / len(data))) ** 2
+        count = min(np.sum(variances > edge), (len(variances) - 1) // 2)
+    else:
+        count = 1 + max(np.flatnonzero(gaps.gap_p_values(variances) < 0.05), default=-1)
+    if not count:
+        return data
+    common = _converged(data, 1).whiten(data)
+    scales = np.maximum(common.std(axis=0), 1e-100)
+    return np.asarray(data / scales @ null_space(courses[:, :count].T @ common / scales))
 
 
 def _converged(part: Array, lags: int) -> Autoregression:

@@ -110,11 +110,12 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
     has_rival = white.count >= gaps.FEWEST_EIGENVALUES  # with fewer, one spike is all that can be told
     if beyond <= level and has_rival:
         return None
+    is_close = False  # an outlier that is not proved may still be real, and is then no part of the misfit
     while rank and (p_value := _weakest_p_value(white, rank, null, level, first_scales)) > level:
-        rank -= 1
+        rank, is_close = rank - 1, rank == len(p_values) and bulk_fit.misfit(white, rank) <= bulk_fit.LIMIT
     # With enough spikes any spectrum can be fitted, so a high rank must also show as a gap.
     is_plausible = white.is_low(rank) or rank in _clear_gaps(white)
-    if has_rival and not (is_plausible and bulk_fit.fits(white, rank, rng)):
+    if has_rival and not (is_plausible and (is_close or bulk_fit.fits(white, rank, rng))):
         return None
     return Outliers(white, rank, p_values[:rank] or [p_value], calibration, resolution=null.resolution)
 
@@ -135,6 +136,9 @@ def _weakest_p_value(white: Whitened, rank: int, null: EdgeNull, level: float, f
             if _refit(white, rank - 1):
                 break
     p_value = null.p_value(white, rank - 1, bulk_fit.narrowed_top(white, rank, misfit))
+    if is_marginal and rank > 1:  # two false outliers would take up the misfit between them
+        above = bulk_fit.narrowed_top(white, rank - 1, bulk_fit.misfit(white, rank - 1))
+        p_value = max(p_value, null.p_value(white, rank - 2, above))
     if p_value <= level and white.scales is not before:
         white.rescale(before)
     return p_value

@@ -104,9 +104,10 @@ def tested_views(fits: list[NoiseFit], rng: np.random.Generator) -> tuple[list[V
         return plain, []
     times = np.flatnonzero(problem.rows.used)
     cycles = np.zeros((len(times), 0)) if dates is None else seasons(dates[times])
-    line = times[:, None] / times[-1]
-    growth = [line * cycles, line**2] if 0 < 6 * cycles.shape[1] < len(times) else []
-    basis = orth(np.hstack([np.ones_like(line), line, cycles, *growth]))
+    # Seasons may grow with the trend, which may bend, as far as there are rows to fit that.
+    degree = min(2, len(times) // (6 * cycles.shape[1])) if cycles.size else 0
+    powers = np.vander(times / times[-1], degree + 2, increasing=True)
+    basis = orth(np.hstack([powers, *(cycles * power[:, None] for power in powers.T[:-1])]))
     series = []
     for fit in fits:
         rest = fit.complete - basis @ (basis.T @ fit.complete)

@@ -75,7 +75,8 @@ def serial_noise(data: Array, *, spares_signals: bool = True) -> Autoregression 
 
 def _without_signals(data: Array) -> Array:
     """The data without the components that still stand out when each column has its own filter of one lag."""
-    white = data[1:] - data[:-1] * np.vecdot(data[1:], data[:-1], axis=0) / np.sum(data[:-1] ** 2, axis=0)
+    now, before = data[1:], data[:-1]
+    white = now - before * (np.sum(now * before, axis=0) / np.sum(before**2, axis=0))
     white -= white.mean(axis=0)
     white /= np.maximum(np.linalg.norm(white, axis=0), 1e-100)
     courses, singular, _ = np.linalg.svd(white, full_matrices=False)

@@ -46,7 +46,7 @@ class NoiseFit:
                 "filled in: drop the rows or columns that lack the most"
             )
         data, fitted, serial_rounds = problem.data.copy(), 0, 0
-        data[missing] = data[_donors(missing, np.nonzero(missing), rng)]
+        data[missing] = data[_donors(missing, np.nonzero(missing)[1], rng)]
         for _ in range(8):
             fit = cls._of_complete(problem, data, int(missing.sum()), level, rng)
             rank = min(fit.outliers.surely_rank(level), 2 * fitted + 1)
@@ -72,9 +72,9 @@ class NoiseFit:
         return cls(problem, data, missing, None, count_outliers(problem.whitened(data), level, rng))
 
 
-def _donors(missing: Mask, places: Places, rng: np.random.Generator) -> Places:
-    """For each of the places, that of a random cell of its column that is not missing."""
-    rows, columns = rng.integers(len(missing), size=len(places[0])), places[1]
+def _donors(missing: Mask, columns: NDArray[np.intp], rng: np.random.Generator) -> Places:
+    """For each of the `columns`, the place of a random cell in it that is not missing."""
+    rows = rng.integers(len(missing), size=len(columns))
     while (again := missing[rows, columns]).any():
         rows[again] = rng.integers(len(missing), size=again.sum())
     return rows, columns
@@ -97,7 +97,7 @@ def _filled(fit: NoiseFit, data: Array, missing: Mask, rank: int, rng: np.random
     if not missing.any():
         return data
     (rows, columns), effects = _effects(missing, serial)
-    donors, solve = _donors(missing, (rows, columns), rng), factorized((effects.T @ effects).tocsc())
+    donors, solve = _donors(missing, columns, rng), factorized((effects.T @ effects).tocsc())
     model = fit.outliers.white
     white = model.of(serial.whiten(data), model.known, lost=model.lost)
     for _ in range(12):

@@ -13,6 +13,7 @@ from spiketheory.inference.noise_model.symmetric_whitening import SymmetricMatri
 from spiketheory.inference.noise_model.whitening import Scales, Whitened, leverage
 
 _MOST_ROUNDS, _MOST_GAP_ROUNDS = 30, 6
+_MOST_UNPROVED = 3
 _CLEAR_GAP = 1.0
 """A gap ratio that noise does not reach, even when its scales were fitted to a rank that ends there."""
 
@@ -110,9 +111,11 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
     has_rival = white.count >= gaps.FEWEST_EIGENVALUES  # with fewer, one spike is all that can be told
     if beyond <= level and has_rival:
         return None
-    is_close = False  # an outlier that is not proved may still be real, and is then no part of the misfit
+    has_fitted = bulk_fit.misfit(white, rank) <= bulk_fit.LIMIT
     while rank and (p_value := _weakest_p_value(white, rank, null, level, first_scales)) > level:
-        rank, is_close = rank - 1, rank == len(p_values) and bulk_fit.misfit(white, rank) <= bulk_fit.LIMIT
+        rank -= 1
+    # A few outliers that are not proved may still be real, and are then no part of the misfit.
+    is_close = has_fitted and 0 < len(p_values) - rank <= _MOST_UNPROVED
     # With enough spikes any spectrum can be fitted, so a high rank must also show as a gap.
     is_plausible = white.is_low(rank) or rank in _clear_gaps(white)
     if has_rival and not (is_plausible and (is_close or bulk_fit.fits(white, rank, rng))):

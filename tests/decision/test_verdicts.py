@@ -39,6 +39,10 @@ Limit(1/x^2, x, 0) == oo
 Limit((-1)^n/n, n, oo) == 0
 log(1+x) == x - x^2/2 + O(x^3); x -> 0
 erfc(x) == exp(-x^2)/(x*sqrt(pi))*(1 + O(1/x^2)); x -> oo
+digamma(x) == log(x) - 1/(2x) - 1/(12x^2) + O(1/x^4); x -> oo
+polygamma(2, x) == -1/x^2 - 1/x^3 - 1/(2x^4) + O(1/x^6); x -> oo
+airyai(x)*exp(2x^(3/2)/3)*2sqrt(pi)*x^(1/4) == 1 - 5/(48x^(3/2)) + 385/(4608x^3) + o(1/x^3); x -> oo
+airyaiprime(x)/airyai(x) == -sqrt(x) - 1/(4x) + 5/(32x^(5/2)) + O(1/x^4); x -> oo
 det([[a, b], [c, d]]^2) == (a*d - b*c)^2
 trace([[a, b], [b, a]]^(-1)) == 2a/(a^2 - b^2); a > b > 0
 spiked_wigner.lss.mean(f=x^2, rank=1, w2=2) == snr + 1
@@ -56,7 +60,7 @@ Sum(sin(k)/k, (k, 1, oo)) == (pi-1)/2
 Sum(1/(k^2+1), (k, 1, oo)) == (pi*coth(pi) - 1)/2
 Product(1 - 1/k^2, (k, 2, oo)) == 1/2
 Integral(airyai(x), (x, 0, oo)) == 1/3
-Limit(digamma(x) - log(x), x, oo) == 0
+Limit(zeta(s) - 1/(s - 1), s, 1) == EulerGamma
 Limit(im(-I*y + sqrt(I*y - 2)*sqrt(I*y + 2)), y, 0+) == 2
 """
 REFUTED = """
@@ -89,6 +93,7 @@ Limit(abs(x)/x, x, 0) == 1
 Limit(a*x/(1 + a*x), x, oo) == 1
 Limit(sin(x), x, oo) == 0
 log(1+x) == x - x^2/2 + o(x^3); x -> 0
+trigamma(x) == 1/x - 1/(2x^2) + O(1/x^3); x -> oo
 (cos(x) - x)^2*exp(x) > 0
 Sum(2^(-k^2)/(k - 300), (k, 0, oo)) < 0
 """
@@ -98,7 +103,10 @@ Integral(exp(-x^2)*tan(x/10), (x, 0, oo)) > 0
 Sum(1/2^k + floor(k/10000)/k^2, (k, 1, oo)) == 1
 Sum(1/2^k + exp(-(k - 3000)^2)*zeta(k + 1), (k, 1, oo)) == 1
 cosh(exp(x) - 3x) > 1
-Limit(digamma(x) - log(x), x, oo) == 10^(-9)
+Limit(im(sqrt(I*(x - pi) - 1)), x, pi)^2 == 1
+Limit(zeta(s) - 1/(s - 1), s, 1) == EulerGamma + 10^(-9)
+Limit(zeta(x)*cos(2*pi*x), x, oo) == 1
+Limit(zeta(x)*exp(-x/10^200), x, oo) == 1
 Limit(im(-I*y + sqrt(I*y - 2)*sqrt(I*y + 2)), y, 0) == 2
 """
 

@@ -19,7 +19,9 @@ from spiketheory.decision.search.landmarks import singular
 from spiketheory.errors import PrecisionError
 from spiketheory.formulas.evaluate.digits import evalf
 from spiketheory.formulas.reading.parsing import number
+from spiketheory.proof.calculus.limits import approach
 from spiketheory.proof.calculus.operators import ACCUMULATIONS, OPERATORS, Limit, Slope
+from spiketheory.proof.calculus.smoothness import substituted
 from spiketheory.quadrature import integrals
 from spiketheory.theory.symbols import x
 
@@ -235,8 +237,7 @@ def _step(method: _Method, node: sp.Basic) -> Step:
     if isinstance(node, Slope) and node.args[2] == 1:
         return partial(_slope, node.body, node.variable, method), (node.point, *ordered_symbols(node.args[0]))
     if type(node) is Limit and node.variable.is_real and not node.body.has(*OPERATORS, Tau):
-        limit = partial(_limit, node.body, node.variable, node.args[2], method)
-        return limit, (node.point, *ordered_symbols(node.args[0]))
+        return partial(_limit, node, method), ordered_symbols(node)
     if isinstance(node, Limit | Slope):
         raise PrecisionError("no rule gives a derivative or a limit in it, and numbers cannot either")
     if node.is_Add and method.rule == "sizes" and (needs_quadrature(node) or node.has(Limit)):
@@ -279,22 +280,28 @@ def _slope(body: sp.Expr, variable: sp.Symbol, method: _Method, at: Any, *others
     return mp.convert((above - below) / (2 * step))
 
 
-def _limit(body: sp.Expr, variable: sp.Symbol, side: int, method: _Method, at: Any, *others: Any) -> Any:
+def _limit(node: Limit, method: _Method, *values: Any) -> Any:
     """The value that the body has at several places very near the point, if it has the same at all."""
-    finer, mp = _Method(30 * method.digits, method.rule), _context(method.digits)
-    convert = _context(finer.digits).convert
-    f = _function(body, variable, [convert(value) for value in others], finer)
+    finer, mp, distance = _Method(30 * method.digits, method.rule), _context(method.digits), sp.Dummy()
+    constants = (c for c in sp.preorder_traversal(node.body) if isinstance(c, sp.Expr) and c.is_number)
+    if any(c and not 1e-20 < abs(c) < 1e20 for c in (*values, *(value_at(c, {}, 15) for c in constants))):
+        raise PrecisionError("no rule finds a limit in it, and it has too large a scale for numbers")
+    fine, sides = (
+        _context(finer.digits),
+        [node.args[2]] if node.args[2] or node.point.is_infinite else [1, -1],
+    )
+    bodies = [substituted(node.body, {node.variable: approach(node.point, s, distance)}) for s in sides]
+    runs = [_program(body, (distance, *ordered_symbols(node)), finer) for body in bodies]
 
     def near(far: int) -> list[Any]:
-        if mp.isinf(at):
-            return [f(convert(far if at > 0 else -far))]
-        return [f(convert(at) + sign / convert(far)) for sign in ([int(side)] if side else [1, -1])]
+        place = fine.mpf(far) if node.variable.is_integer else far * fine.euler  # on no wave's crest
+        return [run(place, *map(fine.convert, values)) for run in runs]
 
-    values = [value for far in (10**50, 10**50 + 1, 7**120) for value in near(far)]
-    size = max(abs(value) for value in (*values, *near(1009)))
-    if not all(abs(value - values[-1]) <= size / 10**method.digits for value in values):
+    found = [value for far in (2 * 10**50, 2 * 10**50 + 1, 3**150 - 1, 7**120) for value in near(far)]
+    size = max(abs(value) for value in (*found, *near(1009)))
+    if not all(abs(value - found[-1]) <= size / 10**method.digits for value in found):
         raise PrecisionError("no rule finds a limit in it, and the values near that limit do not settle")
-    return mp.convert(size if method.rule == "sizes" else values[-1])
+    return mp.convert(size if method.rule == "sizes" else found[-1])
 
 
 def _special(node: Special, method: _Method, *values: Any) -> Any:

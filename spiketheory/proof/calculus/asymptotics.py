@@ -18,6 +18,7 @@ from spiketheory.proof.algebra.function_form import FunctionForm
 from spiketheory.proof.algebra.generators import Undecided, Undefined
 from spiketheory.proof.algebra.signs import ball_sign
 from spiketheory.proof.calculus.expansions import Series, SeriesArithmetic, TooShort, scaled
+from spiketheory.proof.calculus.large_arguments import Remainder, at_infinity
 from spiketheory.proof.calculus.smoothness import analytic_where, off_cut, real_where, substituted
 
 Answer = TypeVar("Answer")
@@ -37,26 +38,6 @@ _REWRITTEN: dict[type, Callable[..., sp.Expr]] = {
     sp.factorial: lambda u: sp.gamma(u + 1),
     sp.binomial: lambda n, k: sp.gamma(n + 1) / sp.gamma(k + 1) / sp.gamma(n - k + 1),
 }
-
-
-class _Stirling(sp.Function):
-    """log Γ(1/t) less Stirling's formula, which has an asymptotic series at t = 0."""
-
-    is_real = True
-
-    @staticmethod
-    def coefficient(n: int) -> sp.Expr:
-        return sp.bernoulli(n + 1) / (n * (n + 1)) if n else sp.S.Zero
-
-
-class _Mills(sp.Function):
-    """√π exp(1/t²) erfc(1/t)/t, which has an asymptotic series at t = 0."""
-
-    is_real = True
-
-    @staticmethod
-    def coefficient(n: int) -> sp.Expr:
-        return sp.S.Zero if n % 2 else sp.factorial2(n - 1) / sp.Integer(-2) ** (n // 2)
 
 
 class Asymptotics:
@@ -195,7 +176,7 @@ class Asymptotics:
         function = node.func(*node.args[:-1], _Z)
         if small == Series(()):
             return arithmetic.of([(sp.S.Zero, function.xreplace({_Z: centre}))])
-        if isinstance(node, _Stirling | _Mills):
+        if isinstance(node, Remainder):
             if self._lead(centre) != 0:
                 raise Undecided
             return arithmetic.composed(node.coefficient, small)
@@ -249,7 +230,7 @@ class Asymptotics:
             return expr.rewrite(sp.exp, deep=False)
         if expr.func in _REWRITTEN:
             return self._prepared(_REWRITTEN[expr.func](*expr.args))
-        if not isinstance(expr, sp.Function) or isinstance(expr, sp.exp | sp.log | _Stirling | _Mills):
+        if not isinstance(expr, sp.Function) or isinstance(expr, sp.exp | sp.log | Remainder):
             return expr
         if any(part.has(self._x) for part in expr.args[:-1]):
             raise Undecided
@@ -263,18 +244,7 @@ class Asymptotics:
             return expr
         if end is sp.zoo or not self._form.truth(_real(u)):
             raise Undecided
-        return self._at_infinity(expr.func, u, int(sp.sign(end)))
-
-    @staticmethod
-    def _at_infinity(function: type, u: sp.Expr, side: int) -> sp.Expr:
-        if function is sp.atan:
-            return side * sp.pi / 2 - sp.atan(1 / u)
-        if function is sp.erfc:
-            return 1 - side + sp.exp(-(u**2)) * _Mills(side / u) / (u * sp.sqrt(sp.pi))
-        if function in (sp.gamma, sp.loggamma) and side > 0:
-            logarithm = (u - sp.S.Half) * sp.log(u) - u + sp.log(2 * sp.pi) / 2 + _Stirling(1 / u)
-            return sp.exp(logarithm) if function is sp.gamma else logarithm
-        raise Undecided
+        return at_infinity(expr, int(sp.sign(end)))
 
     def _constant_sign(self, constant: sp.Expr) -> int:
         if constant.is_Rational:
@@ -307,4 +277,4 @@ _Z = sp.Dummy("z")
 
 def _real(expr: sp.Expr) -> sp.Basic:
     """Where a prepared expression is real. The two asymptotic series are, since their arguments were."""
-    return real_where(expr.replace(lambda node: isinstance(node, _Stirling | _Mills), lambda _: sp.S.One))
+    return real_where(expr.replace(lambda node: isinstance(node, Remainder), lambda _: sp.S.One))

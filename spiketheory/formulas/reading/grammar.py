@@ -1,10 +1,8 @@
 """From tokens to a tree. What could be read in two ways is refused, with both readings."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import pairwise
 
 from spiketheory.errors import ParseError, UnknownNameError
@@ -21,6 +19,7 @@ from spiketheory.formulas.reading.tree import (
     Operation,
     Sequence,
 )
+from spiketheory.formulas.reading.usage import END, SHOWN, Usage, after_power, in_brackets
 from spiketheory.formulas.reading.vocabulary import (
     ALSO_SYMBOLS,
     CONSTANTS,
@@ -36,53 +35,8 @@ RELATIONS = ("==", "=", "!=", "<", "<=", ">", ">=", ":=", "=:", "≡")
 CLOSING = {"(": ")", "[": "]", "{": "}", "⌊": "⌋", "⌈": "⌉", "|": "|", "⟦": "⟧", "⟨": "⟩"}
 """⟦ ⟧ are bars whose side is known, and ⟨ ⟩ the braces of a LaTeX argument."""
 
-_SHOWN = ("(", "[", "{")
 _ENCLOSING = {"|": "Abs", "⟦": "Abs", "⌊": "floor", "⌈": "ceiling"}
-_END = Token("end", "")
 _MINUS_ONE = Operation("-", (Number("1"),))
-
-
-@dataclass(frozen=True)
-class Usage:
-    """What a claim and its conditions together show of their names.
-
-    ``w(1 + w)`` is a product because w also stands alone, as one of the `symbols`. In ``G(1 + w)``, nothing
-    shows that G is no function. A name among the `lone` ones occurs just once, and may be a stray word.
-    """
-
-    symbols: frozenset[str]
-    functions: frozenset[str] = frozenset()
-    lone: frozenset[str] = frozenset()
-    unraised: frozenset[str] = frozenset()
-    """The names that occur as more than the whole superscript of a symbol."""
-    defined: frozenset[str] = frozenset()
-    """The symbols and functions that a file has defined."""
-
-    @classmethod
-    def of(
-        cls, texts: Collection[list[Token]], functions: Collection[str], symbols: Collection[str]
-    ) -> "Usage":
-        """From the tokens of every text, and the functions and symbols that the caller defines."""
-        pairs = [
-            (token, tokens[end] if (end := _after_power(tokens, at + 1)) < len(tokens) else _END)
-            for tokens in texts
-            for at, token in enumerate(tokens)
-            if token.kind == "name"
-        ]
-        alone = {name.text for name, after in pairs if after.text not in _SHOWN}
-        counts = Counter(name.text for name, _ in pairs if not name.letter)
-        lone = (name for name, count in counts.items() if count == 1 and len(name) > 1 and name.isalpha())
-        unraised = {
-            token.text
-            for tokens in texts
-            for at, token in enumerate(tokens)
-            if [t.text for t in tokens[at - 2 : at + 2]] != ["^", "⟨", token.text, "⟩"]
-            or (tokens[at - 3].kind != "name" and token.text != "T")
-        }
-        known = frozenset(symbols)
-        return cls(
-            known | alone | {"pi", "I"}, frozenset(functions), frozenset(lone) - known, known | unraised
-        )
 
 
 class Parser:
@@ -97,7 +51,7 @@ class Parser:
     def peek(self, ahead: int = 0) -> Token:
         """A token that is still to be read."""
         at = self.position + ahead
-        return self.tokens[at] if at < len(self.tokens) else _END
+        return self.tokens[at] if at < len(self.tokens) else END
 
     def take(self) -> Token:
         """The next token, which is then read."""
@@ -262,12 +216,12 @@ class Parser:
         self.expect(CLOSING[self.brackets.pop()])
         if opening == "|" and self.peek().text != "|" and self.at_operand():
             bars = (pair for pair in pairwise(self.tokens[self.position :]) if pair[1].text == "|")
-            if (last := next(bars, (_END, _END))[0]).kind in ("name", "number") or last.text == ")":
+            if (last := next(bars, (END, END))[0]).kind in ("name", "number") or last.text == ")":
                 raise self.ambiguous("Abs(a)*b*Abs(c)", "Abs(a*Abs(b)*c), as |a|b|c| is")
         return tuple(found)
 
     def _item(self, lists: bool) -> Node:
-        if lists and self.peek().text == "[" and _in_brackets(self.tokens[self.position :])[1] in (",", ")"):
+        if lists and self.peek().text == "[" and in_brackets(self.tokens[self.position :])[1] in (",", ")"):
             return Sequence("[", self.items(self.take().text))
         return self.expression()
 
@@ -288,11 +242,11 @@ class Parser:
         either = name in ALSO_SYMBOLS and name != "beta" and not (token.letter and name == "gamma")
         if self.is_function(name) or (either and name not in self.usage.symbols):
             return self.applied(name if name in self.usage.functions else SYNONYMS.get(name, name))
-        if "." in name and self.peek().text in _SHOWN:
+        if "." in name and self.peek().text in SHOWN:
             return Call(name, self.items(self.take().text, keywords=True))
-        bracket = _after_power(self.tokens, self.position)
-        if self.peek(bracket - self.position).text in _SHOWN:
-            inside, after = _in_brackets(self.tokens[bracket:])
+        bracket = after_power(self.tokens, self.position)
+        if self.peek(bracket - self.position).text in SHOWN:
+            inside, after = in_brackets(self.tokens[bracket:])
             is_simple = len(inside) == 1 or inside[:-1] == ["-"]  # nobody brackets a lone factor
             if bracket > self.position and (
                 name in CONSTANTS or after == "^" or not (is_simple or name in "fgh")
@@ -407,34 +361,6 @@ class Parser:
 
 def _symbol_or_constant(name: str) -> Node:
     return Name(SYNONYMS[name] if SYNONYMS.get(name) in CONSTANTS else name)
-
-
-def _after_power(tokens: list[Token], at: int) -> int:
-    """The position after the exponent that begins here, as in f^2(x). With none, the same position."""
-    if [token.text for token in tokens[at : at + 1]] != ["^"]:
-        return at
-    depth = 0
-    for end, token in enumerate(tokens[at + 1 :], at + 2):
-        depth += (token.text in ("(", "⟨")) - (token.text in (")", "⟩"))
-        if not depth and token.text != "-":
-            return at if token.kind == "name" else end
-    return at
-
-
-def _in_brackets(tokens: list[Token]) -> tuple[list[str], str]:
-    """The tokens directly inside the bracket that comes first, and the one after it.
-
-    An inner bracket counts as its two ends.
-    """
-    depth, inside = 0, []
-    for token, after in pairwise([*tokens, _END]):
-        depth -= token.text in (")", "]", "}")
-        if depth == 1:
-            inside.append(token.text)
-        depth += token.text in _SHOWN
-        if not depth:
-            return inside, after.text
-    return inside, ""
 
 
 def product(factors: list[Node]) -> Node:

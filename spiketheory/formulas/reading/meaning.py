@@ -13,7 +13,7 @@ import sympy as sp
 from spiketheory.arithmetic import balls
 from spiketheory.errors import InputError, ParseError, PrecisionError, UnknownNameError
 from spiketheory.formulas.reading import vocabulary
-from spiketheory.formulas.reading.grammar import Parser, Usage
+from spiketheory.formulas.reading.grammar import Parser
 from spiketheory.formulas.reading.tokens import typed_tokens
 from spiketheory.formulas.reading.tree import (
     Call,
@@ -26,6 +26,7 @@ from spiketheory.formulas.reading.tree import (
     Operation,
     Sequence,
 )
+from spiketheory.formulas.reading.usage import Usage
 
 MOST_NUMBER_DIGITS = 4000
 LARGEST_EXPONENT = 10_000

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 
 from spiketheory.errors import ParseError
-from spiketheory.formulas.reading.grammar import Parser, Usage
+from spiketheory.formulas.reading.grammar import Parser
 from spiketheory.formulas.reading.tokens import typed_tokens
+from spiketheory.formulas.reading.usage import Usage
 
 LONGEST_TEXT = 5000
 

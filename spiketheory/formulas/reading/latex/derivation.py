@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from spiketheory.errors import InputError, ParseError
 from spiketheory.formulas.reading.conditions import Conditions
 from spiketheory.formulas.reading.grammar import CLOSING, RELATIONS
 from spiketheory.formulas.reading.latex import commands
+from spiketheory.formulas.reading.latex.definitions import Definitions, bound_by
 from spiketheory.formulas.reading.latex.document import Condition, Display, Document
 from spiketheory.formulas.reading.latex.lexer import latex_tokens
 from spiketheory.formulas.reading.latex.lines import statements
@@ -28,10 +28,6 @@ from spiketheory.formulas.reading.tree import (
 )
 from spiketheory.formulas.reading.tree import Sequence as Items
 from spiketheory.formulas.reading.typed_claim import links_of, with_own_conditions
-from spiketheory.formulas.reading.vocabulary import FUNCTION_NAMES
-
-MOST_NODES = 2000
-"""In a step, once its definitions are spelled out."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +42,6 @@ class DisplayedStep:
     problem: str = ""
 
 
-@dataclass(frozen=True)
-class _Definition:
-    parameters: tuple[str, ...]
-    value: Node
-
-
 class Derivation:
     """Reads a file from the top.
 
@@ -61,7 +51,7 @@ class Derivation:
     def __init__(self, path: Path, where: Sequence[str] = ()):
         self._document, self._throughout = Document(path), list(where)
         self._stated: list[Conditions] = []
-        self._defined: dict[str, _Definition | None] = {}
+        self._definitions = Definitions()
 
     def __iter__(self) -> Iterator[DisplayedStep]:
         self._conditions(self._throughout)
@@ -107,7 +97,7 @@ class Derivation:
             links = self._links(latex, given := self._conditions(self._throughout))
             places = _places(lines)
         except InputError as error:
-            self._forget(latex)
+            self._definitions.forget(latex)
             yield DisplayedStep(
                 name,
                 first,
@@ -128,12 +118,8 @@ class Derivation:
 
     def _links(self, latex: str, given: Conditions) -> list[Node | None]:
         """The relations of a statement with all definitions spelled out, and None for each that defines."""
-        functions = [
-            name
-            for name, known in self._defined.items()
-            if (known.parameters if known else name in FUNCTION_NAMES)
-        ]
-        symbols = {*given.names, *self._defined.keys() - functions}.union(
+        functions = self._definitions.functions
+        symbols = {*given.names, *self._definitions.names - {*functions}}.union(
             *(old.names for old in self._stated)
         )
         tokens = latex_tokens(latex)
@@ -141,7 +127,7 @@ class Derivation:
             functions.append(tokens[0].text)
         declared = [f"{name} real" for name in ("e", "i") if name in symbols]
         parser = parsers([f"$ {latex} $", *declared], functions, symbols)[0]
-        parser.usage = replace(parser.usage, defined=frozenset(self._defined))
+        parser.usage = replace(parser.usage, defined=self._definitions.names)
         count, kinds = len(given.relations), dict(given.kinds)
         tree, found = with_own_conditions(parser, given), list[Node | None]()
         own = given.relations[count:] + [
@@ -150,96 +136,26 @@ class Derivation:
         for link in links_of(tree):
             if link.text in (":=", "=:"):
                 name, value = link.parts[:: 1 if link.text == ":=" else -1]
-                self._define(name, _only_where(value, own))
-            found.append(None if link.text in (":=", "=:") else self._spelled_out(link))
+                self._definitions.define(name, _only_where(value, own))
+            found.append(None if link.text in (":=", "=:") else self._definitions.spelled_out(link))
         return found
-
-    def _define(self, name: Node, value: Node) -> None:
-        if _is_square(name):  # as in c^2 := ..., which says nothing of c itself
-            spelled = self._spelled_out(value)
-            self._defined |= {name.parts[0].text: None, str(name): _Definition((), spelled)}
-            return
-        if not isinstance(name, Name | Call) or not all(isinstance(part, Name) for part in name.parts):
-            raise ParseError(f"{name} is neither a symbol nor a function of symbols, and cannot be defined")
-        parameters = tuple(part.text for part in name.parts)
-        if name.text in free_names(value := self._spelled_out(value, parameters)) - {*parameters}:
-            raise ParseError(f"{name} is defined by itself")
-        self._defined[name.text] = _Definition(parameters, value)
-        self._defined.pop(f"{name.text}^2", None)
-        for other, known in self._defined.items():  # it may have been used before it was defined
-            if known and name.text in free_names(known.value):
-                self._defined[other] = replace(known, value=self._spelled_out(known.value, known.parameters))
-
-    def _forget(self, latex: str) -> None:
-        """A definition that cannot be read still replaces an earlier one. Steps that use it are unchecked."""
-        apart = r"\\q?quad|\\\\|&&|=|,(?![^(]*\))"
-        before = re.split(r":\s*&?\s*=|\\coloneqq?|\\triangleq|\\equiv", latex)[:-1]
-        after = re.split(r"=\s*:|\\eqqcolon|\\equiv", latex)[1:]
-        for text in [*(re.split(apart, t)[-1] for t in before), *(re.split(apart, t)[0] for t in after)]:
-            with suppress(InputError):
-                tokens = latex_tokens(text)
-                if (
-                    tokens
-                    and tokens[0].letter
-                    and [token.text for token in tokens[1:2]] in ([], ["("], ["^"])
-                ):
-                    gone = tokens[0].text
-                    self._defined |= {
-                        other: None
-                        for other, known in self._defined.items()
-                        if known and gone in free_names(known.value) - {*known.parameters}
-                    }
-                    self._defined[gone] = None
-                    self._defined.pop(f"{gone}^2", None)
-
-    def _spelled_out(self, node: Node, parameters: tuple[str, ...] = (), bound: tuple[str, ...] = ()) -> Node:
-        """With each defined name replaced, but for the parameters of a function that is being defined."""
-        local = (*parameters, *bound)
-        if _is_square(node) and str(node) in self._defined and node.parts[0].text not in local:
-            node = Name(str(node))
-        node = node.mapped(lambda part: self._spelled_out(part, parameters, (*bound, *_bound_by(node))))
-        if not isinstance(node, Name | Call) or node.text not in self._defined or node.text in local:
-            return node
-        if (known := self._defined[node.text]) is None:
-            raise ParseError(f"it uses {node.text}, whose definition could not be read or is not complete")
-        if len(node.parts) != len(known.parameters):
-            raise ParseError(f"{node.text} was defined with {len(known.parameters)} arguments")
-        for name in sorted(free_names(known.value) - {*known.parameters} & {*parameters}):
-            raise ParseError(
-                f"the {name} in {node.text} may be a fixed symbol, or the argument {name} of this function"
-            )
-        inner = {name for part in known.value.walk() for name in _bound_by(part)}
-        moving = {
-            part.parts[1].text
-            for part in known.value.walk()
-            if isinstance(part, Call) and part.text == "diff"
-        }
-        for parameter, argument in zip(known.parameters, node.parts, strict=True):
-            if argument != Name(parameter) and (
-                inner & {parameter, *free_names(argument)} or parameter in moving
-            ):
-                raise ParseError(f"an argument of {node.text} clashes with a variable inside its definition")
-        value = _with(known.value, dict(zip(known.parameters, node.parts, strict=True)))
-        if sum(1 for _ in value.walk()) > MOST_NODES:
-            raise ParseError(f"{node.text} is too long once its definition is spelled out")
-        return value
 
     def _where(self, link: Node, given: Conditions) -> tuple[str, ...]:
         """The conditions that bear on a step's symbols, directly or through other conditions."""
         every = [*self._stated, given]
-        relations = [self._spelled_out(node) for conditions in every for node in conditions.relations]
+        relations = [
+            self._definitions.spelled_out(node) for conditions in every for node in conditions.relations
+        ]
         relations += [
             _of_kind(value, kind)
             for conditions in every
             for name, kind in conditions.kinds.items()
-            if self._defined.get(name, True)
-            and (value := self._spelled_out(Name(name))) != Name(name)
-            and kind != "complex"
+            if (value := self._definitions.value_of(name)) and kind != "complex"
         ]
         names = free_names(link)
         for node in relations * len(relations):
             names |= free_names(node) if free_names(node) & names - _CONSTANTS else set()
-        names |= {name for part in link.walk() if part.text == "Limit" for name in _bound_by(part)}
+        names |= {name for part in link.walk() if part.text == "Limit" for name in bound_by(part)}
         kinds = [f"{name} {kind}" for c in every for name, kind in c.kinds.items() if name in names]
         approach = [str(c.approach) for c in every if c.approach and has_order(link)]
         return (
@@ -250,10 +166,6 @@ class Derivation:
 
 
 _CONSTANTS = {"pi", "E", "I", "oo"}
-
-
-def _is_square(node: Node) -> bool:
-    return node.text == "^" and isinstance(node.parts[0], Name) and node.parts[1] == Number("2")
 
 
 def _of_kind(value: Node, kind: str) -> Node:
@@ -276,23 +188,6 @@ def _only_where(value: Node, conditions: list[Node]) -> Node:
 def _replaces(new: Conditions, old: Node) -> bool:
     """A condition gives way to a later one on just the same symbols."""
     return any(free_names(old) - _CONSTANTS == free_names(node) - _CONSTANTS for node in new.relations)
-
-
-def _bound_by(node: Node) -> tuple[str, ...]:
-    match node:
-        case Call("Sum" | "Product" | "Integral", (_, Node(_, (variable, *_)))) | Call(
-            "Limit", (_, variable, *_)
-        ):
-            return (variable.text,)
-    return ()
-
-
-def _with(node: Node, values: dict[str, Node]) -> Node:
-    return (
-        values.get(node.text, node)
-        if isinstance(node, Name)
-        else node.mapped(lambda part: _with(part, values))
-    )
 
 
 def _without_wrapper(body: list[TexPiece]) -> list[TexPiece]:

@@ -6,10 +6,11 @@ from itertools import pairwise
 from spiketheory.errors import InputError
 from spiketheory.formulas.reading import tree
 from spiketheory.formulas.reading.conditions import Conditions
-from spiketheory.formulas.reading.grammar import RELATIONS, Parser, Usage, limit_arguments, product
+from spiketheory.formulas.reading.grammar import RELATIONS, Parser, limit_arguments, product
 from spiketheory.formulas.reading.latex.lexer import DIFFERENTIAL
 from spiketheory.formulas.reading.tokens import Token
 from spiketheory.formulas.reading.tree import Call, Chain, Name, Node, Number, Operation, Sequence, free_names
+from spiketheory.formulas.reading.usage import Usage
 from spiketheory.formulas.reading.vocabulary import CONSTANTS, FUNCTION_NAMES, INVERSES
 
 

@@ -111,10 +111,11 @@ def in_white_noise(white: Whitened, level: float, rng: np.random.Generator) -> O
     has_rival = white.count >= gaps.FEWEST_EIGENVALUES  # with fewer, one spike is all that can be told
     if beyond <= level and has_rival:
         return None
-    has_fitted = bulk_fit.misfit(white, rank) <= bulk_fit.LIMIT
+    has_fitted = white.count >= gaps.SHORT and bulk_fit.misfit(white, rank) <= bulk_fit.LIMIT
     while rank and (p_value := _weakest_p_value(white, rank, null, level, first_scales)) > level:
         rank -= 1
     # A few outliers that are not proved may still be real, and are then no part of the misfit.
+    # In a short spectrum they would be most of it.
     is_close = has_fitted and 0 < len(p_values) - rank <= _MOST_UNPROVED
     # With enough spikes any spectrum can be fitted, so a high rank must also show as a gap.
     is_plausible = white.is_low(rank) or rank in _clear_gaps(white)

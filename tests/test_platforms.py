@@ -98,7 +98,7 @@ def wait_for(condition):
 @pytest.mark.parametrize(
     "arguments, stop",
     [
-        ("check floor(pi*exp(10^7))==1 --time-limit 600", "SIGTERM"),
+        ("check Sum(zeta(k+1/3)*besselk(1/3,k),(k,1,90000))==1 --time-limit 600", "SIGTERM"),
         ("simulate spiked_wigner.outlier --set snr=2 --size 1000 --draws 1000000 --workers 2", "SIGKILL"),
     ],
 )

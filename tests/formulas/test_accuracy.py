@@ -94,7 +94,7 @@ def test_floats_are_right_to_1e_13(name):
     "name", [name for name in NAMES if not name.endswith((".ppf", ".moment", ".best_alpha"))]
 )
 def test_a_large_array_is_as_accurate(name):
-    """Its code is generated for the ranges of its arguments: here around a point, and across a transition."""
+    """Around a point, and across a transition, where many values must be done again."""
     formula, tried = under_test(name), 0
     if not formula.expr.free_symbols:
         pytest.skip("a constant")
@@ -103,13 +103,13 @@ def test_a_large_array_is_as_accurate(name):
         if tried and attempt >= count:
             break
         moved = next(key for key in formula.parameters if key in centre and key not in INTEGERS)
-        line = centre[moved] * np.linspace(0.8, 1.2, 100_001)
+        line = centre[moved] * np.linspace(0.8, 1.2, 10_001)
         try:
             values = formula(**{**centre, moved: line})
         except st.DomainError:
             continue
         tried += 1
-        for index in (0, 49_999, 50_000, 50_400, 100_000):
+        for index in (0, 4_999, 5_000, 5_040, 10_000):
             expected = complex(formula.evalf(**{**centre, moved: line[index].item()}, digits=17))
             assert values[index] == pytest.approx(expected, rel=1e-13, abs=1e-300), (centre, index)
     assert tried

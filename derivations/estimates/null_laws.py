@@ -12,6 +12,7 @@ import spiketheory as st
 from spiketheory import Claim, Experiment
 from spiketheory.inference.noise_model.bulk_fit import null_mean
 from spiketheory.inference.noise_model.gaps import gap_p_values
+from spiketheory.inference.two_views.rearrangements import BlockSigns
 
 w4, SIZE, BIMODAL = st.symbols.w4, 100, st.Noise("bimodal")
 
@@ -98,6 +99,20 @@ gap = Claim(
     special_case="The GOE. In other noise the level holds roughly, and docs/detect.md has the rates.",
 )
 
+
+def short_goe(rng: np.random.Generator) -> dict[str, bool]:
+    square = rng.standard_normal((10, 10))
+    return {"alarm": gap_p_values(np.exp(np.linalg.eigvalsh(square + square.T)[::-1]))[0] <= float(LEVEL)}
+
+
+short_gap = Claim(
+    "est:gap",
+    "So does the first gap ratio of a short spectrum",
+    printed=LEVEL,
+    simulation=Experiment("the GOE of size 10", short_goe, 10, 1000).mean("alarm"),
+    special_case="The first gap of the GOE of size 10.",
+)
+
 # Random signs on the frequencies of one recording leave the law of two independent ones as it is.
 
 
@@ -115,4 +130,20 @@ flips = Claim(
     "Heuristic limit: the test by sign flips has its level for two independent AR(1) recordings",
     printed=LEVEL,
     simulation=Experiment("two AR(1) recordings, 200 × 4, ρ = 0.9", recordings, 2 * SIZE, 2000).mean("alarm"),
+)
+
+
+def subjects(rng: np.random.Generator) -> dict[str, bool]:
+    """Three rows from each subject, so that most runs of 16 rows end inside one."""
+    x, y = np.repeat(rng.standard_normal((2, 86, 4)), 3, axis=1)[:, :256] + rng.standard_normal((2, 256, 4))
+    signs = BlockSigns(256, 19, rng).apply(np.ones((256, 20)))
+    tops = np.linalg.norm(x.T * signs.T[:, None] @ y, 2, axis=(1, 2))
+    return {"alarm": np.mean(tops >= tops[0]) <= float(LEVEL)}
+
+
+runs = Claim(
+    "est:sign-flips",
+    "Heuristic limit: so has the test by signs on runs of rows, for two independent views with grouped rows",
+    printed=LEVEL,
+    simulation=Experiment("two views, 256 × 4, in groups of three rows", subjects, 256, 2000).mean("alarm"),
 )

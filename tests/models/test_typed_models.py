@@ -1,6 +1,7 @@
 """rm.Model, against closed forms, exact moments and draws."""
 
 import pickle
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -373,3 +374,15 @@ def test_a_claim_where_the_model_has_no_value_is_undecided():
         "mine", "A trace", printed=ratio / (1 - ratio), derived=rm.limit(Trace((X * X.T).inv()) / N)
     )
     assert st.examine(claim).verdict is st.Verdict.UNDECIDED
+
+
+def test_a_closed_form_does_not_depend_on_how_long_ago_the_model_was_first_used(monkeypatch):
+    s = sp.Symbol("s", positive=True)
+    v = rm.vector("v", rm.N)
+    model = rm.Model(3 * rm.wigner("W", rm.N) + s * v * v.T)
+    assert model.threshold(s).exact() == 3
+    clock = time.process_time
+    monkeypatch.setattr(time, "process_time", lambda: clock() + 1000)
+    assert model.outlier.expr.subs(s, 9) == 10 and not model.outlier.expr.atoms(
+        sp.Function
+    ) - model.outlier.expr.atoms(sp.Piecewise)

@@ -234,6 +234,7 @@ class System:
 
     def eliminated(self, equations: Iterable[Ratio], unknowns: Sequence[sp.Symbol] = ()) -> Polynomial:
         """An irreducible consequence of these equations and the pencil's, free of s and the `unknowns`."""
+        self._deadline = time.process_time() + SECONDS  # the system may have been set up long ago
         places = [self.variables.index(unknown) for unknown in (*self.unknowns, *unknowns)]
         polynomials = [
             self._true_factor(equation.top) for equation in (*self.fixed_point, *equations) if equation

@@ -216,3 +216,16 @@ def test_max_rank_is_not_given_as_the_rank(rng):
     found = st.detect(spiked(rng, rng.standard_normal(SHAPE), [30, 20, 10]), max_rank=1, level=STRICT)
     assert (found.rank, found.omitted, found.scores.shape) == (1, 2, (150, 1))
     assert "3 outliers at level 0.002, of which max_rank keeps 1" in repr(found)
+
+
+def test_series_that_only_grow_alike_share_nothing():
+    rng, months = np.random.default_rng(0), np.arange(96)[:, None]
+
+    def sales(count):
+        season = rng.uniform(0.05, 0.3, count) * np.sin(2 * np.pi * (months / 12 + rng.random(count)))
+        values = np.exp(rng.uniform(0.5, 2.5, count) * months / 96) * (
+            1 + season + rng.normal(0, 0.05, (96, count))
+        )
+        return pd.DataFrame(values, pd.date_range("2000", periods=96, freq="MS"))
+
+    assert sum(st.detect(sales(10), sales(8)).rank > 0 for _ in range(15)) <= 4

@@ -150,7 +150,7 @@ class Meaning:
         if name in vocabulary.CALCULUS or "." in name:
             raise ParseError(f"{name}(...) can stand only in a claim")
         values = [self.value(part) for part in parts]
-        if definition := _definitions().get((name, len(values))):
+        if definition := _definition(name, len(values)):
             outer, self.names = (
                 self.names,
                 vocabulary.CONSTANTS | dict(zip(definition[0], values, strict=True)),
@@ -175,12 +175,13 @@ class Meaning:
 
 
 @cache
-def _definitions() -> dict[tuple[str, int], tuple[list[str], Node]]:
-    found = {}
-    for (name, parameters), text in vocabulary.DEFINED.items():
-        tree = Parser(text, tokens := typed_tokens(text), Usage.of([tokens], (), ())).whole()
-        found[name, len(parameters.split())] = parameters.split(), tree
-    return found
+def _definition(name: str, count: int) -> tuple[list[str], Node] | None:
+    """The parameters and the tree of a function of so many arguments, if it is defined by others."""
+    for (own, parameters), text in vocabulary.DEFINED.items():
+        if (own, len(parameters.split())) == (name, count):
+            tokens = typed_tokens(text)
+            return parameters.split(), Parser(text, tokens, Usage.of([tokens], (), ())).whole()
+    return None
 
 
 def _applied(name: str, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:

@@ -110,13 +110,32 @@ def tested_views(fits: list[NoiseFit], rng: np.random.Generator) -> tuple[list[V
     basis = orth(np.hstack([powers, *(cycles * power[:, None] for power in powers.T[:-1])]))
     series = []
     for fit in fits:
-        rest = fit.complete - basis @ (basis.T @ fit.complete)
+        rest = _without_course(fit.complete, basis, times / times[-1])
         rest += 1e-6 * fit.complete.std(axis=0) * rng.standard_normal(rest.shape)  # a column may have no rest
         serial = serial_noise(rest, spares_signals=False)
         series.append(rest if serial is None else serial.whiten(rest))
     removed = "A trend and the calendar's seasons were" if cycles.size else "A straight trend was"
     note = f"{removed} taken out of each view first, since unrelated series have the same."
     return [View(fit, min(map(len, series)), part) for fit, part in zip(fits, series, strict=True)], [note]
+
+
+def _without_course(data: Array, basis: Array, times: Array) -> Array:
+    """Each column less its part in the basis, and equally large early and late. `times` ends at 1.
+
+    A positive column is first divided by its exponential growth, if that leaves less of it.
+    """
+
+    def rest(columns: Array) -> Array:
+        return np.asarray(columns - basis @ (basis.T @ columns))
+
+    centred = (times - times.mean())[:, None]
+    logarithms = np.log(np.where(data.min(axis=0) > 0, data, 1))
+    growth = np.exp(centred * (centred.T @ logarithms) / np.sum(centred**2))
+    plain, levelled = rest(data), rest(data / growth)
+    sizes = [np.sum(part**2, axis=0) for part in (plain, levelled, levelled * growth)]
+    found = np.where(np.minimum(sizes[1], sizes[2]) < sizes[0], levelled, plain)
+    early, late = (half.std(axis=0) + 1e-6 * data.std(axis=0) for half in np.array_split(found, 2))
+    return rest(found * (early / late) ** (2 * centred))
 
 
 def thresholds(q_x: float, q_y: float) -> dict[str, float]:

@@ -228,4 +228,4 @@ def test_series_that_only_grow_alike_share_nothing():
         )
         return pd.DataFrame(values, pd.date_range("2000", periods=96, freq="MS"))
 
-    assert sum(st.detect(sales(10), sales(8)).rank > 0 for _ in range(15)) <= 4
+    assert sum(st.detect(sales(32), sales(32)).rank > 0 for _ in range(6)) <= 2

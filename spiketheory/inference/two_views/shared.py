@@ -120,7 +120,7 @@ def tested_views(fits: list[NoiseFit], rng: np.random.Generator) -> tuple[list[V
 
 
 def _without_course(data: Array, basis: Array, times: Array) -> Array:
-    """Each column less its part in the basis, and equally large early and late. `times` ends at 1.
+    """Each column less its part in the basis, and as large early as late. `times` ends at 1.
 
     A positive column is first divided by its exponential growth, if that leaves less of it.
     """
@@ -135,7 +135,7 @@ def _without_course(data: Array, basis: Array, times: Array) -> Array:
     sizes = [np.sum(part**2, axis=0) for part in (plain, levelled, levelled * growth)]
     found = np.where(np.minimum(sizes[1], sizes[2]) < sizes[0], levelled, plain)
     early, late = (half.std(axis=0) + 1e-6 * data.std(axis=0) for half in np.array_split(found, 2))
-    return rest(found * (early / late) ** (2 * centred))
+    return rest(found * np.median(early / late) ** (2 * centred))  # one factor, which keeps a signal's rank
 
 
 def thresholds(q_x: float, q_y: float) -> dict[str, float]:

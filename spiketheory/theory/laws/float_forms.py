@@ -61,7 +61,10 @@ def _density(x: Any, value: sp.Rational) -> Any:
     with np.errstate(all="ignore"):
         for start in range(0, x.size, BLOCK):
             block, out = x[start : start + BLOCK], result[start : start + BLOCK]
-            np.sqrt((block - lower - lower_rest) * (upper - block + upper_rest), out)
+            np.subtract(block, lower, out)
+            out -= lower_rest
+            out *= upper - block + upper_rest
+            np.sqrt(out, out)
             out /= block
             out *= scale
             np.fmax(out, 0, out)  # outside the support the root is NaN

@@ -113,29 +113,35 @@ def tested_views(fits: list[NoiseFit], rng: np.random.Generator) -> tuple[list[V
         rest = _without_course(fit.complete, basis, times / times[-1])
         rest += 1e-6 * fit.complete.std(axis=0) * rng.standard_normal(rest.shape)  # a column may have no rest
         serial = serial_noise(rest, spares_signals=False)
-        series.append(rest if serial is None else serial.whiten(rest))
+        series.append(_refilled(rest if serial is None else serial.whiten(rest), basis, rng))
     removed = "A trend and the calendar's seasons were" if cycles.size else "A straight trend was"
     note = f"{removed} taken out of each view first, since unrelated series have the same."
     return [View(fit, min(map(len, series)), part) for fit, part in zip(fits, series, strict=True)], [note]
 
 
 def _without_course(data: Array, basis: Array, times: Array) -> Array:
-    """Each column less its part in the basis, and as large early as late. `times` ends at 1.
+    """Each column less its part in the basis, or in the basis times the column's own exponential growth.
 
-    A positive column is first divided by its exponential growth, if that leaves less of it.
+    Its noise may grow with it, and is then levelled too. Of these three, the smallest rest is the likeliest.
     """
-
-    def rest(columns: Array) -> Array:
-        return np.asarray(columns - basis @ (basis.T @ columns))
-
     centred = (times - times.mean())[:, None]
     logarithms = np.log(np.where(data.min(axis=0) > 0, data, 1))
     growth = np.exp(centred * (centred.T @ logarithms) / np.sum(centred**2))
-    plain, levelled = rest(data), rest(data / growth)
-    sizes = [np.sum(part**2, axis=0) for part in (plain, levelled, levelled * growth)]
-    found = np.where(np.minimum(sizes[1], sizes[2]) < sizes[0], levelled, plain)
-    early, late = (half.std(axis=0) + 1e-6 * data.std(axis=0) for half in np.array_split(found, 2))
-    return rest(found * np.median(early / late) ** (2 * centred))  # one factor, which keeps a signal's rank
+    plain, levelled = (part - basis @ (basis.T @ part) for part in (data, data / growth))
+    bases = np.linalg.qr(growth.T[:, :, None] * basis)[0]
+    steady = data - np.einsum("jtk,jk->tj", bases, np.einsum("jtk,tj->jk", bases, data))
+    rests = np.array([plain, levelled, steady])
+    return np.asarray(np.choose(np.sum(rests**2, axis=1).argmin(axis=0), rests))
+
+
+def _refilled(white: Array, basis: Array, rng: np.random.Generator) -> Array:
+    """With noise of its own, from shuffled rows, in the directions that were taken out.
+
+    Two views that lack the same directions are closer than any rearrangement of them, and would seem tied.
+    """
+    lacking = orth(basis[-len(white) :])
+    noise = rng.permutation(white) / np.sqrt(1 - lacking.shape[1] / len(white))
+    return np.asarray(white + lacking @ (lacking.T @ (noise - white)))
 
 
 def thresholds(q_x: float, q_y: float) -> dict[str, float]:

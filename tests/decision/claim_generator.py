@@ -269,7 +269,8 @@ def judged(seed, time_limit=4):
     answers = {writer.fails_at(point) for point in points}
     if not any(map(writer.admits, points)):
         return "refuted", f"the witness {witness} lies outside the domain"
-    is_tiny = outcome.witness.difference is not None  # the oracle may not see so small a gap
+    sides = outcome.witness.left, outcome.witness.right
+    is_tiny = outcome.witness.difference or sides[0][:26] == sides[1][:26]  # the oracle sees 26 digits
     if answers <= {None} or (is_tiny and True not in answers):
         return "refuted, not judged", None
     return "refuted", None if True in answers else f"it holds at the witness {witness}"

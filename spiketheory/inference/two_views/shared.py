@@ -125,11 +125,14 @@ def _without_course(data: Array, basis: Array, times: Array) -> Array:
     Its noise may grow with it, and is then levelled too. Of these three, the smallest rest is the likeliest.
     """
     centred = (times - times.mean())[:, None]
-    logarithms = np.log(np.where(data.min(axis=0) > 0, data, 1))
+    is_positive = data.min(axis=0) > 0
+    logarithms = np.log(np.where(is_positive, data, 1))
     growth = np.exp(centred * (centred.T @ logarithms) / np.sum(centred**2))
     plain, levelled = (part - basis @ (basis.T @ part) for part in (data, data / growth))
-    bases = np.linalg.qr(growth.T[:, :, None] * basis)[0]
-    steady = data - np.einsum("jtk,jk->tj", bases, np.einsum("jtk,tj->jk", bases, data))
+    steady = plain.copy()
+    for j in np.flatnonzero(is_positive):
+        own = np.linalg.qr(growth[:, [j]] * basis)[0]
+        steady[:, j] = data[:, j] - own @ (own.T @ data[:, j])
     rests = np.array([plain, levelled, steady])
     return np.asarray(np.choose(np.sum(rests**2, axis=1).argmin(axis=0), rests))
 

@@ -10,7 +10,7 @@ from spiketheory.arithmetic import balls
 from spiketheory.decision.bounds.ball_integrals import ZERO, Bounded, plus_minus, to_infinity
 from spiketheory.decision.bounds.majorants import Tail, Y
 from spiketheory.decision.bounds.waves import by_phase
-from spiketheory.decision.search.landmarks import breakpoints
+from spiketheory.decision.search.landmarks import breakpoints, divisors
 from spiketheory.errors import PrecisionError
 from spiketheory.proof.algebra.generators import Undefined
 from spiketheory.proof.calculus.analysis import Analysis
@@ -39,8 +39,7 @@ def enclosed_sum(term: sp.Expr, k: sp.Symbol, lower: sp.Expr, upper: sp.Expr, bi
     if upper != sp.oo:
         return _terms(term, k, int(lower), int(upper))
     for late in [] if term.has(sp.Piecewise) else breakpoints(term, k, lower, upper):
-        divisors = (power.base for power in term.atoms(sp.Pow) if power.exp.is_negative)
-        if late.is_Integer and any(base.xreplace({k: late}) == 0 for base in divisors):
+        if late.is_Integer and any(base.xreplace({k: late}) == 0 for base in divisors(term)):
             raise Undefined
     f, done, head, best = term.xreplace({k: Y}), int(lower) - 1, ZERO, None
     for reach in (max(int(lower), 0) + n for n in REACHES):

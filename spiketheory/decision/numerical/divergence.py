@@ -9,7 +9,7 @@ from flint import arb
 
 from spiketheory.arithmetic import balls
 from spiketheory.decision.bounds.majorants import Tail, Y
-from spiketheory.decision.search.landmarks import breakpoints
+from spiketheory.decision.search.landmarks import breakpoints, divisors
 from spiketheory.errors import PrecisionError
 from spiketheory.proof.algebra.generators import Undecided, Undefined
 from spiketheory.proof.calculus.analysis import Analysis
@@ -49,17 +49,16 @@ def may_hide_a_pole(node: sp.Integral) -> bool:
     body, x, *ends = unpacked(node)
     if body.has(*OPERATORS, sp.Lambda) or not all(end.is_comparable for end in ends):
         return False
-    below = [power.base for power in body.atoms(sp.Pow) if power.exp.is_negative]
+    below = divisors(body)
     below += [sp.cos(*f.args) for f in body.atoms(sp.tan, sp.sec)]
     below += [sp.sin(*f.args) for f in body.atoms(sp.cot, sp.csc)]
+    marks = [mark for mark in below if not (mark.is_rational_function(x) or mark.is_positive)]
+    if not marks:
+        return False
     lower, upper = sorted(ends)
     with balls.precision(200):
-        return not all(
-            _avoids_zero(mark, x, a, b)
-            for mark in below
-            if not (mark.is_rational_function(x) or mark.is_positive)
-            for a, b in pairwise([lower, *breakpoints(body, x, lower, upper), upper])
-        )
+        pieces = list(pairwise([lower, *breakpoints(body, x, lower, upper), upper]))
+        return not all(_avoids_zero(mark, x, a, b) for mark in marks for a, b in pieces)
 
 
 def _avoids_zero(mark: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> bool:

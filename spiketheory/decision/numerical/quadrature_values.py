@@ -286,10 +286,8 @@ def _limit(node: Limit, method: _Method, *values: Any) -> Any:
     constants = (c for c in sp.preorder_traversal(node.body) if isinstance(c, sp.Expr) and c.is_number)
     if any(c and not 1e-20 < abs(c) < 1e20 for c in (*values, *(value_at(c, {}, 15) for c in constants))):
         raise PrecisionError("no rule finds a limit in it, and it has too large a scale for numbers")
-    fine, sides = (
-        _context(finer.digits),
-        [node.args[2]] if node.args[2] or node.point.is_infinite else [1, -1],
-    )
+    fine = _context(finer.digits)
+    sides = [node.args[2]] if node.args[2] or node.point.is_infinite else [1, -1]
     bodies = [substituted(node.body, {node.variable: approach(node.point, s, distance)}) for s in sides]
     runs = [_program(body, (distance, *ordered_symbols(node)), finer) for body in bodies]
 

@@ -49,6 +49,11 @@ def singular(expr: sp.Basic) -> list[sp.Expr]:
     return list(dict.fromkeys(found))
 
 
+def divisors(expr: sp.Basic) -> list[sp.Expr]:
+    """The bases of its negative powers."""
+    return [power.base for power in expr.atoms(sp.Pow) if power.exp.is_negative]
+
+
 def _at_ends(node: sp.Expr) -> list[sp.Expr]:
     """A sum or an integral changes its nature where a coefficient vanishes, or a
     singularity reaches an end.

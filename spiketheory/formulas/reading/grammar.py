@@ -363,6 +363,11 @@ def _symbol_or_constant(name: str) -> Node:
     return Name(SYNONYMS[name] if SYNONYMS.get(name) in CONSTANTS else name)
 
 
+def depth_change(token: Token) -> int:
+    """1 for a bracket that opens, −1 for one that closes, and otherwise 0. A plain bar could do either."""
+    return (token.text in CLOSING) - (token.text in CLOSING.values())
+
+
 def product(factors: list[Node]) -> Node:
     """The product of one factor or more."""
     return factors[0] if len(factors) == 1 else Operation("*", tuple(factors))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spiketheory.errors import InputError, ParseError
 from spiketheory.formulas.reading.conditions import Conditions
-from spiketheory.formulas.reading.grammar import CLOSING, RELATIONS
+from spiketheory.formulas.reading.grammar import RELATIONS, depth_change
 from spiketheory.formulas.reading.latex import commands
 from spiketheory.formulas.reading.latex.definitions import Definitions, bound_by
 from spiketheory.formulas.reading.latex.document import Condition, Display, Document
@@ -202,9 +202,7 @@ def _places(lines: list[list[TexPiece]]) -> list[list[TexPiece]]:
     for line in lines:
         depth, tokens = 0, latex_tokens(joined(line))
         for token in tokens:
-            depth += (token.text in CLOSING and token.text != "|") - (
-                token.text in CLOSING.values() and token.text != "|"
-            )
+            depth += depth_change(token)
             places += [line] if depth <= 0 and token.text in RELATIONS else []
     return places
 

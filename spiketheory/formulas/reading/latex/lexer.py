@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from spiketheory.errors import ParseError
-from spiketheory.formulas.reading.grammar import RELATIONS
+from spiketheory.formulas.reading.grammar import RELATIONS, depth_change
 from spiketheory.formulas.reading.latex import commands
 from spiketheory.formulas.reading.latex.lines import statements
 from spiketheory.formulas.reading.latex.source import Stream, TexPiece, braced, joined, pieces, split
@@ -355,7 +355,7 @@ def _outermost(tokens: list[Token]) -> list[Token]:
     depth, found = 0, []
     for token in tokens:
         found += [] if depth else [token]
-        depth += (token.text in tuple("([{⟨⟦⌊⌈")) - (token.text in tuple(")]}⟩⟧⌋⌉"))
+        depth += depth_change(token)
     return found
 
 
